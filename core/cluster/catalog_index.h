@@ -1,0 +1,51 @@
+// A catalog's labels as columns of small integers, so that a requirement is judged once per distinct value.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "stowage/catalog.h"
+
+namespace stowage {
+
+class CatalogIndex {
+ public:
+  struct Column {
+    std::vector<std::string> values = {""};  // 0 stands for a missing label
+    std::vector<int32_t> value_of;           // by offering
+
+    const std::string* At(int offering) const { return Value(value_of[offering]); }
+    const std::string* Value(int id) const { return id == 0 ? nullptr : &values[id]; }
+  };
+
+  static const CatalogIndex& Of(const Catalog& catalog) { return *catalog.index_; }
+
+  // Keeps views into `inventory`.
+  absl::Status Build(const Inventory& inventory);
+
+  // Null if no offering has the label.
+  const Column* Find(std::string_view key) const;
+  const std::map<std::string, Column, std::less<>>& columns() const { return columns_; }
+  int TypeOf(int offering) const { return type_of_[offering]; }
+  // -1 if there is none.
+  int FindOffering(std::string_view id) const;
+  const std::vector<int>& OfferingsOfType(std::string_view name) const;
+
+  // Keeps the offerings that meet the requirement. `fallback` is the label's value where an offering has none.
+  void Filter(const Requirement& requirement, const std::string* fallback, std::vector<int>& offerings) const;
+
+ private:
+  void BuildColumns(const Inventory& inventory);
+
+  std::map<std::string, Column, std::less<>> columns_;
+  std::vector<int> type_of_;
+  std::vector<std::vector<int>> offerings_of_type_;
+  absl::flat_hash_map<std::string_view, int> type_by_name_;
+  absl::flat_hash_map<std::string_view, int> offering_by_id_;
+};
+
+}  // namespace stowage

@@ -1,0 +1,74 @@
+// A Problem with its defaults filled in, and the answer to "what may this pool launch?". Plain and stateless: the
+// compiler, the verifier and the explainer all start from here.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stowage/catalog.h"
+#include "stowage/problem.h"
+
+namespace stowage::core {
+
+// Which offerings a listing takes in, beyond those that can be launched now.
+struct Reach {
+  bool sold_out = false;
+  bool impaired = false;
+  bool any_region = false;
+};
+
+class Cluster {
+ public:
+  // `problem` has a catalog, and outlives this.
+  explicit Cluster(const Problem& problem);
+
+  const Problem& problem() const { return *problem_; }
+  const Catalog& catalog() const { return *problem_->catalog; }
+  const Offering& offering(int index) const { return catalog().inventory().offerings[index]; }
+  const std::string& home_region() const { return home_region_; }
+  const std::vector<NodePool>& pools() const { return problem_->pools.empty() ? default_pools_ : problem_->pools; }
+  // The catalog's, then the problem's.
+  const std::vector<const Quota*>& quotas() const { return quotas_; }
+  // Lightest first, so that the heaviest has the last word.
+  const std::vector<const NodeOverlay*>& overlays() const { return overlays_; }
+  // Every node label that some rule reads, other than pools' own requirements.
+  const std::set<std::string, std::less<>>& keys_read() const { return keys_read_; }
+  // The offerings whose domains count for spreads.
+  Reach SpreadReach() const;
+
+  // These return null if there is none.
+  const NodePool* FindPool(std::string_view name) const;
+  const NodePool* PoolOf(const Node& node) const;
+  const Offering* OfferingOf(const Node& node) const;
+  const NodeClass* NodeClassOf(const NodePool& pool, const Offering& offering) const;
+
+  // The sets of own labels that the pool's nodes can get: its name, its fixed labels, and one choice for each label
+  // that only its requirements mention. Choices that no rule can tell apart are given once.
+  std::vector<Labels> OwnLabelChoices(const NodePool& pool) const;
+  // Whether a pool's requirement on this key makes a label, rather than choosing among offerings.
+  bool IsOwnLabel(std::string_view key) const;
+
+  // The offerings, by index and in order, that the pool can launch with these own labels.
+  std::vector<int> Launchable(const NodePool& pool, const Labels& own_labels, Reach reach = {}) const;
+  bool CanLaunch(const NodePool& pool, const Labels& own_labels, const Offering& offering) const;
+
+ private:
+  void Narrow(const NodePool& pool, const Labels& own_labels, Reach reach, std::vector<int>& offerings) const;
+  std::vector<std::optional<std::string>> ValuesFor(const NodePool& pool, const std::string& key) const;
+
+  const Problem* problem_;
+  std::string home_region_;
+  std::vector<NodePool> default_pools_;
+  std::vector<const Quota*> quotas_;
+  std::vector<const NodeOverlay*> overlays_;
+  std::set<std::string, std::less<>> keys_read_;
+  std::vector<bool> sold_out_;
+};
+
+// Whether the pool has opted in to regions other than home.
+bool MayLeaveHome(const NodePool& pool);
+
+}  // namespace stowage::core

@@ -1,0 +1,39 @@
+// Kubernetes' rules on which nodes a pod accepts and which pods its terms count.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stowage/problem.h"
+
+namespace stowage::core {
+
+// What an unmet `ScheduleAnyway` or `PreferNoSchedule` weighs.
+inline constexpr int kSoftRuleWeight = 100;
+
+bool MatchesAny(const NodeAffinity& affinity, const Labels& node);
+// The node selector and required node affinity.
+bool SelectsNode(const PodSpec& spec, const Labels& node);
+// All but `PreferNoSchedule`.
+bool ToleratesAll(const PodSpec& spec, const std::vector<Taint>& taints);
+// Both of those, and the node affinity of the pod's volumes.
+bool Admits(const PodSpec& spec, const Labels& node, const std::vector<Taint>& taints);
+// The weight of the node preferences that the node fails, plus kSoftRuleWeight if an untolerated taint would rather
+// not have the pod.
+int UnmetNodePreferences(const PodSpec& spec, const Labels& node, const std::vector<Taint>& taints);
+
+// Whether a term of a pod in namespace `owner` reaches into namespace `other`.
+bool CoversNamespace(const Problem& problem, const PodAffinityTerm& term, const std::string& owner,
+                     const std::string& other);
+
+// The pod's own spreads, or else the cluster's defaults.
+std::vector<PodSpread> SpreadsOf(const Problem& problem, const PodSpec& spec);
+// Whether `spread`, one of the pod's `spreads`, counts the node: the node has the keys of all of them that are as
+// hard as it is, and passes its inclusion policies.
+bool SpreadCounts(const PodSpec& spec, const std::vector<PodSpread>& spreads, const PodSpread& spread,
+                  const Labels& node, const std::vector<Taint>& taints);
+
+// The requests, with one of kPods.
+Resources DemandOf(const PodSpec& spec);
+
+}  // namespace stowage::core

@@ -1,0 +1,138 @@
+// The one interface between Stowage and a cloud.
+//
+//   absl::StatusOr<Inventory> inventory = provider.ListOfferings({});
+//   LaunchResult result = provider.Launch({.idempotency_key = "claim-7/1", .name = "web-1", .offerings = {offering}});
+//   if (result.machine.ok()) ...
+//
+// Errors are typed by their status code:
+//   ResourceExhausted                  out of capacity or over quota; LaunchResult::shortages says where
+//   Unavailable, DeadlineExceeded      throttled or unreachable; the call may have taken effect, so repeat it as it was
+//   NotFound                           no such machine in this cluster
+//   PermissionDenied, Unauthenticated  denied
+//   InvalidArgument, Cancelled         as usual
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "stowage/cancellation.h"
+#include "stowage/offering.h"
+#include "stowage/pool.h"
+
+namespace stowage {
+
+struct CallContext {
+  absl::Time deadline = absl::InfiniteFuture();
+  Cancellation cancellation;
+};
+
+enum class MachineState { kPending, kRunning, kTerminating };
+
+struct Machine {
+  std::string id;  // the Node's `spec.providerID`
+  std::string name;
+  std::string pool;
+  std::string idempotency_key;  // of the launch that made it
+  std::string offering_id;
+  std::string instance_type;
+  std::string region;
+  std::string zone;
+  std::string capacity_type;
+  MachineState state = MachineState::kPending;
+  absl::Time launched = absl::InfinitePast();
+
+  bool operator==(const Machine&) const = default;
+};
+
+struct ListOfferingsRequest {
+  // Decides allocatable resources and the operating system; each offering carries its name. A provider takes the
+  // first class that is for it, or its defaults if there is none.
+  std::vector<NodeClass> node_classes;
+  CallContext context;
+};
+
+struct LaunchRequest {
+  // However often a request is repeated, one key makes at most one machine.
+  std::string idempotency_key;
+  std::string name;
+  std::string pool;
+  std::vector<Offering> offerings;      // as listed by this provider, best first; one of them is launched
+  std::vector<NodeClass> node_classes;  // as in ListOfferingsRequest
+  // What the node boots with.
+  Labels labels;
+  std::vector<Taint> taints;
+  Resources hugepages;
+  CallContext context;
+};
+
+// Offerings that are not worth asking for again for a while.
+struct Shortage {
+  enum class Cause { kOutOfCapacity, kOverQuota };
+  Cause cause = Cause::kOutOfCapacity;
+  Requirements scope;  // on offerings' labels
+  absl::Duration avoid_for = absl::Minutes(3);
+  std::string message;
+
+  bool operator==(const Shortage&) const = default;
+};
+
+struct LaunchResult {
+  absl::StatusOr<Machine> machine;
+  std::vector<Shortage> shortages;  // may come beside a success, for the offerings that were passed over
+};
+
+struct MachineRequest {
+  std::string id;
+  CallContext context;
+};
+
+struct ListMachinesRequest {
+  CallContext context;
+};
+
+struct MachineList {
+  std::vector<Machine> machines;
+  // Regions that did not answer. A machine of theirs that is missing above may well exist.
+  std::vector<std::string> unreachable_regions;
+};
+
+struct Interruption {
+  enum class Kind {
+    kReclaimed,  // the machine is going
+    kAtRisk,     // it may go soon
+  };
+  std::string machine_id;
+  Kind kind = Kind::kReclaimed;
+  absl::Time when = absl::InfinitePast();
+
+  bool operator==(const Interruption&) const = default;
+};
+
+struct PollInterruptionsRequest {
+  CallContext context;
+};
+
+// A provider serves one cluster, and neither sees nor terminates another's machines. Every method may be called from
+// many threads at once, and none throws. Methods added later will have defaults.
+class CloudProvider {
+ public:
+  virtual ~CloudProvider() = default;
+
+  // An offering with no known price is left out.
+  virtual absl::StatusOr<Inventory> ListOfferings(const ListOfferingsRequest& request) = 0;
+  // A launch that fails for good leaves nothing behind.
+  virtual LaunchResult Launch(const LaunchRequest& request) = 0;
+  // NotFound once the machine is gone.
+  virtual absl::Status Terminate(const MachineRequest& request) = 0;
+  // A machine that was just launched may be missing from these two for a short while.
+  virtual absl::StatusOr<Machine> GetMachine(const MachineRequest& request) = 0;
+  virtual absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) = 0;
+  // Notices since the last call; one may come more than once.
+  virtual absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& /*request*/) {
+    return std::vector<Interruption>();
+  }
+};
+
+}  // namespace stowage

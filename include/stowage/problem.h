@@ -1,0 +1,108 @@
+// Everything that bears on whether a plan is valid.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "stowage/disruption.h"
+#include "stowage/offering.h"
+#include "stowage/pod.h"
+#include "stowage/pool.h"
+
+namespace stowage {
+
+class Catalog;
+
+enum class NodeState {
+  kReady,
+  // Launched but not ready. It takes pods, keeps room for the daemon sets that have no pod on it yet, and has the
+  // resources that its pool promises wherever it reports none.
+  kBooting,
+  kUnhealthy,    // takes no pods
+  kInterrupted,  // takes no pods; the cloud is about to take it back
+  kDeleting,     // takes no pods; already on its way out
+};
+
+// A machine that exists. It belongs to the pool that its kNodePoolLabel names, if the problem has that pool.
+struct Node {
+  std::string name;
+  Labels labels;              // kHostnameLabel defaults to the name
+  std::vector<Taint> taints;  // a cordon is the taint "node.kubernetes.io/unschedulable"
+  Resources capacity;
+  Resources allocatable;
+  NodeState state = NodeState::kReady;
+  std::string offering_id;              // if empty, the offering is found from the labels
+  std::optional<Money> price_per_hour;  // if missing, the catalog's
+  absl::Time created = absl::InfinitePast();
+  absl::Time last_pod_change = absl::InfinitePast();  // `consolidate_after` counts from here
+  absl::Time state_since = absl::InfinitePast();
+  bool do_not_disrupt = false;
+  bool drifted = false;  // for a cause that its labels do not show, such as a new image
+
+  bool operator==(const Node&) const = default;
+};
+
+// Guards against a plan that is cheap but brittle. The defaults are the `resilient` policy; zero lifts a setting.
+struct Policy {
+  // Pods on a new node, daemon pods included, unless its pool or node class sets a number.
+  int max_pods_per_node = 110;
+  // Where its pool allows, a spot node can fall back on this many other types, each at most this much dearer.
+  int spot_fallback_types = 5;
+  int spot_fallback_premium_percent = 25;
+  // Where the pools allow, no type makes up more than this share of a purchase of at least this many spot nodes.
+  int max_spot_type_percent = 50;
+  int large_spot_purchase = 10;
+  // Part a workload's replicas among hosts where that costs nothing.
+  bool part_replicas = true;
+
+  static Policy Resilient() { return {}; }
+  static Policy Cheapest() {
+    return {.max_pods_per_node = 0, .spot_fallback_types = 0, .max_spot_type_percent = 0, .part_replicas = false};
+  }
+  bool operator==(const Policy&) const = default;
+};
+
+// Choices that hold for the whole cluster.
+struct Settings {
+  bool ignore_preferences = false;
+  // Pods below this priority buy no nodes; they take the room that is left.
+  std::optional<int32_t> priority_cutoff;
+  // These get no new nodes.
+  std::vector<std::string> impaired_zones;
+  // Whether an impaired zone still counts as a domain, and so may hold a spread back.
+  bool spreads_count_impaired_zones = false;
+  // Whether a domain still counts when all that it offers is in Problem::sold_out.
+  bool spreads_count_sold_out_domains = true;
+  // For pods with no spread of their own. The selector of each is ignored: it counts the pods with the same labels.
+  std::vector<PodSpread> default_spreads;
+
+  bool operator==(const Settings&) const = default;
+};
+
+struct Problem {
+  std::shared_ptr<const Catalog> catalog;
+  // With none, one named "default" allows on-demand linux/amd64.
+  std::vector<NodePool> pools;
+  std::vector<PodSet> pods;
+  std::vector<DaemonSet> daemon_sets;
+  std::vector<Node> nodes;
+  std::vector<NodeClass> node_classes;
+  std::vector<NodeOverlay> overlays;
+  std::vector<Quota> quotas;  // besides the catalog's
+  // A passing stock-out: ids of offerings that cannot be launched for now, though the catalog lists them.
+  std::vector<std::string> sold_out;
+  std::vector<PodDisruptionBudget> pod_disruption_budgets;
+  std::map<std::string, Labels> namespace_labels;
+  // If empty, the first node's region, else that of the catalog's first offering.
+  std::string home_region;
+  Policy policy;
+  Settings settings;
+  absl::Time now = absl::UnixEpoch();
+};
+
+}  // namespace stowage

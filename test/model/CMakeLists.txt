@@ -1,0 +1,1 @@
+stowage_test(model LIBRARIES stowage::model)
