@@ -14,6 +14,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(include)
 add_subdirectory(core)
+add_subdirectory(providers)
 
 if(STOWAGE_BUILD_TESTS)
   enable_testing()

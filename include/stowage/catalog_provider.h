@@ -1,0 +1,38 @@
+// Inventories that need no cloud account: folders of CSV files, and the built-in estimates. Link stowage::catalog.
+//
+//   absl::StatusOr<Inventory> inventory = ReadCatalogFolder("catalogs/aws");  // or BuiltInInventory("aws")
+//   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
+//
+// docs/catalogs.md describes the files. All of these may be called from many threads at once.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "stowage/cloud_provider.h"
+#include "stowage/offering.h"
+
+namespace stowage {
+
+// NotFound for a missing folder or file; InvalidArgument, with file, line and column, for bad contents.
+// Inventory::notes says what was left out, such as offerings with no price.
+absl::StatusOr<Inventory> ReadCatalogFolder(const std::string& folder);
+
+// Makes the folder if need be, and replaces the catalog in it. ReadCatalogFolder gives the same inventory back.
+absl::Status WriteCatalogFolder(const Inventory& inventory, const std::string& folder);
+
+// The parts, in order. A type or quota that several parts define alike is kept once. Where two parts define one
+// type differently, the later part's offerings carry the difference as overrides; InvalidArgument if they cannot.
+absl::StatusOr<Inventory> JoinInventories(std::vector<Inventory> parts);
+
+// A dated estimate of what "aws" or "azure" sells in its main regions, us-east-1 or eastus first.
+// InvalidArgument for any other name.
+absl::StatusOr<Inventory> BuiltInInventory(std::string_view provider);
+
+// Lists `inventory`. It has no machines, and Launch fails with Unimplemented.
+std::unique_ptr<CloudProvider> MakeCatalogProvider(Inventory inventory);
+
+}  // namespace stowage

@@ -1,0 +1,11 @@
+# Each folder here is one library, which -DSTOWAGE_WITH_<FOLDER>=OFF leaves out along with its dependencies.
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  cmake_path(GET part PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  string(TOUPPER ${name} upper)
+  option(STOWAGE_WITH_${upper} "Build providers/${name}" ON)
+  if(STOWAGE_WITH_${upper})
+    add_subdirectory(${name})
+  endif()
+endforeach()
