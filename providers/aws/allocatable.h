@@ -1,0 +1,69 @@
+// What an EC2 instance leaves for pods on an EKS image with default settings. The figures equal Karpenter's estimate.
+//
+//   Allocatable room = DefaultAllocatable({.vcpus = 2, .memory_mib = 8192, .interfaces = 3,
+//                                          .addresses_per_interface = 10});  // m5.large: 1930m, 6903Mi, 29 pods
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace stowage::aws {
+
+struct Hardware {
+  int64_t vcpus = 0;
+  int64_t memory_mib = 0;  // as advertised
+  bool arm64 = false;
+  int64_t interfaces = 0;  // on the default network card, the only one that the VPC CNI uses
+  int64_t addresses_per_interface = 0;
+};
+
+struct Allocatable {
+  int64_t cpu_millis = 0;
+  int64_t memory_mib = 0;
+  int64_t pods = 0;
+  int64_t ephemeral_storage_mib = 0;
+};
+
+inline constexpr int64_t kDefaultDiskMib = 20 * 1024;
+inline constexpr int64_t kReservedDiskMib = 1024;
+inline constexpr int64_t kEvictionDiskPercent = 10;
+inline constexpr int64_t kEvictionMemoryMib = 100;
+// The share of memory that the kernel never sees, in thousandths. It is a guess: the true share varies by type.
+inline constexpr int64_t kDefaultMemoryOverheadPerMille = 75;
+
+// Each interface keeps one address for itself; two pods (the CNI and kube-proxy) use the host's network.
+constexpr int64_t InterfaceLimitedPods(const Hardware& hardware) {
+  return hardware.interfaces <= 0 ? 0 : hardware.interfaces * (hardware.addresses_per_interface - 1) + 2;
+}
+
+// With prefix delegation each address slot holds 16 addresses. EKS advises at most 110 pods, or 250 above 30 vCPUs.
+constexpr int64_t PrefixLimitedPods(const Hardware& hardware) {
+  if (hardware.interfaces <= 0) return 0;
+  return std::min<int64_t>(hardware.interfaces * (hardware.addresses_per_interface - 1) * 16 + 2,
+                           hardware.vcpus > 30 ? 250 : 110);
+}
+
+// The memory capacity that the node is expected to report. Graviton sets 64 MiB aside for devices.
+constexpr int64_t VisibleMemoryMib(const Hardware& hardware,
+                                   int64_t overhead_per_mille = kDefaultMemoryOverheadPerMille) {
+  const int64_t memory = hardware.memory_mib - (hardware.arm64 ? 64 : 0);
+  return memory - (memory * overhead_per_mille + 999) / 1000;
+}
+
+// 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
+constexpr int64_t ReservedCpuMillis(int64_t vcpus) {
+  return std::clamp<int64_t>(vcpus, 0, 1) * 60 + std::clamp<int64_t>(vcpus - 1, 0, 1) * 10 +
+         std::clamp<int64_t>(vcpus - 2, 0, 2) * 5 + std::max<int64_t>(vcpus - 4, 0) * 5 / 2;
+}
+
+constexpr int64_t ReservedMemoryMib(int64_t pods) { return 11 * pods + 255; }
+
+constexpr Allocatable DefaultAllocatable(const Hardware& hardware) {
+  const int64_t pods = InterfaceLimitedPods(hardware);
+  return {.cpu_millis = hardware.vcpus * 1000 - ReservedCpuMillis(hardware.vcpus),
+          .memory_mib = std::max<int64_t>(VisibleMemoryMib(hardware) - ReservedMemoryMib(pods) - kEvictionMemoryMib, 0),
+          .pods = pods,
+          .ephemeral_storage_mib = kDefaultDiskMib - kReservedDiskMib - kDefaultDiskMib * kEvictionDiskPercent / 100};
+}
+
+}  // namespace stowage::aws
