@@ -1,0 +1,1 @@
+stowage_library(fake SOURCES fake_provider.cc ledger.cc PUBLIC stowage::core PRIVATE Threads::Threads)

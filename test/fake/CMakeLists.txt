@@ -1,0 +1,1 @@
+stowage_test(fake LIBRARIES stowage::fake)
