@@ -125,6 +125,9 @@ class Children {
 
  private:
   friend class Value;
+  Children() = default;
+  Children(Tree* tree, const Node* parent, bool fields);
+
   Tree* tree_ = nullptr;
   const Node* begin_ = nullptr;
   const Node* end_ = nullptr;
