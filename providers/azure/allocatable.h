@@ -1,0 +1,34 @@
+// What AKS leaves of a VM for pods, after "Node resource reservations in Azure Kubernetes Service" (AKS 1.29 and
+// later). Header only, as the built-in catalog uses it too.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "stowage/resources.h"
+
+namespace stowage::azure {
+
+inline constexpr int kDefaultMaxPods = 110;
+inline constexpr char kDiskDriver[] = "disk.csi.azure.com";
+
+inline Quantity ReservedCpu(int64_t cpus) {
+  return Quantity::Millis(cpus < 4 ? 20 + 40 * std::min<int64_t>(cpus, 2) + 20 * (cpus / 3) : 100 + 10 * cpus);
+}
+
+inline Quantity ReservedMemory(int64_t memory_mib, int64_t pods) {
+  return Quantity::Mebibytes(std::min(20 * pods + 50, memory_mib / 4));
+}
+
+inline constexpr Quantity kMemoryEviction = Quantity::Mebibytes(100);
+
+// What the kernel sees. The 7.5% that the VM keeps is an estimate.
+inline Quantity VisibleMemory(int64_t memory_mib) { return Quantity::Mebibytes(memory_mib * 925 / 1000); }
+
+// Allocatable CPU and memory of a Linux node with the default settings.
+inline Resources DefaultAllocatable(int64_t cpus, int64_t memory_mib) {
+  const Quantity memory = VisibleMemory(memory_mib) - ReservedMemory(memory_mib, kDefaultMaxPods) - kMemoryEviction;
+  return {{kCpu, Quantity::Units(cpus) - ReservedCpu(cpus)}, {kMemory, std::max(memory, Quantity())}};
+}
+
+}  // namespace stowage::azure
