@@ -1,0 +1,145 @@
+#include "core/verify/launcher.h"
+
+#include "core/cluster/matching.h"
+
+namespace stowage::verify {
+namespace {
+
+// Past this many questions, listing all that a pool can launch is quicker than asking one by one.
+constexpr int kQuestionsBeforeListing = 32;
+
+}  // namespace
+
+Resources DemandAlone(const PodSpec& spec) {
+  Resources demand = core::DemandOf(spec);
+  std::set<std::string_view> claims;
+  for (const Volume& volume : spec.volumes) {
+    if (volume.driver.empty() || (!volume.claim.empty() && !claims.insert(volume.claim).second)) continue;
+    demand[kAttachLimitPrefix + volume.driver] += Quantity::Units(1);
+  }
+  return demand;
+}
+
+Launcher::Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels)
+    : cluster_(cluster), columns_(columns), pool_(pool), own_labels_(std::move(own_labels)) {}
+
+bool Launcher::CanLaunch(int offering) {
+  if (++launch_questions_ <= kQuestionsBeforeListing) {
+    return cluster_.CanLaunch(pool_, own_labels_, cluster_.offering(offering));
+  }
+  if (!launchable_) launchable_ = cluster_.Launchable(pool_, own_labels_);
+  return std::binary_search(launchable_->begin(), launchable_->end(), offering);
+}
+
+const core::NodeShape& Launcher::ShapeOf(int offering) {
+  const auto [at, added] = shapes_.try_emplace(offering);
+  if (added) at->second = core::ShapeOf(cluster_, pool_, own_labels_, cluster_.offering(offering));
+  return at->second;
+}
+
+const Look& Launcher::LookOf(int offering) {
+  const Look*& known = look_of_[offering];
+  if (known != nullptr) return *known;
+  std::vector<int32_t> values;
+  values.reserve(columns_.size());
+  for (const auto& [key, column] : columns_) values.push_back(column->value_of[offering]);
+  const auto [at, added] = looks_.try_emplace(std::move(values));
+  Look& look = at->second;
+  known = &look;
+  if (!added) return look;
+  for (const auto& [key, column] : columns_) {
+    if (const std::string* value = column->At(offering)) look.labels.emplace(*key, *value);
+  }
+  look.labels.insert(own_labels_.begin(), own_labels_.end());
+  look.labels.try_emplace(kHostnameLabel, core::kUnnamedHost);
+  look.labels[kNodeNameField] = core::kUnnamedHost;
+  const std::vector<DaemonSet>& daemons = cluster_.problem().daemon_sets;
+  for (int i = 0; i < std::ssize(daemons); ++i) {
+    if (!core::Admits(daemons[i].spec, look.labels, pool_.taints)) continue;
+    look.daemons.push_back(i);
+    look.daemon_demand += DemandAlone(daemons[i].spec);
+  }
+  return look;
+}
+
+const core::NodeResources& Launcher::ResourcesOf(int offering) {
+  std::unique_ptr<core::NodeResources>& known = resources_[offering];
+  if (known == nullptr) {
+    known = std::make_unique<core::NodeResources>(
+        core::ResourcesOf(cluster_, pool_, cluster_.offering(offering), LookOf(offering).labels));
+  }
+  return *known;
+}
+
+const std::string* Launcher::LabelOf(int offering, const std::string& key, const CatalogIndex::Column* column) const {
+  const std::string* listed = column == nullptr ? nullptr : column->At(offering);
+  return listed != nullptr ? listed : FindLabel(own_labels_, key);
+}
+
+std::map<std::string_view, LaunchDomain>& Launcher::DomainsOf(const std::string& key) {
+  const auto [at, added] = domains_.try_emplace(key);
+  if (!added) return at->second;
+  if (!counted_by_spreads_) counted_by_spreads_ = cluster_.Launchable(pool_, own_labels_, cluster_.SpreadReach());
+  const CatalogIndex::Column* column = CatalogIndex::Of(cluster_.catalog()).Find(key);
+  std::vector<std::vector<int>> by_value(column == nullptr ? 1 : column->values.size());
+  for (const int offering : *counted_by_spreads_) {
+    by_value[column == nullptr ? 0 : column->value_of[offering]].push_back(offering);
+  }
+  for (const std::vector<int>& offerings : by_value) {
+    const std::string* value = offerings.empty() ? nullptr : LabelOf(offerings.front(), key, column);
+    if (value == nullptr) continue;
+    std::vector<int>& all = at->second[*value].offerings;
+    all.insert(all.end(), offerings.begin(), offerings.end());
+  }
+  return at->second;
+}
+
+std::vector<Batch>& Launcher::BatchesOf(LaunchDomain& domain) {
+  if (!domain.batches.empty()) return domain.batches;
+  absl::flat_hash_map<const Look*, size_t> batch_of;
+  for (const int offering : domain.offerings) {
+    const Look* look = &LookOf(offering);
+    const auto [at, added] = batch_of.try_emplace(look, domain.batches.size());
+    if (added) domain.batches.push_back({.look = look});
+    domain.batches[at->second].offerings.push_back(offering);
+  }
+  return domain.batches;
+}
+
+bool Launcher::Holds(Batch& batch, const Resources& demand) {
+  const Resources total = demand + batch.look->daemon_demand;
+  if (batch.most && !batch.most->Shortfalls(total).empty()) return false;
+  for (const int offering : batch.offerings) {
+    if (ResourcesOf(offering).Shortfalls(total).empty()) return true;
+  }
+  if (batch.most) return false;
+  // Only the amounts differ within a batch. A node without an attach limit has the most, so those are left out.
+  core::NodeResources& most = batch.most.emplace(ResourcesOf(batch.offerings.front()));
+  most.allocatable = {};
+  for (const int offering : batch.offerings) {
+    for (const auto& [name, amount] : ResourcesOf(offering).allocatable) {
+      if (!name.starts_with(kAttachLimitPrefix) && amount > most.allocatable.Get(name)) most.allocatable[name] = amount;
+    }
+  }
+  return false;
+}
+
+Launchers::Launchers(const core::Cluster& cluster, bool evictions) : cluster_(cluster) {
+  for (const auto& [key, column] : CatalogIndex::Of(cluster.catalog()).columns()) {
+    if (evictions || cluster.keys_read().contains(key)) columns_.emplace_back(&key, &column);
+  }
+}
+
+Launcher& Launchers::For(const NodePool& pool, const Labels& own_labels) {
+  return launchers_.try_emplace(own_labels, cluster_, columns_, pool, own_labels).first->second;
+}
+
+const std::vector<Launcher*>& Launchers::AllOf(const NodePool& pool) {
+  const auto [at, added] = by_pool_.try_emplace(&pool);
+  if (added) {
+    for (const Labels& own_labels : cluster_.OwnLabelChoices(pool)) at->second.push_back(&For(pool, own_labels));
+  }
+  return at->second;
+}
+
+}  // namespace stowage::verify

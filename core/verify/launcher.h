@@ -1,0 +1,96 @@
+// What one pool launches with one choice of own labels. All is worked out on first use and kept, since a plan touches
+// few of a catalog's offerings, and touches those often.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/cluster/catalog_index.h"
+#include "core/cluster/node_shape.h"
+
+namespace stowage::verify {
+
+// All that rules can see of a new node's labels, shared by the offerings that they cannot tell apart.
+struct Look {
+  Labels labels;
+  std::vector<int> daemons;  // indexes into Problem::daemon_sets
+  Resources daemon_demand;
+};
+
+// Offerings with one look.
+struct Batch {
+  const Look* look = nullptr;
+  std::vector<int> offerings;
+  std::optional<core::NodeResources> most;  // of each resource, over the offerings; known once all were tried
+};
+
+// The offerings that count for spreads and have one value of a label.
+struct LaunchDomain {
+  std::vector<int> offerings;
+  std::vector<Batch> batches;  // filled by Launcher::BatchesOf
+};
+
+using LabelColumns = std::vector<std::pair<const std::string*, const CatalogIndex::Column*>>;
+
+// Offerings go by their index in the catalog. References that it returns last as long as it does.
+class Launcher {
+ public:
+  // `columns` are the catalog's labels that rules read, and outlive this.
+  Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels);
+
+  const NodePool& pool() const { return pool_; }
+  const Labels& own_labels() const { return own_labels_; }
+
+  bool CanLaunch(int offering);
+  // With every label, and a host name that no selector can hold: the cloud, not the plan, names a machine.
+  const core::NodeShape& ShapeOf(int offering);
+  const Look& LookOf(int offering);
+  const core::NodeResources& ResourcesOf(int offering);
+  // Null if the node would lack the label. `column` is the catalog's for the key.
+  const std::string* LabelOf(int offering, const std::string& key, const CatalogIndex::Column* column) const;
+
+  // By value of the label.
+  std::map<std::string_view, LaunchDomain>& DomainsOf(const std::string& key);
+  std::vector<Batch>& BatchesOf(LaunchDomain& domain);
+  // Whether some node of the batch holds `demand` beside its daemon pods.
+  bool Holds(Batch& batch, const Resources& demand);
+
+ private:
+  const core::Cluster& cluster_;
+  const LabelColumns& columns_;
+  const NodePool& pool_;
+  Labels own_labels_;
+  int launch_questions_ = 0;
+  std::optional<std::vector<int>> launchable_;
+  std::optional<std::vector<int>> counted_by_spreads_;
+  std::map<int, core::NodeShape> shapes_;
+  std::map<std::vector<int32_t>, Look> looks_;
+  absl::flat_hash_map<int, const Look*> look_of_;
+  absl::flat_hash_map<int, std::unique_ptr<core::NodeResources>> resources_;
+  std::map<std::string, std::map<std::string_view, LaunchDomain>> domains_;
+};
+
+class Launchers {
+ public:
+  // Evicted pods may read labels that no pending pod does, so `evictions` makes every label count as read.
+  Launchers(const core::Cluster& cluster, bool evictions);
+
+  Launcher& For(const NodePool& pool, const Labels& own_labels);
+  // One for each of Cluster::OwnLabelChoices.
+  const std::vector<Launcher*>& AllOf(const NodePool& pool);
+
+ private:
+  const core::Cluster& cluster_;
+  LabelColumns columns_;
+  std::map<Labels, Launcher> launchers_;  // own labels hold the pool's name
+  std::map<const NodePool*, std::vector<Launcher*>> by_pool_;
+};
+
+// What one pod asks of an empty node: its requests, one of kPods, and its attachments.
+Resources DemandAlone(const PodSpec& spec);
+
+}  // namespace stowage::verify
