@@ -1,0 +1,45 @@
+// Pieces that the boot scripts share.
+#pragma once
+
+#include <optional>
+
+#include "providers/bootstrap/bootstrap.h"
+#include "providers/http/text.h"
+
+namespace stowage::bootstrap {
+
+// One word that stands for exactly `text`, in PowerShell or in sh.
+std::string Quote(std::string_view text, bool windows);
+
+// A script whose files can hold facts that are only known at boot.
+class Script {
+ public:
+  explicit Script(bool windows);
+
+  // The fact's text, or a marker for it that Write fills in. The script stops if the command prints anything odd.
+  std::string Learn(const std::string& variable, const Fact& fact);
+  // On Linux only root can read the file.
+  void Write(std::string_view path, std::string_view contents);
+  void Run(std::string_view line) { text_.append(line).append("\n"); }
+  const std::string& text() const { return text_; }
+
+ private:
+  bool windows_;
+  std::vector<std::string> variables_;
+  std::string text_;
+};
+
+// Nothing unless the name is "hugepages-" and a whole number of kibibytes.
+std::optional<Quantity> PageSize(std::string_view resource);
+// Lines of sh that reserve the pages now and after each restart.
+std::string HugepagesCommands(const Resources& hugepages);
+
+std::vector<std::string> LabelArguments(const Labels& labels);              // "key=value"
+std::vector<std::string> TaintArguments(const std::vector<Taint>& taints);  // "key=value:Effect"
+http::Json TaintsJson(const std::vector<Taint>& taints);
+// Names without their dashes, and values.
+http::Form KubeletFlags(const KubeletSettings& kubelet);
+// The same with the labels and taints, as one command line.
+std::string KubeletCommandLine(const Node& node);
+
+}  // namespace stowage::bootstrap

@@ -1,0 +1,26 @@
+// Runs a credential helper.
+//
+//   absl::StatusOr<ProcessResult> token = RunProcess({"az", "account", "get-access-token"}, context);
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "stowage/cloud_provider.h"
+
+namespace stowage::http {
+
+struct ProcessResult {
+  int exit_code = 0;  // 128 plus the signal, if one ended it
+  // Either may hold secrets, so keep them out of messages.
+  std::string output;
+  std::string errors;
+};
+
+// Finds the program on PATH and runs it with no shell and no input. NotFound if it cannot be started. It and its
+// children are killed on cancellation, at the deadline, after `timeout`, or once they have written a megabyte.
+absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& arguments, const CallContext& context,
+                                         absl::Duration timeout = absl::Minutes(1));
+
+}  // namespace stowage::http
