@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+
+# All but main, so that tests can run the program in their own process.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+add_library(stowage_cli STATIC ${sources})
+stowage_configure(stowage_cli)
+target_link_libraries(stowage_cli
+  PUBLIC stowage::core
+  PRIVATE absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
+    stowage::catalog
+    stowage::document
+    stowage::manifests
+    stowage::proto)
+target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+
+add_executable(stowage main.cc)
+stowage_configure(stowage)
+target_link_libraries(stowage PRIVATE stowage_cli)
+set_target_properties(stowage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS stowage)

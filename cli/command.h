@@ -1,0 +1,48 @@
+// A subcommand of the program. To add one, write it in a file of its own in this folder, declare its maker below and
+// list it in run.cc. plan_command.cc is a short model.
+#pragma once
+
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "cli/flags.h"
+
+namespace stowage::cli {
+
+enum class ExitCode { kDone = 0, kFailed = 1, kBadInput = 2, kUnschedulable = 3 };
+
+// The process's streams. Results go to `out` and all else to `err`.
+struct Console {
+  std::istream& in;
+  std::ostream& out;
+  std::ostream& err;
+  bool err_is_terminal = false;
+
+  // Writes "warning: ..." as one line on `err`, made safe for a terminal.
+  void Warn(std::string_view message) const;
+};
+
+struct Usage {
+  std::string name;
+  std::string summary;
+  Flags flags;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // The flags write to this object, and have done so by the time that Run is called.
+  virtual Usage Describe() = 0;
+  // The caller prints an error. InvalidArgument, NotFound, OutOfRange and Unimplemented end in kBadInput, and any
+  // other in kFailed.
+  virtual absl::StatusOr<ExitCode> Run(const Console& console) = 0;
+};
+
+std::unique_ptr<Command> MakePlanCommand();
+std::unique_ptr<Command> MakeVerifyCommand();
+
+}  // namespace stowage::cli

@@ -1,0 +1,40 @@
+#include "cli/files.h"
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+namespace stowage::cli {
+namespace {
+
+std::string LastSystemError() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, const Console& console) {
+  std::ifstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::istream& stream = path == "-" ? console.in : file;
+  std::string bytes;
+  char block[1 << 16];
+  while (stream.good()) bytes.append(block, stream.read(block, sizeof block).gcount());
+  if (!stream.eof()) return InFile(path, absl::InvalidArgumentError("cannot read it: " + LastSystemError()));
+  return bytes;
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  if (!file) return InFile(path, absl::InvalidArgumentError("cannot write it: " + LastSystemError()));
+  file << bytes;
+  file.close();
+  if (!file) return InFile(path, absl::DataLossError("cannot write it: " + LastSystemError()));
+  return absl::OkStatus();
+}
+
+std::string DisplayName(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+absl::Status InFile(const std::string& path, const absl::Status& status) {
+  return {status.code(), DisplayName(path) + ": " + std::string(status.message())};
+}
+
+}  // namespace stowage::cli

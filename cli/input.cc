@@ -1,0 +1,146 @@
+#include "cli/input.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+#include <set>
+
+#include "cli/files.h"
+#include "cli/text.h"
+#include "core/cluster/cluster.h"
+#include "stowage/catalog.h"
+#include "stowage/manifests.h"
+#include "stowage/proto.h"
+
+namespace stowage::cli {
+namespace {
+
+// A saved problem opens with the tag of `format_version`, a byte that no YAML or JSON opens with.
+bool IsSavedProblem(std::string_view bytes) { return bytes.starts_with('\x08'); }
+
+absl::StatusOr<Input> ReadSavedProblem(const InputFlags& flags, const std::string& path, std::string_view bytes) {
+  if (flags.paths.size() > 1) {
+    return InFile(path, absl::InvalidArgumentError("a saved problem is complete, so it must be the only -f"));
+  }
+  absl::StatusOr<Problem> problem = ParseProblem(bytes);
+  if (!problem.ok()) return InFile(path, problem.status());
+  if (problem->catalog == nullptr && flags.inventory.empty()) {
+    return InFile(path, absl::InvalidArgumentError("the saved problem has no catalog; was it cut short?"));
+  }
+  if (flags.policy) problem->policy = *flags.policy;
+  return Input{*std::move(problem)};
+}
+
+absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console, absl::Time default_now) {
+  if (std::count(flags.paths.begin(), flags.paths.end(), "-") > 1) {
+    return absl::InvalidArgumentError("-f: standard input can be read only once");
+  }
+  ManifestReader reader;
+  for (const std::string& path : flags.paths) {
+    if (std::error_code error; path != "-" && std::filesystem::is_directory(path, error)) {
+      if (absl::Status status = reader.AddPath(path); !status.ok()) return status;
+      continue;
+    }
+    absl::StatusOr<std::string> bytes = ReadFile(path, console);
+    if (!bytes.ok()) return bytes.status();
+    if (IsSavedProblem(*bytes)) return ReadSavedProblem(flags, path, *bytes);
+    if (absl::Status status = reader.AddText(DisplayName(path), *std::move(bytes)); !status.ok()) return status;
+  }
+  absl::StatusOr<Manifests> manifests = reader.Build({.policy = flags.policy.value_or(Policy::Resilient())});
+  if (!manifests.ok()) return manifests.status();
+  for (const std::string& warning : manifests->warnings) console.Warn(warning);
+  manifests->problem.now = default_now;
+  return Input{std::move(manifests->problem), std::move(manifests->kinds)};
+}
+
+absl::Status LoadCatalog(const InventoryFlags& flags, Problem& problem) {
+  if (problem.catalog != nullptr && flags.empty()) return absl::OkStatus();
+  absl::StatusOr<Inventory> inventory = LoadInventory(flags);
+  if (!inventory.ok()) return inventory.status();
+  absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
+  if (catalog.ok()) problem.catalog = *catalog;
+  return catalog.status();
+}
+
+void ApplyFlags(const InputFlags& flags, Problem& problem) {
+  if (!flags.region.empty()) problem.home_region = flags.region;
+  if (flags.now) problem.now = *flags.now;
+  Settings& settings = problem.settings;
+  settings.ignore_preferences |= flags.settings.ignore_preferences;
+  if (flags.settings.priority_cutoff) settings.priority_cutoff = flags.settings.priority_cutoff;
+  for (const std::string& zone : flags.settings.impaired_zones) settings.impaired_zones.push_back(zone);
+}
+
+// These are warnings because a cluster's home, or a zone that it avoids, may be somewhere that sells nothing.
+void WarnOfUnknownPlaces(const Problem& problem, const Console& console) {
+  const std::vector<Offering>& offerings = problem.catalog->inventory().offerings;
+  const auto sells_in = [&](std::string Offering::*place, const std::string& name) {
+    return std::any_of(offerings.begin(), offerings.end(), [&](const Offering& each) { return each.*place == name; });
+  };
+  if (const std::string home = core::Cluster(problem).home_region(); !sells_in(&Offering::region, home)) {
+    std::set<std::string> regions;
+    for (const Offering& offering : offerings) regions.insert(offering.region);
+    console.Warn(regions.empty()
+                     ? "the catalog offers nothing"
+                     : "the catalog offers nothing in the home region, " + home + "; it has " +
+                           SomeOf({regions.begin(), regions.end()}, 8) + " (see --region, --provider and --catalog)");
+  }
+  for (const std::string& zone : problem.settings.impaired_zones) {
+    if (!sells_in(&Offering::zone, zone)) console.Warn("the impaired zone " + zone + " is not in the catalog");
+  }
+}
+
+}  // namespace
+
+Flags InputFlags::Describe() {
+  return Join({
+      {Required(ListFlag("-f,--filename", "PATH", "Manifests or a saved problem: a file, a folder or -", paths))},
+      inventory.Describe(),
+      {
+          TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)", region),
+          ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
+                             {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}}, policy),
+          TimeFlag("--now", "The time for schedules and nodes' ages, as RFC 3339", now),
+          SwitchFlag("--ignore-preferences", "Honour only the hard rules", settings.ignore_preferences),
+          IntegerFlag("--priority-cutoff", "Pods below this priority buy no nodes", std::numeric_limits<int32_t>::min(),
+                      std::numeric_limits<int32_t>::max(),
+                      [this](int64_t cutoff) { settings.priority_cutoff = static_cast<int32_t>(cutoff); }),
+          ListFlag("--impaired-zone", "ZONE", "Launch nothing in this zone", settings.impaired_zones),
+          TextFlag("--save-problem", "FILE", "Write the whole problem to one file, which -f reads back", save_path),
+      },
+  });
+}
+
+absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console, Stats& stats, absl::Time default_now) {
+  if (flags.save_path == "-") return absl::InvalidArgumentError("--save-problem: standard output is for the result");
+  const Stopwatch stopwatch;
+  absl::StatusOr<Input> input = ReadPaths(flags, console, default_now);
+  if (!input.ok()) return input;
+  const absl::Duration parsing = stopwatch.elapsed();
+  Problem& problem = input->problem;
+  if (absl::Status status = LoadCatalog(flags.inventory, problem); !status.ok()) return status;
+  ApplyFlags(flags, problem);
+  WarnOfUnknownPlaces(problem, console);
+
+  stats.AddTime("read", stopwatch.elapsed());
+  stats.AddTime("read_manifests", parsing);
+  int64_t pending = 0;
+  for (const PodSet& set : problem.pods) pending += set.PendingCount();
+  stats.AddCount("pending_pods", pending);
+  stats.AddCount("existing_nodes", std::ssize(problem.nodes));
+  stats.AddCount("offerings", std::ssize(problem.catalog->inventory().offerings));
+
+  if (flags.save_path.empty()) return input;
+  const absl::StatusOr<std::string> bytes = SerializeProblem(problem);
+  if (!bytes.ok()) return InFile(flags.save_path, bytes.status());
+  if (absl::Status status = WriteFile(flags.save_path, *bytes); !status.ok()) return status;
+  return input;
+}
+
+void AddCatalogNotes(const Problem& problem, Plan& plan) {
+  for (const std::string& note : problem.catalog->inventory().notes) {
+    if (std::count(plan.warnings.begin(), plan.warnings.end(), note) == 0) plan.warnings.push_back(note);
+  }
+}
+
+}  // namespace stowage::cli

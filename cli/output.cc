@@ -1,0 +1,142 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "cli/text.h"
+
+namespace stowage::cli {
+namespace {
+
+std::string NameOf(Format format) {
+  switch (format) {
+    case Format::kTable:
+      return "table";
+    case Format::kWide:
+      return "wide";
+    case Format::kJson:
+      return "json";
+    case Format::kYaml:
+      return "yaml";
+    case Format::kCsv:
+      return "csv";
+  }
+  return "";
+}
+
+// Whether every version of YAML reads it, without quotes, as this same string.
+bool IsPlainYaml(std::string_view text) {
+  const auto is_safe = [](char next) {
+    return absl::ascii_isalnum(next) || next == '-' || next == '.' || next == '/' || next == '_';
+  };
+  if (text.empty() || !absl::ascii_isalpha(text.front()) || !std::all_of(text.begin(), text.end(), is_safe)) {
+    return false;
+  }
+  if (text.size() > 5) return true;
+  constexpr std::string_view kKeywords[] = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
+  return std::find(std::begin(kKeywords), std::end(kKeywords), absl::AsciiStrToLower(std::string(text))) ==
+         std::end(kKeywords);
+}
+
+}  // namespace
+
+Flag OutputFlag(Format& target, const std::vector<Format>& offered) {
+  std::vector<std::pair<std::string, Format>> choices;
+  choices.reserve(offered.size());
+  for (const Format format : offered) choices.emplace_back(NameOf(format), format);
+  Flag flag = ChoiceFlag("-o,--output", "The form of the result (default: " + NameOf(target) + ")", choices, target);
+  flag.set = [choose = flag.set](const std::string& value) {
+    absl::Status status = choose(value);
+    if (value != "html") return status;
+    return absl::InvalidArgumentError(std::string(status.message()) + " (this version has no HTML report)");
+  };
+  return flag;
+}
+
+void DocumentWriter::Begin(char opener, char closer) {
+  StartValue();
+  if (!yaml_) text_ += opener;
+  levels_.push_back({opener, closer});
+}
+
+void DocumentWriter::End() {
+  const Level level = levels_.back();
+  levels_.pop_back();
+  if (!yaml_) {
+    if (!level.empty) text_.append(1, '\n').append(2 * levels_.size(), ' ');
+    text_ += level.closer;
+  } else if (level.empty) {
+    if (!levels_.empty()) text_ += ' ';
+    text_ += {level.opener, level.closer};
+  }
+  if (levels_.empty()) text_ += '\n';
+}
+
+DocumentWriter& DocumentWriter::Key(std::string_view key) {
+  StartEntry();
+  AppendString(key);
+  text_ += yaml_ ? ":" : ": ";
+  return *this;
+}
+
+void DocumentWriter::String(std::string_view value) {
+  StartScalar();
+  AppendString(value);
+}
+
+void DocumentWriter::Strings(const std::vector<std::string>& values) {
+  BeginList();
+  for (const std::string& value : values) String(value);
+  End();
+}
+
+void DocumentWriter::Number(double value) {
+  if (!std::isfinite(value)) return Null();
+  std::string digits = fmt::format("{}", value);
+  // YAML 1.1 takes "1e-07" for a string.
+  const size_t exponent = digits.find('e');
+  if (exponent != std::string::npos && digits.find('.') == std::string::npos) digits.insert(exponent, ".0");
+  Literal(digits);
+}
+
+void DocumentWriter::Literal(std::string_view value) {
+  StartScalar();
+  text_ += value;
+}
+
+// Moves to where the next key or list item begins.
+void DocumentWriter::StartEntry() {
+  const bool first = std::exchange(levels_.back().empty, false);
+  if (!yaml_) {
+    text_.append(first ? "\n" : ",\n").append(2 * levels_.size(), ' ');
+  } else if (first && levels_.size() > 1 && levels_[levels_.size() - 2].opener == '[') {
+    text_ += ' ';  // shares the line of its parent's dash
+  } else if (!text_.empty()) {
+    text_.append(1, '\n').append(2 * (levels_.size() - 1), ' ');
+  }
+}
+
+void DocumentWriter::StartValue() {
+  if (levels_.empty() || levels_.back().opener != '[') return;
+  StartEntry();
+  if (yaml_) text_ += '-';
+}
+
+void DocumentWriter::StartScalar() {
+  StartValue();
+  if (yaml_) text_ += ' ';
+}
+
+void DocumentWriter::AppendString(std::string_view value) {
+  if (yaml_ && IsPlainYaml(value)) {
+    text_ += value;
+  } else {
+    AppendQuoted(value, text_);
+  }
+}
+
+}  // namespace stowage::cli

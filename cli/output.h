@@ -1,0 +1,75 @@
+// The -o flag, and one writer for both JSON and YAML.
+//
+//   DocumentWriter writer(format);
+//   writer.BeginObject();
+//   writer.Key("savedPerHour").Price(saved);
+//   writer.Key("kept").Strings(names);
+//   writer.End();
+//   console.out << writer.text();
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/flags.h"
+#include "stowage/money.h"
+
+namespace stowage::cli {
+
+enum class Format {
+  kTable,
+  kWide,  // the table with nothing summed up or left out
+  kJson,
+  kYaml,
+  kCsv,
+};
+
+inline bool IsDocument(Format format) { return format == Format::kJson || format == Format::kYaml; }
+
+// `target` holds the default.
+Flag OutputFlag(Format& target,
+                const std::vector<Format>& offered = {Format::kTable, Format::kWide, Format::kJson, Format::kYaml});
+
+// Writes values in the order given. The outermost value is an object or a list, and within an object each value
+// follows a Key.
+class DocumentWriter {
+ public:
+  explicit DocumentWriter(Format format) : yaml_(format == Format::kYaml) {}
+
+  void BeginObject() { Begin('{', '}'); }
+  void BeginList() { Begin('[', ']'); }
+  void End();
+  DocumentWriter& Key(std::string_view key);
+
+  void String(std::string_view value);
+  void Strings(const std::vector<std::string>& values);
+  void Integer(int64_t value) { Literal(std::to_string(value)); }
+  void Number(double value);  // null if it is not finite
+  void Price(Money value) { Literal(value.ToString()); }
+  void Bool(bool value) { Literal(value ? "true" : "false"); }
+  void Null() { Literal("null"); }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  struct Level {
+    char opener;
+    char closer;
+    bool empty = true;
+  };
+
+  void Begin(char opener, char closer);
+  void Literal(std::string_view value);
+  void StartEntry();
+  void StartValue();
+  void StartScalar();
+  void AppendString(std::string_view value);
+
+  bool yaml_;
+  std::vector<Level> levels_;
+  std::string text_;
+};
+
+}  // namespace stowage::cli

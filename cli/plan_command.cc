@@ -1,0 +1,57 @@
+#include <ostream>
+
+#include "cli/input.h"
+#include "cli/plan_io.h"
+#include "cli/solving.h"
+
+namespace stowage::cli {
+namespace {
+
+class PlanCommand final : public Command {
+ public:
+  Usage Describe() override {
+    return {"plan", "Choose the nodes to launch, and a node for each pending pod",
+            Join({input_.Describe(), solve_.Describe(), {OutputFlag(format_)}})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    Stats stats;
+    const absl::StatusOr<Input> input = LoadInput(input_, console, stats);
+    if (!input.ok()) return input.status();
+    absl::StatusOr<Plan> plan;
+    RunSolve(solve_, console, stats, [&](const SolveOptions& options) { plan = Solve(input->problem, options); });
+    if (!plan.ok()) return plan.status();
+    AddCatalogNotes(input->problem, *plan);
+
+    const Stopwatch writing;
+    Print(*plan, console.out);
+    stats.AddTime("write", writing.elapsed());
+    stats.AddCount("new_nodes", std::ssize(plan->nodes));
+    stats.AddCount("unschedulable_pods", std::ssize(plan->unschedulable));
+    if (solve_.stats) console.err << stats.ToString();
+    return ExitCodeOf(*plan);
+  }
+
+ private:
+  void Print(const Plan& plan, std::ostream& out) const {
+    if (!IsDocument(format_)) {
+      out << PlanTable(plan, format_ == Format::kWide);
+      return;
+    }
+    DocumentWriter writer(format_);
+    writer.BeginObject();
+    WritePlanFields(plan, writer);
+    writer.End();
+    out << writer.text();
+  }
+
+  InputFlags input_;
+  SolveFlags solve_;
+  Format format_ = Format::kTable;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakePlanCommand() { return std::make_unique<PlanCommand>(); }
+
+}  // namespace stowage::cli

@@ -1,0 +1,23 @@
+// A plan as a table or a document. A command that has more to say writes it after these.
+#pragma once
+
+#include <string>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "stowage/plan.h"
+
+namespace stowage::cli {
+
+inline ExitCode ExitCodeOf(const Plan& plan) {
+  return plan.unschedulable.empty() ? ExitCode::kDone : ExitCode::kUnschedulable;
+}
+
+// The new nodes, the refusals, the totals and the notes. Unless `wide`, many nodes are summed up by kind.
+std::string PlanTable(const Plan& plan, bool wide);
+// The keys of stowage.v1.Plan, into an object that the caller begins and ends.
+void WritePlanFields(const Plan& plan, DocumentWriter& writer);
+// JSON or YAML, from any tool: keys may be missing, and unknown ones are skipped. `path` is for messages.
+absl::StatusOr<Plan> ReadPlan(const std::string& path, std::string text);
+
+}  // namespace stowage::cli

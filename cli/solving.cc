@@ -1,0 +1,133 @@
+#include "cli/solving.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <limits>
+#include <mutex>
+#include <ostream>
+#include <thread>
+
+#include "cli/text.h"
+
+namespace stowage::cli {
+namespace {
+
+// A signal handler can reach nothing but a global.
+std::atomic<bool> interrupted;
+
+// Catches one Ctrl-C while it lives. A second ends the process as usual.
+class InterruptCatcher {
+ public:
+  InterruptCatcher() {
+    interrupted = false;
+    sigaction(SIGINT, nullptr, &previous_);
+    if (previous_.sa_handler == SIG_IGN) return;
+    struct sigaction once {};
+    once.sa_handler = [](int /*signal*/) { interrupted = true; };
+    once.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(SIGINT, &once, nullptr);
+  }
+  InterruptCatcher(const InterruptCatcher&) = delete;
+  InterruptCatcher& operator=(const InterruptCatcher&) = delete;
+  ~InterruptCatcher() { sigaction(SIGINT, &previous_, nullptr); }
+
+ private:
+  struct sigaction previous_ {};
+};
+
+// One line that a terminal redraws during a long solve, and that is gone afterwards.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const Console& console) : err_(console.err) {
+    if (console.err_is_terminal) painter_ = std::thread([this] { Paint(); });
+  }
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (!painter_.joinable()) return;
+    {
+      const std::lock_guard lock(mutex_);
+      done_ = true;
+    }
+    wake_.notify_one();
+    painter_.join();
+  }
+
+  void Update(const Progress& progress) {
+    if (progress.price_per_hour == Money()) return;
+    const std::lock_guard lock(mutex_);
+    best_ = ": " + Dollars(progress.price_per_hour, 2) + " an hour";
+    if (progress.pods_left_out > 0) best_ += ", " + Counted(progress.pods_left_out, "pod") + " left out";
+  }
+
+ private:
+  void Paint() {
+    constexpr char kClearLine[] = "\r\033[K";
+    const Stopwatch stopwatch;
+    std::unique_lock lock(mutex_);
+    const auto ends_within = [&](int milliseconds) {
+      return wake_.wait_for(lock, std::chrono::milliseconds(milliseconds), [this] { return done_; });
+    };
+    if (ends_within(500)) return;
+    do {
+      err_ << fmt::format("{}Solving for {:.1f}s{} ({})", kClearLine, absl::ToDoubleSeconds(stopwatch.elapsed()), best_,
+                          interrupted ? "stopping" : "Ctrl-C stops here")
+           << std::flush;
+    } while (!ends_within(100));
+    err_ << kClearLine << std::flush;
+  }
+
+  std::ostream& err_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool done_ = false;
+  std::string best_;
+  std::thread painter_;
+};
+
+}  // namespace
+
+Flags SolveFlags::Describe() {
+  return {
+      ChoiceFlag<Effort>("--effort", "How much work to do (default: balanced)",
+                         {{"fast", Effort::kFast}, {"balanced", Effort::kBalanced}, {"thorough", Effort::kThorough}},
+                         options.effort),
+      DurationFlag("--time-limit", "Return the best plan found within this time, such as 2s", options.time_limit),
+      IntegerFlag("--seed", "Varies the search (default: 0)", 0, std::numeric_limits<int64_t>::max(),
+                  [this](int64_t seed) { options.seed = seed; }),
+      IntegerFlag("--threads", "Changes the speed, never the plan (default: 0, as many as help)", 0, 1024,
+                  [this](int64_t threads) { options.threads = static_cast<int>(threads); }),
+      SwitchFlag("--stats", "Print sizes and timings on standard error", stats),
+  };
+}
+
+void RunSolve(const SolveFlags& flags, const Console& console, Stats& stats,
+              const std::function<void(const SolveOptions&)>& solve) {
+  constexpr absl::Duration kLongest = absl::Hours(24 * 365);
+  const InterruptCatcher catcher;
+  ProgressLine line(console);
+  const Stopwatch stopwatch;
+  std::atomic<bool> clock_started = false;
+  absl::Duration stage_start;
+
+  SolveOptions options = flags.options;
+  options.time_limit = std::min(options.time_limit, kLongest);
+  // Ctrl-C moves the clock past any limit. The first reading is the solve's start, so that one never moves.
+  options.clock = [&] {
+    const bool leap = clock_started.exchange(true) && interrupted;
+    return absl::UnixEpoch() + stopwatch.elapsed() + (leap ? 2 * kLongest : absl::ZeroDuration());
+  };
+  options.on_progress = [&](const Progress& progress) {
+    const absl::Duration now = stopwatch.elapsed();
+    stats.AddTime(progress.stage, now - std::exchange(stage_start, now));
+    line.Update(progress);
+  };
+  solve(options);
+  stats.AddTime("solve", stopwatch.elapsed());
+}
+
+}  // namespace stowage::cli

@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <ostream>
+
+#include "cli/files.h"
+#include "cli/input.h"
+#include "cli/plan_io.h"
+#include "cli/text.h"
+#include "stowage/verify.h"
+
+namespace stowage::cli {
+namespace {
+
+class VerifyCommand final : public Command {
+ public:
+  Usage Describe() override {
+    return {"verify", "Check a plan, from any tool, against every rule",
+            Join({input_.Describe(),
+                  {Required(TextFlag("--plan", "FILE", "The plan, as JSON or YAML: a file or -", plan_path_))}})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    if (plan_path_ == "-" && std::count(input_.paths.begin(), input_.paths.end(), "-") > 0) {
+      return absl::InvalidArgumentError("-f and --plan cannot both read standard input");
+    }
+    absl::StatusOr<std::string> text = ReadFile(plan_path_, console);
+    if (!text.ok()) return text.status();
+    const absl::StatusOr<Plan> plan = ReadPlan(plan_path_, *std::move(text));
+    if (!plan.ok()) return plan.status();
+    Stats unused;
+    const absl::StatusOr<Input> input = LoadInput(input_, console, unused);
+    if (!input.ok()) return input.status();
+
+    const std::vector<Violation> violations = Verify(input->problem, *plan);
+    for (const Violation& violation : violations) {
+      console.out << Printable(violation.rule + ": " + violation.message) << '\n';
+    }
+    if (!violations.empty()) {
+      console.out << "The plan is not valid: " << Counted(std::ssize(violations), "violation") << ".\n";
+      return ExitCode::kFailed;
+    }
+    console.out << "The plan is valid: " << Counted(std::ssize(plan->nodes), "new node") << " at "
+                << Dollars(plan->price_per_hour) << " an hour, "
+                << Counted(std::ssize(plan->unschedulable), "unschedulable pod") << ".\n";
+    return ExitCode::kDone;
+  }
+
+ private:
+  InputFlags input_;
+  std::string plan_path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeVerifyCommand() { return std::make_unique<VerifyCommand>(); }
+
+}  // namespace stowage::cli

@@ -1,0 +1,382 @@
+// The fields of stowage/v1/problem.proto.
+#pragma once
+
+#include "core/proto/fields.h"
+#include "stowage/problem.h"
+
+namespace stowage::proto {
+
+template <>
+inline constexpr auto kNames<Operator> = std::array{
+    Name{Operator::kIn, "IN"},         Name{Operator::kNotIn, "NOT_IN"},
+    Name{Operator::kExists, "EXISTS"}, Name{Operator::kDoesNotExist, "DOES_NOT_EXIST"},
+    Name{Operator::kGt, "GT"},         Name{Operator::kLt, "LT"},
+    Name{Operator::kGte, "GTE"},       Name{Operator::kLte, "LTE"},
+};
+
+template <>
+inline constexpr auto kNames<TaintEffect> = std::array{
+    Name{TaintEffect::kNoSchedule, "NO_SCHEDULE"},
+    Name{TaintEffect::kPreferNoSchedule, "PREFER_NO_SCHEDULE"},
+    Name{TaintEffect::kNoExecute, "NO_EXECUTE"},
+};
+
+template <>
+inline constexpr auto kNames<SpreadMeasure> = std::array{
+    Name{SpreadMeasure::kNodes, "NODES"},
+    Name{SpreadMeasure::kCpu, "CPU"},
+    Name{SpreadMeasure::kPods, "PODS"},
+};
+
+template <>
+inline constexpr auto kNames<PodRole> = std::array{
+    Name{PodRole::kManaged, "MANAGED"},
+    Name{PodRole::kBare, "BARE"},
+    Name{PodRole::kDaemon, "DAEMON"},
+    Name{PodRole::kHeadroom, "HEADROOM"},
+};
+
+template <>
+inline constexpr auto kNames<ResourceRule::Kind> = std::array{
+    Name{ResourceRule::Kind::kFlat, "FLAT"},
+    Name{ResourceRule::Kind::kShare, "SHARE"},
+    Name{ResourceRule::Kind::kFromRequests, "FROM_REQUESTS"},
+};
+
+template <>
+inline constexpr auto kNames<RegionPolicy> = std::array{
+    Name{RegionPolicy::kHomeFirst, "HOME_FIRST"},
+    Name{RegionPolicy::kCheapest, "CHEAPEST"},
+};
+
+template <>
+inline constexpr auto kNames<ConsolidationPolicy> = std::array{
+    Name{ConsolidationPolicy::kWhenEmptyOrUnderutilized, "WHEN_EMPTY_OR_UNDERUTILIZED"},
+    Name{ConsolidationPolicy::kWhenEmpty, "WHEN_EMPTY"},
+};
+
+template <>
+inline constexpr auto kNames<NodeState> = std::array{
+    Name{NodeState::kReady, "READY"},         Name{NodeState::kBooting, "BOOTING"},
+    Name{NodeState::kUnhealthy, "UNHEALTHY"}, Name{NodeState::kInterrupted, "INTERRUPTED"},
+    Name{NodeState::kDeleting, "DELETING"},
+};
+
+template <>
+inline constexpr auto kFields<Requirement> = std::tuple{
+    Field{"key", &Requirement::key},
+    Field{"op", &Requirement::op},
+    Field{"values", &Requirement::values},
+    Field{"min_values", &Requirement::min_values},
+};
+
+template <>
+inline constexpr auto kFields<Taint> = std::tuple{
+    Field{"key", &Taint::key},
+    Field{"value", &Taint::value},
+    Field{"effect", &Taint::effect},
+};
+
+template <>
+inline constexpr auto kFields<Toleration> = std::tuple{
+    Field{"key", &Toleration::key},
+    Field{"value", &Toleration::value},
+    Field{"effect", &Toleration::effect},
+};
+
+template <>
+inline constexpr auto kFields<PriceChange> = std::tuple{
+    Field{"scale", &PriceChange::scale},
+    Field{"offset_nanos", &PriceChange::offset},
+};
+
+template <>
+inline constexpr auto kFields<InstanceType> = std::tuple{
+    Field{"name", &InstanceType::name},         Field{"provider", &InstanceType::provider},
+    Field{"capacity", &InstanceType::capacity}, Field{"allocatable", &InstanceType::allocatable},
+    Field{"labels", &InstanceType::labels},
+};
+
+template <>
+inline constexpr auto kFields<Offering> = std::tuple{
+    Field{"id", &Offering::id},
+    Field{"instance_type", &Offering::instance_type},
+    Field{"region", &Offering::region},
+    Field{"zone", &Offering::zone},
+    Field{"capacity_type", &Offering::capacity_type},
+    Field{"nanos_per_hour", &Offering::price_per_hour},
+    Field{"available", &Offering::available},
+    Field{"node_class", &Offering::node_class},
+    Field{"labels", &Offering::labels},
+    Field{"capacity", &Offering::capacity},
+    Field{"allocatable", &Offering::allocatable},
+};
+
+template <>
+inline constexpr auto kFields<Quota> = std::tuple{
+    Field{"name", &Quota::name},
+    Field{"requirements", &Quota::requirements},
+    Field{"amount", &Quota::amount},
+    Field{"resource", &Quota::resource},
+    Field{"per_node", &Quota::per_node},
+    Field{"per_pod", &Quota::per_pod},
+    Field{"counts_running", &Quota::counts_running},
+    Field{"discount", &Quota::discount},
+};
+
+template <>
+inline constexpr auto kFields<Inventory> = std::tuple{
+    Field{"instance_types", &Inventory::instance_types},
+    Field{"offerings", &Inventory::offerings},
+    Field{"quotas", &Inventory::quotas},
+    Field{"notes", &Inventory::notes},
+};
+
+template <>
+inline constexpr auto kFields<PodAffinityTerm> = std::tuple{
+    Field{"topology_key", &PodAffinityTerm::topology_key},
+    Field{"selector", &PodAffinityTerm::selector},
+    Field{"namespaces", &PodAffinityTerm::namespaces},
+    Field{"namespace_selector", &PodAffinityTerm::namespace_selector},
+    Field{"weight", &PodAffinityTerm::weight},
+};
+
+template <>
+inline constexpr auto kFields<PodSpread> = std::tuple{
+    Field{"topology_key", &PodSpread::topology_key},
+    Field{"selector", &PodSpread::selector},
+    Field{"max_skew", &PodSpread::max_skew},
+    Field{"hard", &PodSpread::required},
+    Field{"min_domains", &PodSpread::min_domains},
+    Field{"honor_node_affinity", &PodSpread::honor_node_affinity},
+    Field{"honor_node_taints", &PodSpread::honor_node_taints},
+};
+
+template <>
+inline constexpr auto kFields<NodeSpread> = std::tuple{
+    Field{"topology_key", &NodeSpread::topology_key},
+    Field{"max_skew", &NodeSpread::max_skew},
+    Field{"hard", &NodeSpread::required},
+    Field{"by", &NodeSpread::by},
+    Field{"weights", &NodeSpread::weights},
+};
+
+template <>
+inline constexpr auto kFields<NodePreference> = std::tuple{
+    Field{"weight", &NodePreference::weight},
+    Field{"requirements", &NodePreference::requirements},
+};
+
+template <>
+inline constexpr auto kFields<HostPort> = std::tuple{
+    Field{"port", &HostPort::port},
+    Field{"protocol", &HostPort::protocol},
+    Field{"ip", &HostPort::ip},
+};
+
+template <>
+inline constexpr auto kFields<Volume> = std::tuple{
+    Field{"claim", &Volume::claim},
+    Field{"driver", &Volume::driver},
+    Field{"node_affinity", &Volume::node_affinity},
+    Field{"topology_key", &Volume::topology_key},
+    Field{"single_pod", &Volume::single_pod},
+};
+
+template <>
+inline constexpr auto kFields<Group> = std::tuple{
+    Field{"name", &Group::name},
+    Field{"topology_key", &Group::topology_key},
+    Field{"size", &Group::size},
+    Field{"min_count", &Group::min_count},
+};
+
+template <>
+inline constexpr auto kFields<PodSpec> = std::tuple{
+    Field{"labels", &PodSpec::labels},
+    Field{"requests", &PodSpec::requests},
+    Field{"node_selector", &PodSpec::node_selector},
+    Field{"node_affinity", &PodSpec::node_affinity},
+    Field{"node_preferences", &PodSpec::node_preferences},
+    Field{"tolerations", &PodSpec::tolerations},
+    Field{"affinity", &PodSpec::affinity},
+    Field{"anti_affinity", &PodSpec::anti_affinity},
+    Field{"spreads", &PodSpec::spreads},
+    Field{"host_ports", &PodSpec::host_ports},
+    Field{"volumes", &PodSpec::volumes},
+    Field{"priority", &PodSpec::priority},
+    Field{"group", &PodSpec::group},
+    Field{"unsupported", &PodSpec::unsupported},
+};
+
+template <>
+inline constexpr auto kFields<Pod> = std::tuple{
+    Field{"name", &Pod::name},
+    Field{"node", &Pod::node},
+    Field{"terminating", &Pod::terminating},
+    Field{"do_not_disrupt", &Pod::do_not_disrupt},
+    Field{"ready", &Pod::ready},
+};
+
+template <>
+inline constexpr auto kFields<PodSet> = std::tuple{
+    Field{"name", &PodSet::name},         Field{"namespace_name", &PodSet::namespace_name},
+    Field{"replicas", &PodSet::replicas}, Field{"pods", &PodSet::pods},
+    Field{"spec", &PodSet::spec},         Field{"role", &PodSet::role},
+};
+
+template <>
+inline constexpr auto kFields<DaemonSet> = std::tuple{
+    Field{"name", &DaemonSet::name},
+    Field{"namespace_name", &DaemonSet::namespace_name},
+    Field{"spec", &DaemonSet::spec},
+};
+
+template <>
+inline constexpr auto kFields<CountOrPercent> = std::tuple{
+    Field{"value", &CountOrPercent::value},
+    Field{"percent", &CountOrPercent::percent},
+};
+
+template <>
+inline constexpr auto kFields<DisruptionBudget> = std::tuple{
+    Field{"nodes", &DisruptionBudget::nodes},
+    Field{"reasons", &DisruptionBudget::reasons},
+    Field{"schedule", &DisruptionBudget::schedule},
+    Field{"duration", &DisruptionBudget::duration},
+};
+
+template <>
+inline constexpr auto kFields<DisruptionPolicy> = std::tuple{
+    Field{"consolidation", &DisruptionPolicy::consolidation},
+    Field{"consolidate_after", &DisruptionPolicy::consolidate_after},
+    Field{"expire_after", &DisruptionPolicy::expire_after},
+    Field{"termination_grace_period", &DisruptionPolicy::termination_grace_period},
+    Field{"budgets", &DisruptionPolicy::budgets},
+};
+
+template <>
+inline constexpr auto kFields<PodDisruptionBudget> = std::tuple{
+    Field{"name", &PodDisruptionBudget::name},
+    Field{"namespace_name", &PodDisruptionBudget::namespace_name},
+    Field{"selector", &PodDisruptionBudget::selector},
+    Field{"min_available", &PodDisruptionBudget::min_available},
+    Field{"max_unavailable", &PodDisruptionBudget::max_unavailable},
+    Field{"disruptions_allowed", &PodDisruptionBudget::disruptions_allowed},
+};
+
+template <>
+inline constexpr auto kFields<KubeletSettings> = std::tuple{
+    Field{"max_pods", &KubeletSettings::max_pods},
+    Field{"pods_per_core", &KubeletSettings::pods_per_core},
+    Field{"kube_reserved", &KubeletSettings::kube_reserved},
+    Field{"system_reserved", &KubeletSettings::system_reserved},
+    Field{"eviction_hard", &KubeletSettings::eviction_hard},
+};
+
+template <>
+inline constexpr auto kFields<NodeClass> = std::tuple{
+    Field{"name", &NodeClass::name},
+    Field{"provider", &NodeClass::provider},
+    Field{"kubelet", &NodeClass::kubelet},
+    Field{"disk_size", &NodeClass::disk_size},
+    Field{"local_disk_label", &NodeClass::local_disk_label},
+    Field{"os", &NodeClass::os},
+    Field{"spec_json", &NodeClass::spec_json},
+};
+
+template <>
+inline constexpr auto kFields<ResourceRule> = std::tuple{
+    Field{"name", &ResourceRule::name},
+    Field{"kind", &ResourceRule::kind},
+    Field{"quantity", &ResourceRule::quantity},
+    Field{"of", &ResourceRule::of},
+    Field{"requirements", &ResourceRule::requirements},
+};
+
+template <>
+inline constexpr auto kFields<NodePool> = std::tuple{
+    Field{"name", &NodePool::name},
+    Field{"requirements", &NodePool::requirements},
+    Field{"labels", &NodePool::labels},
+    Field{"taints", &NodePool::taints},
+    Field{"startup_taints", &NodePool::startup_taints},
+    Field{"weight", &NodePool::weight},
+    Field{"limits", &NodePool::limits},
+    Field{"node_class", &NodePool::node_class},
+    Field{"kubelet", &NodePool::kubelet},
+    Field{"region_policy", &NodePool::region_policy},
+    Field{"spreads", &NodePool::spreads},
+    Field{"resources", &NodePool::resources},
+    Field{"ignored_resources", &NodePool::ignored_resources},
+    Field{"headroom_percent", &NodePool::headroom_percent},
+    Field{"replicas", &NodePool::replicas},
+    Field{"disruption", &NodePool::disruption},
+};
+
+template <>
+inline constexpr auto kFields<NodeOverlay> = std::tuple{
+    Field{"name", &NodeOverlay::name},
+    Field{"weight", &NodeOverlay::weight},
+    Field{"requirements", &NodeOverlay::requirements},
+    Field{"price", &NodeOverlay::price},
+    Field{"capacity", &NodeOverlay::capacity},
+};
+
+template <>
+inline constexpr auto kFields<Node> = std::tuple{
+    Field{"name", &Node::name},
+    Field{"labels", &Node::labels},
+    Field{"taints", &Node::taints},
+    Field{"capacity", &Node::capacity},
+    Field{"allocatable", &Node::allocatable},
+    Field{"state", &Node::state},
+    Field{"offering_id", &Node::offering_id},
+    Field{"nanos_per_hour", &Node::price_per_hour},
+    Field{"created", &Node::created},
+    Field{"last_pod_change", &Node::last_pod_change},
+    Field{"state_since", &Node::state_since},
+    Field{"do_not_disrupt", &Node::do_not_disrupt},
+    Field{"drifted", &Node::drifted},
+};
+
+template <>
+inline constexpr auto kFields<Policy> = std::tuple{
+    Field{"max_pods_per_node", &Policy::max_pods_per_node},
+    Field{"spot_fallback_types", &Policy::spot_fallback_types},
+    Field{"spot_fallback_premium_percent", &Policy::spot_fallback_premium_percent},
+    Field{"max_spot_type_percent", &Policy::max_spot_type_percent},
+    Field{"large_spot_purchase", &Policy::large_spot_purchase},
+    Field{"part_replicas", &Policy::part_replicas},
+};
+
+template <>
+inline constexpr auto kFields<Settings> = std::tuple{
+    Field{"ignore_preferences", &Settings::ignore_preferences},
+    Field{"priority_cutoff", &Settings::priority_cutoff},
+    Field{"impaired_zones", &Settings::impaired_zones},
+    Field{"spreads_count_impaired_zones", &Settings::spreads_count_impaired_zones},
+    Field{"spreads_count_sold_out_domains", &Settings::spreads_count_sold_out_domains},
+    Field{"default_spreads", &Settings::default_spreads},
+};
+
+template <>
+inline constexpr auto kFields<Problem> = std::tuple{
+    Field{"pools", &Problem::pools},
+    Field{"pods", &Problem::pods},
+    Field{"daemon_sets", &Problem::daemon_sets},
+    Field{"nodes", &Problem::nodes},
+    Field{"node_classes", &Problem::node_classes},
+    Field{"overlays", &Problem::overlays},
+    Field{"quotas", &Problem::quotas},
+    Field{"sold_out", &Problem::sold_out},
+    Field{"pod_disruption_budgets", &Problem::pod_disruption_budgets},
+    Field{"namespace_labels", &Problem::namespace_labels},
+    Field{"home_region", &Problem::home_region},
+    Field{"policy", &Problem::policy},
+    Field{"settings", &Problem::settings},
+    Field{"now", &Problem::now},
+    Field{"catalog", &Problem::catalog},
+};
+
+}  // namespace stowage::proto
