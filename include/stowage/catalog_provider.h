@@ -21,11 +21,12 @@ namespace stowage {
 // Inventory::notes says what was left out, such as offerings with no price.
 absl::StatusOr<Inventory> ReadCatalogFolder(const std::string& folder);
 
-// Makes the folder if need be, and replaces the catalog in it. ReadCatalogFolder gives the same inventory back.
+// Makes the folder if need be, and replaces the catalog in it. ReadCatalogFolder gives the same inventory back;
+// one that it would not, such as one with an invalid label, is InvalidArgument.
 absl::Status WriteCatalogFolder(const Inventory& inventory, const std::string& folder);
 
-// The parts, in order. A type or quota that several parts define alike is kept once. Where two parts define one
-// type differently, the later part's offerings carry the difference as overrides; InvalidArgument if they cannot.
+// The parts, in order. A type or quota that several parts define alike is kept once. Where parts define one type
+// differently, their offerings carry the differences as overrides. InvalidArgument if two parts have one offering.
 absl::StatusOr<Inventory> JoinInventories(std::vector<Inventory> parts);
 
 // A dated estimate of what "aws" or "azure" sells in its main regions, us-east-1 or eastus first.

@@ -10,10 +10,13 @@
 namespace stowage::azure {
 
 inline constexpr int kDefaultMaxPods = 110;
+inline constexpr int kDefaultDiskGb = 128;
 inline constexpr char kDiskDriver[] = "disk.csi.azure.com";
 
+// 6% of the first core, 4% of the second, 2% of the next two and 1% of the rest.
 inline Quantity ReservedCpu(int64_t cpus) {
-  return Quantity::Millis(cpus < 4 ? 20 + 40 * std::min<int64_t>(cpus, 2) + 20 * (cpus / 3) : 100 + 10 * cpus);
+  const auto cores = [&](int64_t most) { return std::min(cpus, most); };
+  return Quantity::Millis(20 * cores(1) + 20 * cores(2) + 10 * cores(4) + 10 * cpus);
 }
 
 inline Quantity ReservedMemory(int64_t memory_mib, int64_t pods) {
@@ -24,6 +27,9 @@ inline constexpr Quantity kMemoryEviction = Quantity::Mebibytes(100);
 
 // What the kernel sees. The 7.5% that the VM keeps is an estimate.
 inline Quantity VisibleMemory(int64_t memory_mib) { return Quantity::Mebibytes(memory_mib * 925 / 1000); }
+
+// Azure's disks are sized in GiB. Counting them as GB leaves 7% for the image and the file system, as Karpenter does.
+inline Quantity DiskCapacity(int64_t disk_gb) { return Quantity::Units(1'000'000'000) * disk_gb; }
 
 // Allocatable CPU and memory of a Linux node with the default settings.
 inline Resources DefaultAllocatable(int64_t cpus, int64_t memory_mib) {

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+stowage_library(catalog SOURCES ${sources} PRIVATE absl::flat_hash_map absl::flat_hash_set absl::strings fmt::fmt)

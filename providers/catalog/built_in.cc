@@ -1,0 +1,48 @@
+#include "providers/catalog/built_in.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "providers/catalog/text.h"
+#include "stowage/catalog_provider.h"
+
+namespace stowage {
+
+absl::StatusOr<Inventory> BuiltInInventory(std::string_view provider) {
+  if (provider != "aws" && provider != "azure") {
+    return absl::InvalidArgumentError("there is no built-in catalog for " + catalog::Quoted(provider) +
+                                      "; choose aws or azure");
+  }
+  catalog::BuiltInCloud cloud = provider == "aws" ? catalog::BuiltInAws() : catalog::BuiltInAzure();
+  const auto to_money = [](double dollars) { return Money::Nanos(std::llround(dollars * 1e5) * 10'000); };
+
+  Inventory inventory;
+  size_t zones = 0;
+  for (const catalog::BuiltInRegion& region : cloud.regions) zones += catalog::Split(region.zones, ' ').size();
+  inventory.offerings.reserve(2 * zones * cloud.types.size());
+  for (const catalog::BuiltInRegion& region : cloud.regions) {
+    const std::vector<std::string_view> suffixes = catalog::Split(region.zones, ' ');
+    for (const catalog::PricedType& priced : cloud.types) {
+      const double dollars = priced.dollars_per_hour * region.price_factor;
+      for (const std::string_view suffix : suffixes) {
+        Offering offering = {.instance_type = priced.type.name,
+                             .region = std::string(region.name),
+                             .zone = std::string(region.name).append(suffix),
+                             .price_per_hour = to_money(dollars)};
+        inventory.offerings.push_back(offering);
+        if (priced.spot_percent == 0) continue;
+        offering.capacity_type = kSpot;
+        offering.price_per_hour = to_money(dollars * priced.spot_percent / 100);
+        inventory.offerings.push_back(std::move(offering));
+      }
+    }
+  }
+  for (catalog::PricedType& priced : cloud.types) inventory.instance_types.push_back(std::move(priced.type));
+  inventory.notes.push_back(fmt::format(
+      "prices are estimates from the built-in {} catalog of May 2026; your account's prices and stock will differ",
+      provider));
+  return inventory;
+}
+
+}  // namespace stowage

@@ -1,0 +1,201 @@
+#include "providers/catalog/cells.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "providers/catalog/text.h"
+
+namespace stowage::catalog {
+namespace {
+
+bool MeansNoValue(std::string_view text) {
+  if (text.empty()) return true;
+  if (text.size() > 4 || absl::ascii_isdigit(text.front())) return false;
+  const std::string lower = Lower(text);
+  return lower == "-" || lower == "n/a" || lower == "#n/a" || lower == "na" || lower == "null" || lower == "nan" ||
+         lower == "none" || lower == "\\n";
+}
+
+bool IsLabelText(std::string_view text, bool is_key) {
+  return !text.empty() && absl::ascii_isalnum(text.front()) && absl::ascii_isalnum(text.back()) &&
+         std::all_of(text.begin(), text.end(), [&](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || (is_key && c == '/');
+         });
+}
+
+// "1,024" might be a thousand and more; "0,024" and "1,02" cannot.
+bool MightGroupThousands(std::string_view text) {
+  const size_t comma = text.find(',');
+  const size_t first = text.find_first_of("0123456789");
+  const size_t end = std::min(text.find_first_not_of("0123456789", comma + 1), text.size());
+  return first < comma && text[first] != '0' && comma - first <= 3 && end - comma == 4;
+}
+
+// Undoes what spreadsheets do to values. Only for well-known labels: for the user's own, "TRUE" and "1.0" may be meant.
+std::string StandardLabelValue(std::string_view key, std::string_view value) {
+  if (key == kArchLabel || key == kOsLabel) return Lower(value);
+  if (!key.starts_with("karpenter.")) return std::string(value);
+  if (std::string lower = Lower(value); lower == "true" || lower == "false") return lower;
+  const size_t point = value.find_first_not_of("0123456789");
+  if (point > 0 && point < value.size() && (value[point] == '.' || value[point] == ',') && value.size() - point <= 3 &&
+      value.find_first_not_of('0', point + 1) == std::string_view::npos) {
+    value = value.substr(0, point);
+  }
+  return std::string(value);
+}
+
+constexpr char kNotALabel[] = " cannot be a label's value: use letters and digits, with - _ or . between them";
+
+}  // namespace
+
+int Cells::Optional(std::string_view name) {
+  const auto found = std::find(table_.columns().begin(), table_.columns().end(), name);
+  if (found == table_.columns().end()) return -1;
+  const int column = static_cast<int>(found - table_.columns().begin());
+  used_[column] = true;
+  return column;
+}
+
+int Cells::Required(std::string_view name) {
+  const int column = Optional(name);
+  if (column < 0) status_.Update(table_.HeaderError("there is no column named " + std::string(name)));
+  return column;
+}
+
+std::vector<Cells::Keyed> Cells::Prefixed(std::string_view prefix) {
+  std::vector<Keyed> found;
+  for (size_t column = 0; column < used_.size(); ++column) {
+    const std::string& name = table_.columns()[column];
+    if (!name.starts_with(prefix)) continue;
+    used_[column] = true;
+    found.push_back({static_cast<int>(column), name.substr(prefix.size())});
+    if (!IsLabelText(found.back().key, true)) {
+      status_.Update(table_.HeaderError("column " + Quoted(name) + " does not name a resource or a label"));
+    }
+  }
+  return found;
+}
+
+void Cells::ReportUnknownColumns(std::vector<std::string>& notes) {
+  for (size_t column = 0; column < used_.size(); ++column) {
+    const std::string& name = table_.columns()[column];
+    if (used_[column] || name.empty() || name.starts_with("unnamed:")) continue;
+    if (name.find_first_of(":/") != std::string::npos) {
+      status_.Update(table_.HeaderError("column " + Quoted(name) + " should begin capacity:, allocatable: or label:"));
+    }
+    notes.push_back(table_.path() + ": the column " + Quoted(name) + " is not known, and was ignored");
+  }
+}
+
+std::string_view Cells::Name(int column, bool required) {
+  const std::string_view text = Text(column);
+  if (text.empty() && required) Fail(column, "the cell is empty");
+  if (!text.empty() && !IsLabelText(text, false)) Fail(column, Quoted(text) + kNotALabel);
+  return text;
+}
+
+bool Cells::HasDecimalCommas(int column) {
+  if (marks_[column] == Mark::kNotLookedAt) {
+    bool comma = false;
+    bool point = false;
+    for (size_t row = 0; row < table_.rows(); ++row) {
+      const std::string_view text = table_.At(row, column);
+      point = point || text.find('.') != std::string_view::npos;
+      comma = comma || (text.find(',') != std::string_view::npos && !MightGroupThousands(text));
+    }
+    marks_[column] = comma && !point ? Mark::kComma : Mark::kOther;
+  }
+  return marks_[column] == Mark::kComma;
+}
+
+std::optional<std::string> Cells::Number(int column) {
+  const std::string_view text = Text(column);
+  if (MeansNoValue(text)) return std::nullopt;
+  if (std::all_of(text.begin(), text.end(), [](char c) { return c == '.' || absl::ascii_isdigit(c); })) {
+    return std::string(text);
+  }
+  if (text.find(',') != std::string_view::npos && !HasDecimalCommas(column)) {
+    Fail(column, Quoted(text) +
+                     " has a comma that may mark decimals or thousands; write the whole column with "
+                     "decimal points and no thousands separators");
+  }
+  return absl::StrReplaceAll({text.data(), text.size()},
+                             {{",", "."}, {" ", ""}, {"\xC2\xA0", ""}, {"\xE2\x80\xAF", ""}, {"$", ""}, {"USD", ""}});
+}
+
+std::optional<Money> Cells::SignedPrice(int column) {
+  const std::optional<std::string> number = Number(column);
+  if (!number) return std::nullopt;
+  const std::optional<Money> price = Money::Parse(*number);
+  if (!price) Fail(column, Quoted(Text(column)) + " is not a price in US dollars, such as 0.096");
+  return price;
+}
+
+std::optional<Money> Cells::Price(int column) {
+  const std::optional<Money> price = SignedPrice(column);
+  if (!price) return price;
+  const std::string_view text = Text(column);
+  if (*price < Money()) Fail(column, "the price is negative");
+  if (*price == Money() && text.find('$') != std::string_view::npos) {
+    Fail(column, Quoted(text) + " may be a price rounded to nothing by a currency format; write 0 if it is free");
+  }
+  if (table_.overlong(row_) && text.find_first_of(".,") == std::string_view::npos) {
+    Fail(column, "the row has more cells than the header, so a decimal comma may have split this price");
+  }
+  return price;
+}
+
+std::optional<Quantity> Cells::Amount(int column) {
+  const std::optional<std::string> number = Number(column);
+  if (!number) return std::nullopt;
+  const std::optional<Quantity> amount = Quantity::Parse(*number);
+  if (!amount) Fail(column, Quoted(Text(column)) + " is not a Kubernetes quantity, such as 2, 500m or 4Gi");
+  if (amount && *amount < Quantity()) Fail(column, "the amount is negative");
+  return amount;
+}
+
+std::optional<int64_t> Cells::Count(int column) {
+  const std::optional<Quantity> amount = Amount(column);
+  if (!amount) return std::nullopt;
+  if (amount->millis() % 1000 != 0) Fail(column, Quoted(Text(column)) + " is not a whole number");
+  return amount->units();
+}
+
+bool Cells::Flag(int column) {
+  const std::string text = Lower(Text(column));
+  if (text == "true" || text == "yes" || text == "1") return true;
+  if (!text.empty() && text != "false" && text != "no" && text != "0") {
+    Fail(column, Quoted(Text(column)) + " is neither true nor false");
+  }
+  return false;
+}
+
+Resources Cells::ReadResources(const std::vector<Keyed>& columns) {
+  Resources resources;
+  for (const auto& [column, name] : columns) {
+    const std::optional<Quantity> amount = Amount(column);
+    if (!amount) continue;
+    if ((name == kMemory || name == kEphemeralStorage) && *amount > Quantity() && *amount < Quantity::Mebibytes(1)) {
+      Fail(column, Quoted(Text(column)) + " is less than a mebibyte; it needs a unit such as Mi or Gi");
+    }
+    resources[name] = *amount;
+  }
+  return resources;
+}
+
+Labels Cells::ReadLabels(const std::vector<Keyed>& columns) {
+  Labels labels;
+  for (const auto& [column, key] : columns) {
+    const std::string_view text = Text(column);
+    if (text == kEmptyString) {
+      labels.emplace(key, "");
+    } else if (!MeansNoValue(text) || (IsLabelText(text, false) && !key.starts_with("karpenter."))) {
+      const std::string& value = labels.emplace(key, StandardLabelValue(key, text)).first->second;
+      if (!IsLabelText(value, false)) Fail(column, Quoted(text) + kNotALabel);
+    }
+  }
+  return labels;
+}
+
+}  // namespace stowage::catalog

@@ -1,0 +1,139 @@
+// From an Inventory to a catalog's files.
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "providers/catalog/cells.h"
+#include "providers/catalog/files.h"
+
+namespace stowage::catalog {
+namespace {
+
+std::string CsvCell(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string Spelt(const std::string& value) { return value.empty() ? std::string(kEmptyString) : value; }
+std::string Spelt(Quantity amount) { return amount.ToString(); }
+
+template <typename Row>
+class Sheet {
+ public:
+  using Cell = std::function<std::string(const Row&)>;
+
+  explicit Sheet(const std::vector<Row>& rows) : rows_(rows) {}
+
+  void Add(std::string heading, Cell cell) { columns_.emplace_back(std::move(heading), std::move(cell)); }
+  void AddIfUsed(std::string heading, Cell cell) {
+    if (std::any_of(rows_.begin(), rows_.end(), [&](const Row& row) { return !cell(row).empty(); })) {
+      Add(std::move(heading), std::move(cell));
+    }
+  }
+  void AddShape() {
+    AddKeyed("capacity:", &Row::capacity);
+    AddKeyed("allocatable:", &Row::allocatable);
+    AddKeyed("label:", &Row::labels);
+  }
+
+  std::string Format() const {
+    std::string text;
+    for (const auto& [heading, cell] : columns_) text.append(CsvCell(heading)).push_back(',');
+    text.back() = '\n';
+    for (const Row& row : rows_) {
+      for (const auto& [heading, cell] : columns_) text.append(CsvCell(cell(row))).push_back(',');
+      text.back() = '\n';
+    }
+    return text;
+  }
+
+ private:
+  template <typename Member>
+  void AddKeyed(const std::string& prefix, Member member) {
+    std::set<std::string> keys;
+    for (const Row& row : rows_) {
+      for (const auto& entry : row.*member) keys.insert(entry.first);
+    }
+    for (const std::string& key : keys) {
+      Add(prefix + key, [key, member](const Row& row) {
+        for (const auto& entry : row.*member) {
+          if (entry.first == key) return Spelt(entry.second);
+        }
+        return std::string();
+      });
+    }
+  }
+
+  const std::vector<Row>& rows_;
+  std::vector<std::pair<std::string, Cell>> columns_;
+};
+
+std::string FormatTypes(const std::vector<InstanceType>& types) {
+  Sheet sheet(types);
+  sheet.Add("name", &InstanceType::name);
+  sheet.Add("provider", &InstanceType::provider);
+  sheet.AddShape();
+  return sheet.Format();
+}
+
+std::string FormatOfferings(const std::vector<Offering>& offerings) {
+  Sheet sheet(offerings);
+  sheet.Add("instance_type", &Offering::instance_type);
+  sheet.Add("region", &Offering::region);
+  sheet.Add("zone", &Offering::zone);
+  sheet.Add("capacity_type", &Offering::capacity_type);
+  sheet.Add("price_per_hour", [](const Offering& each) { return each.price_per_hour.ToString(); });
+  sheet.AddIfUsed("available",
+                  [](const Offering& each) { return each.available ? std::to_string(*each.available) : ""; });
+  sheet.AddIfUsed("id", &Offering::id);
+  sheet.AddIfUsed("node_class", &Offering::node_class);
+  sheet.AddShape();
+  return sheet.Format();
+}
+
+std::string FormatRequirements(const Quota& quota) {
+  std::string text;
+  for (const Requirement& each : quota.requirements) {
+    text.append(text.empty() ? "" : "; ").append(each.key + " ").append(kOperatorNames[static_cast<size_t>(each.op)]);
+    for (const std::string& value : each.values) text.append(" " + Spelt(value));
+  }
+  return text;
+}
+
+std::string FormatQuotas(const std::vector<Quota>& quotas) {
+  const auto unless_zero = [](Quantity Quota::*member) {
+    return [member](const Quota& each) { return each.*member == Quantity() ? "" : Spelt(each.*member); };
+  };
+  Sheet sheet(quotas);
+  sheet.Add("name", &Quota::name);
+  sheet.Add("amount", [](const Quota& each) { return Spelt(each.amount); });
+  sheet.Add("resource", [](const Quota& each) { return Spelt(each.resource); });
+  sheet.Add("requirements", FormatRequirements);
+  sheet.AddIfUsed("per_node", unless_zero(&Quota::per_node));
+  sheet.AddIfUsed("per_pod", unless_zero(&Quota::per_pod));
+  sheet.AddIfUsed("counts_running", [](const Quota& each) { return each.counts_running ? "true" : ""; });
+  sheet.AddIfUsed("price_factor", [](const Quota& each) {
+    return each.discount ? (Money::Nanos(1000) * each.discount->scale).ToString() : "";
+  });
+  sheet.AddIfUsed("price_offset",
+                  [](const Quota& each) { return each.discount ? each.discount->offset.ToString() : ""; });
+  return sheet.Format();
+}
+
+}  // namespace
+
+Files FormatFiles(const Inventory& inventory) {
+  Files files = {{kTypesFile, FormatTypes(inventory.instance_types)},
+                 {kOfferingsFile, FormatOfferings(inventory.offerings)}};
+  if (!inventory.quotas.empty()) files[kQuotasFile] = FormatQuotas(inventory.quotas);
+  if (!inventory.notes.empty()) {
+    Sheet sheet(inventory.notes);
+    sheet.Add("note", [](const std::string& note) { return note; });
+    files[kNotesFile] = sheet.Format();
+  }
+  return files;
+}
+
+}  // namespace stowage::catalog

@@ -1,0 +1,3 @@
+if(TARGET stowage_catalog)
+  stowage_test(catalog LIBRARIES stowage::catalog stowage::core)
+endif()

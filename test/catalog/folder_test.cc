@@ -1,0 +1,197 @@
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "stowage/catalog.h"
+#include "stowage/catalog_provider.h"
+#include "test/support/catch.h"
+
+namespace stowage {
+namespace {
+
+constexpr char kTypes[] =
+    "name,provider,capacity:cpu,capacity:memory,label:kubernetes.io/arch\nm.big,aws,2,8Gi,amd64\n";
+constexpr char kHeader[] = "instance_type,region,zone,capacity_type,price_per_hour,available\n";
+
+class Folder {
+ public:
+  explicit Folder(const std::map<std::string, std::string>& files = {})
+      : path_((std::filesystem::temp_directory_path() / "stowage-catalog-XXXXXX").string()) {
+    REQUIRE(mkdtemp(path_.data()) != nullptr);
+    for (const auto& [name, text] : files) std::ofstream(path_ + "/" + name, std::ios::binary) << text;
+  }
+  ~Folder() { std::filesystem::remove_all(path_); }
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+absl::StatusOr<Inventory> Read(const std::string& offerings, const std::string& types = kTypes) {
+  return ReadCatalogFolder(Folder({{"instance_types.csv", types}, {"offerings.csv", offerings}}).path());
+}
+
+std::string Utf16(const std::string& ascii) {
+  std::string bytes = "\xFF\xFE";
+  for (const char c : ascii) bytes.append({c, '\0'});
+  return bytes;
+}
+
+InstanceType BigType() {
+  return {.name = "m.big",
+          .provider = "aws",
+          .capacity = {{kCpu, Quantity::Units(2)}, {kMemory, Quantity::Mebibytes(8192)}},
+          .labels = {{kArchLabel, "amd64"}}};
+}
+
+Offering BigOffering(const std::string& zone = "east-a") {
+  return {.instance_type = "m.big", .region = "east", .zone = zone, .price_per_hour = *Money::Parse("0.096")};
+}
+
+TEST_CASE("offerings read the same however a spreadsheet saved them") {
+  const std::string header = kHeader;
+  const std::string row = "m.big,east,east-a,on-demand,0.096,\n";
+  const std::string file = GENERATE_COPY(values<std::string>({
+      header + row,
+      "\xEF\xBB\xBF" + header + "m.big,east,east-a,on-demand,0.096,\r\n",
+      Utf16(header + row),
+      "Preise f\xFCr Mai\n\n,,,\n" + header + "\n,,,,,\n# a comment\n" + row + header,
+      "sep=;\rinstance_type;region;zone;capacity_type;price_per_hour\rm.big;east;east-a;on-demand;0,096",
+      "Instance Type\tREGION\tZone\tcapacity-type\tPrice per hour\nM.BIG\teast\teast-a\tOn Demand\t$0.096\n",
+      header + "\"m.big\", east ,east-a\xC2\xA0,on-demand,\"0,096\",N/A,\n",
+      ",zone,price_per_hour,region,capacity_type,instance_type\n0,east-a,9.6E-02,east,on-demand,m.big\n",
+  }));
+  CAPTURE(file);
+  const absl::StatusOr<Inventory> inventory = Read(file);
+  REQUIRE(inventory.status().ToString() == "OK");
+  CHECK(*inventory == Inventory{.instance_types = {BigType()}, .offerings = {BigOffering()}});
+}
+
+TEST_CASE("recased headings and reformatted labels keep their meaning") {
+  const absl::StatusOr<Inventory> inventory =
+      Read(std::string(kHeader) + "m.big,east,,spot,1",
+           "NAME;CAPACITY:CPU;Capacity:Hugepages-2mi;LABEL:KARPENTER.K8S.AWS/CPU;label:Team;label:kubernetes.io/os\n"
+           "m.big;1,5;4 Gi;2.0;1.0;Linux\n");
+  REQUIRE(inventory.status().ToString() == "OK");
+  const InstanceType& type = inventory->instance_types.front();
+  CHECK(type.capacity == Resources{{kCpu, Quantity::Millis(1500)}, {"hugepages-2Mi", Quantity::Mebibytes(4096)}});
+  CHECK(type.labels == Labels{{"karpenter.k8s.aws/cpu", "2"}, {"Team", "1.0"}, {kOsLabel, "linux"}});
+}
+
+TEST_CASE("a faulty catalog is refused with its place and cause") {
+  struct Fault {
+    std::string rows;
+    std::string message;
+    std::string types = kTypes;
+  };
+  const std::string good = "m.big,east,east-a,spot,1.5,\n";
+  for (const Fault& fault : std::vector<Fault>{
+           {"m.big,east,east-a,spot,cheap,", R"(offerings.csv:2: column 5 "price_per_hour": "cheap" is not a price)"},
+           {"m.big,east,east-a,spot,0,096,", "a decimal comma may have split"},
+           {"m.big,east,east-a,spot,0,096,5", "offerings.csv:2: 7 cells under 6 headings"},
+           {"m.big,east,east-a,spot,\"1,234\",", "decimals or thousands"},
+           {good + "m.big,east,east-b,spot,\"0,5\",", "offerings.csv:3: column 5"},
+           {"m.big,east,east-a,spot,$0.00,", "rounded to nothing"},
+           {"m.big,east,east-a,spot,0.5 \xE2\x82\xAC,", "US dollars"},
+           {"m.big,east,east-a,spot,-1,", "negative"},
+           {"m.big,east,east-a,spot,1,1.5", "not a whole number"},
+           {"m.big,east,east-a,spot,,", "no offering with a price"},
+           {"m.big,,east-a,spot,1,", R"(column 2 "region": the cell is empty)"},
+           {"m.big,east,east-a,lease,1,", "not on-demand, spot or reserved"},
+           {"m.\x1b[2J,east,east-a,spot,1,", R"("m.\x1b[2J" is not in instance_types.csv)"},
+           {good + "\n" + good, "offerings.csv:4: column 1 \"instance_type\": this offering is also on line 2"},
+           {good + "m.big,East,east-b,spot,1,", "differ only in letter case"},
+           {"\"m.big,east", "offerings.csv:2: a quotation mark"},
+           {good, "needs a unit", "name,capacity:memory\nm.big,8192"},
+           {good, "not a Kubernetes quantity", "name,capacity:memory\nm.big,8GB"},
+           {good, "more is allocatable", "name,capacity:cpu,allocatable:cpu\nm.big,2,1930"},
+           {good, "should begin capacity:", "name,capacty:cpu\nm.big,2"},
+           {good, "two columns are named", "name,capacity:cpu,Capacity:CPU\nm.big,2,4"},
+           {good, "is also on line 2", "name\nm.big\nm.big"},
+           {good, "cannot be a label's value", "name,label:team\nm.big,red team"},
+           {good, "instance_types.csv: no header", "m.big,2"},
+           {good, "save it as CSV", "PK\3\4"},
+           {good, "the file is empty", ""},
+       }) {
+    const absl::Status status = Read(kHeader + fault.rows, fault.types).status();
+    CAPTURE(fault.message, status.ToString());
+    CHECK(absl::IsInvalidArgument(status));
+    CHECK(status.ToString().find(fault.message) != std::string::npos);
+  }
+  CHECK(absl::IsNotFound(ReadCatalogFolder(Folder().path()).status()));
+  CHECK(absl::IsNotFound(ReadCatalogFolder(Folder().path() + "/missing").status()));
+}
+
+TEST_CASE("an offering with no price is left out, and one priced at zero is free") {
+  const absl::StatusOr<Inventory> inventory =
+      Read(std::string(kHeader) + "m.big,east,a,spot,,\nm.big,east,b,spot,N/A,\nm.big,east,c,reserved,0,3\n");
+  REQUIRE(inventory.ok());
+  REQUIRE(inventory->offerings.size() == 1);
+  CHECK(inventory->offerings[0].available == 3);
+  REQUIRE(inventory->notes.size() == 1);
+  CHECK(inventory->notes[0].ends_with("left out: 2, the first on line 2"));
+}
+
+TEST_CASE("a written folder reads back the same") {
+  Inventory inventory = {.instance_types = {BigType()}, .offerings = {BigOffering(), BigOffering("")}};
+  inventory.offerings[1].id = "a \"b\", c";
+  inventory.offerings[1].available = 0;
+  inventory.offerings[1].node_class = "windows";
+  inventory.offerings[1].labels = {{kOsLabel, "windows"}, {"blank", ""}};
+  inventory.offerings[1].capacity = {{kPods, Quantity::Units(30)}};
+  inventory.offerings[1].allocatable = {{kCpu, Quantity::Millis(1930)}};
+  inventory.quotas = {{.name = "cores",
+                       .requirements = {{kZoneLabel, Operator::kNotIn, {"a", ""}}, {"x", Operator::kGte, {"2"}}},
+                       .amount = Quantity::Units(100),
+                       .resource = kCpu,
+                       .counts_running = true},
+                      {.name = "addresses",
+                       .amount = Quantity::Units(250),
+                       .resource = "",
+                       .per_node = Quantity::Units(1),
+                       .per_pod = Quantity::Units(1),
+                       .discount = PriceChange{.scale = 654'321, .offset = Money::Nanos(-5)}}};
+  inventory.notes = {"old; very,\nvery old"};
+  const Folder folder;
+  REQUIRE(WriteCatalogFolder(inventory, folder.path() + "/new").ToString() == "OK");
+  CHECK(ReadCatalogFolder(folder.path() + "/new").value() == inventory);
+
+  inventory.quotas.clear();
+  REQUIRE(WriteCatalogFolder(inventory, folder.path() + "/new").ok());
+  Inventory unwritable = inventory;
+  unwritable.instance_types[0].labels["team"] = " padded";
+  CHECK(absl::IsInvalidArgument(WriteCatalogFolder(unwritable, folder.path() + "/new")));
+  CHECK(ReadCatalogFolder(folder.path() + "/new").value() == inventory);
+}
+
+TEST_CASE("joined offerings keep the shape that their own catalog gave them") {
+  const Inventory first = {.instance_types = {BigType()}, .offerings = {BigOffering()}, .notes = {"same"}};
+  Inventory second = {.instance_types = {BigType()}, .offerings = {BigOffering("east-b")}, .notes = {"same"}};
+  second.instance_types[0].provider = "other";
+  second.instance_types[0].labels = {{"team", "red"}};
+  second.instance_types[0].capacity = {{kCpu, Quantity::Units(4)}};
+  second.instance_types[0].allocatable = {{kCpu, Quantity::Units(3)}};
+  const auto joined = Catalog::Create(JoinInventories({first, second}).value()).value();
+  CHECK(joined->inventory().notes.size() == 1);
+  for (const Inventory& part : {first, second}) {
+    const auto alone = Catalog::Create(part).value();
+    const Offering& before = alone->inventory().offerings[0];
+    const Offering& after = *joined->FindOffering(before.id);
+    CHECK(joined->LabelsOf(after) == alone->LabelsOf(before));
+    CHECK(joined->CapacityOf(after) == alone->CapacityOf(before));
+    CHECK(joined->AllocatableOf(after) == alone->AllocatableOf(before));
+  }
+  CHECK(absl::IsInvalidArgument(JoinInventories({first, first}).status()));
+}
+
+TEST_CASE("the catalog provider lists and does not launch") {
+  const Inventory inventory = {.instance_types = {BigType()}, .offerings = {BigOffering()}};
+  const auto provider = MakeCatalogProvider(inventory);
+  CHECK(provider->ListOfferings({}).value() == inventory);
+  CHECK(absl::IsUnimplemented(provider->Launch({.offerings = inventory.offerings}).machine.status()));
+  CHECK(provider->ListMachines({}).value().machines.empty());
+}
+
+}  // namespace
+}  // namespace stowage
