@@ -14,8 +14,5 @@ target_link_libraries(stowage_cli
     stowage::proto)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
-add_executable(stowage main.cc)
-stowage_configure(stowage)
-target_link_libraries(stowage PRIVATE stowage_cli)
-set_target_properties(stowage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)
 install(TARGETS stowage)

@@ -23,6 +23,15 @@ function(stowage_library name)
   install(TARGETS stowage_${name} EXPORT stowage-targets)
 endfunction()
 
+# stowage_program(stowage SOURCES ... LIBRARIES ...) makes bin/stowage in the build folder.
+function(stowage_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  stowage_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${stowage_BINARY_DIR}/bin)
+endfunction()
+
 # stowage_test(core LIBRARIES ... [LABELS ...]) makes core_test from the .cc files of the current folder. It runs
 # in the root of the source tree.
 function(stowage_test name)

@@ -1,0 +1,23 @@
+// Generated inputs for the benchmarks. The same arguments always give the same input.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "stowage/problem.h"
+
+namespace stowage::bench {
+
+enum class Syntax { kJson, kYaml };
+
+// A node pool, three daemon sets, and Deployments with this many replicas in all: many small services and a few large
+// ones, some spread over zones and some kept apart by host.
+std::string ServiceManifests(int pods, Syntax syntax);
+// The same on the built-in AWS catalog.
+absl::StatusOr<Problem> ServiceProblem(int pods);
+
+// Jobs of 8 to 64 pods (a head, loaders and GPU workers) that each need one zone, over six regions that have about
+// as many GPUs between them as the jobs ask for.
+absl::StatusOr<Problem> GroupProblem(int groups);
+
+}  // namespace stowage::bench
