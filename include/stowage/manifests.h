@@ -21,10 +21,12 @@ namespace stowage {
 
 struct ManifestOptions {
   Policy policy;  // a `stowage.dev` Settings object adjusts this
+  // Ends a pod's `karpenter.sh/do-not-disrupt: 30m`. By default no such protection has run out.
+  absl::Time now = absl::InfinitePast();
 };
 
 struct Manifests {
-  // `catalog` and `now` are the caller's to set. `home_region` is set only if a Settings object names it.
+  // Its `catalog` and `now` are the caller's to set. `home_region` is set only if a Settings object names it.
   Problem problem;
   // Likely slips, one sentence each. They quote the input, with control characters escaped.
   std::vector<std::string> warnings;

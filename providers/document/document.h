@@ -52,7 +52,9 @@ class Value {
   Children Items() const;   // of a list
   Children Fields() const;  // of a map, less the null ones; each has a key()
 
-  // Any scalar as it was written, so an unquoted `true` or `1.10` serves as text.
+  // Any scalar as it was written, so an unquoted `true` or `1.10` serves as text. All but Verbatim warn of what looks
+  // like an unrendered template.
+  std::string Verbatim() const;
   std::string_view Text(std::string_view fallback = {}) const;
   std::string String(std::string_view fallback = {}) const { return std::string(Text(fallback)); }
   bool Bool(bool fallback = false) const;

@@ -76,6 +76,8 @@ void AppendJson(const Node& node, std::string& json) {
 
 }  // namespace
 
+std::string Value::Verbatim() const { return std::string(is_scalar() ? node_->text : Text()); }
+
 std::string_view Value::Text(std::string_view fallback) const {
   if (!is_scalar()) {
     if (*this) FailExpecting("text");

@@ -1,0 +1,156 @@
+// From a pod as written to a pod as scheduled: effective requests, defaults, and the classes that it names.
+#include "kube/manifests/join.h"
+
+namespace stowage::manifests {
+namespace {
+
+void RaiseTo(const Resources& floor, Resources& amounts) {
+  for (const auto& [name, amount] : floor) amounts[name] = std::max(amounts.Get(name), amount);
+}
+
+}  // namespace
+
+void ReadNamespace(Value object, const Meta& meta, Objects& objects) {
+  objects.namespaces.Put(object, meta.name, {meta.name, object["metadata"]["labels"].StringMap()});
+}
+
+void ReadPriorityClass(Value object, const Meta& meta, Objects& objects) {
+  objects.priority_classes.Put(
+      object, meta.name, {object["value"].Int(0, std::numeric_limits<int>::min()), object["globalDefault"].Bool()});
+}
+
+void ReadRuntimeClass(Value object, const Meta& meta, Objects& objects) {
+  objects.runtime_classes.Put(
+      object, meta.name,
+      {object["overhead"]["podFixed"].Amounts(), ReadNodeSelector(object["scheduling"]["nodeSelector"]),
+       ReadTolerations(object["scheduling"]["tolerations"])});
+}
+
+void ReadLimitRange(Value object, const Meta& meta, Objects& objects) {
+  LimitRange range{meta.namespace_name};
+  for (const Value limit : object["spec"]["limits"].Items()) {
+    if (limit["type"].Text() != "Container") continue;
+    // Each of these stands in for the next.
+    for (const char* source : {"min", "max", "default", "defaultRequest"}) {
+      range.default_requests.Override(limit[source].Amounts());
+    }
+  }
+  objects.limit_ranges.Put(object, meta.Key(), std::move(range));
+}
+
+Admission::Admission(const Objects& objects, Warnings& warnings) : objects_(objects), warnings_(warnings) {
+  // Kubernetes applies a namespace's ranges in no set order, so room is kept for the largest.
+  for (const LimitRange& range : objects.limit_ranges) {
+    RaiseTo(range.default_requests, default_requests_[range.namespace_name]);
+  }
+  std::optional<int32_t> lowest;
+  for (const PriorityClass& each : objects.priority_classes) {
+    if (each.global_default) lowest = std::min(lowest.value_or(each.value), each.value);
+  }
+  default_priority_ = lowest.value_or(0);
+}
+
+PodSpec Admission::Admit(const PodTemplate& pod, const std::vector<ClaimUse>& more_claims) const {
+  PodSpec spec = pod.spec;
+  spec.requests = RequestsOf(pod);
+  spec.priority = PriorityOf(pod);
+  ApplyRuntimeClass(pod, spec);
+  ApplyPodGroup(pod, spec);
+  for (const auto* claims : {&pod.claims, &more_claims}) {
+    for (const ClaimUse& use : *claims) AddVolume(objects_, pod.namespace_name, use, spec, warnings_);
+  }
+  return spec;
+}
+
+Resources Admission::RequestsOf(const PodTemplate& pod) const {
+  const auto defaults = pod.admitted ? default_requests_.end() : default_requests_.find(pod.namespace_name);
+  Resources total;
+  Resources init_peak;
+  // Init containers come first, in order, so `total` holds the sidecars that run beside each.
+  for (const Container& container : pod.containers) {
+    Resources requests = defaults == default_requests_.end() ? Resources() : defaults->second;
+    requests.Override(container.requests);
+    if (container.kind == Container::Kind::kInit) {
+      RaiseTo(total + requests, init_peak);
+    } else {
+      total += requests;
+    }
+  }
+  RaiseTo(init_peak, total);
+  for (const auto& [name, limit] : pod.pod_limits) {
+    if (!total.Has(name) || name.starts_with(kHugepagesPrefix)) total[name] = limit;
+  }
+  total.Override(pod.pod_requests);
+  total += pod.overhead;
+  Resources requests;
+  for (const auto& [name, amount] : total) {
+    if (amount > Quantity()) requests[name] = amount;
+  }
+  return requests;
+}
+
+int32_t Admission::PriorityOf(const PodTemplate& pod) const {
+  if (pod.priority) return *pod.priority;
+  if (pod.priority_class.empty()) return pod.admitted ? 0 : default_priority_;
+  if (const PriorityClass* named = objects_.priority_classes.Find(pod.priority_class)) return named->value;
+  if (pod.priority_class == "system-cluster-critical") return 2'000'000'000;
+  if (pod.priority_class == "system-node-critical") return 2'000'001'000;
+  warnings_.Add(
+      fmt::format("PriorityClass {}: is not in the input, so its pods have priority 0", Printable(pod.priority_class)));
+  return 0;
+}
+
+void Admission::ApplyRuntimeClass(const PodTemplate& pod, PodSpec& spec) const {
+  if (pod.runtime_class.empty()) return;
+  const RuntimeClass* runtime = objects_.runtime_classes.Find(pod.runtime_class);
+  if (runtime == nullptr) {
+    if (pod.admitted) return;
+    warnings_.Add(
+        fmt::format("RuntimeClass {}: is not in the input, so any overhead or node selector of it is left out",
+                    Printable(pod.runtime_class)));
+    return;
+  }
+  // Each step leaves alone a pod that has been through it.
+  if (pod.overhead.empty()) spec.requests += runtime->overhead;
+  for (const auto& [key, value] : runtime->node_selector) {
+    if (spec.node_selector.emplace(key, value).first->second == value) continue;
+    spec.unsupported.push_back(fmt::format("its nodeSelector and RuntimeClass {} disagree on {}",
+                                           Printable(pod.runtime_class), Printable(key)));
+  }
+  for (const Toleration& toleration : runtime->tolerations) {
+    if (std::find(spec.tolerations.begin(), spec.tolerations.end(), toleration) != spec.tolerations.end()) continue;
+    spec.tolerations.push_back(toleration);
+  }
+}
+
+void Admission::ApplyPodGroup(const PodTemplate& pod, PodSpec& spec) const {
+  Group& group = spec.group;
+  if (pod.owner.kind == "Job") {
+    const Workload* job = objects_.workloads.Find(WorkloadKey(pod.namespace_name, pod.owner));
+    if (job != nullptr && job->group && IsOneOf(group.name, {"", job->group->name})) {
+      group.name = job->group->name;
+      group.min_count = std::max(group.min_count, job->group->min_count);
+    }
+  }
+  if (pod.pod_group_api.empty()) return;
+  const PodGroupRecord* record =
+      objects_.pod_groups.Find(fmt::format("{}/{}/{}", pod.pod_group_api, pod.namespace_name, group.name));
+  if (record == nullptr && pod.pod_group_api == kKubernetesGroups) {
+    // It may hold a topology, which cannot be guessed.
+    spec.unsupported.push_back(fmt::format("PodGroup {} is not in the input", Printable(group.name)));
+  } else if (record == nullptr) {
+    warnings_.Add(fmt::format("PodGroup {}/{}: is not in the input, so all of its pods are placed or none",
+                              Printable(pod.namespace_name), Printable(group.name)));
+  } else {
+    group.size = std::max(group.size, record->group.size);
+    group.min_count = std::max(group.min_count, record->group.min_count);
+    const std::string& topology = record->group.topology_key;
+    if (group.topology_key.empty()) group.topology_key = topology;
+    if (!topology.empty() && topology != group.topology_key) {
+      spec.unsupported.emplace_back("a second topology for one pod, from its PodGroup, is not modelled");
+    }
+    spec.unsupported.insert(spec.unsupported.end(), record->unsupported.begin(), record->unsupported.end());
+  }
+}
+
+}  // namespace stowage::manifests

@@ -1,0 +1,262 @@
+#include "kube/manifests/fields.h"
+
+namespace stowage::manifests {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kLabelAliases[] = {
+    {"failure-domain.beta.kubernetes.io/zone", kZoneLabel},
+    {"failure-domain.beta.kubernetes.io/region", kRegionLabel},
+    {"beta.kubernetes.io/arch", kArchLabel},
+    {"beta.kubernetes.io/os", kOsLabel},
+    {"beta.kubernetes.io/instance-type", kInstanceTypeLabel},
+    {"karpenter.sh/provisioner-name", kNodePoolLabel},
+    {"topology.ebs.csi.aws.com/zone", kZoneLabel},
+    {"topology.disk.csi.azure.com/zone", kZoneLabel},
+    {"topology.gke.io/zone", kZoneLabel},
+};
+
+constexpr std::pair<std::string_view, Operator> kOperators[] = {
+    {"In", Operator::kIn},         {"NotIn", Operator::kNotIn},
+    {"Exists", Operator::kExists}, {"DoesNotExist", Operator::kDoesNotExist},
+    {"Gt", Operator::kGt},         {"Lt", Operator::kLt},
+    {"Gte", Operator::kGte},       {"Lte", Operator::kLte},
+};
+
+Requirement ReadExpression(Value entry, Unknowns unknowns) {
+  Requirement requirement{.key = entry["key"].Required().String(), .values = entry["values"].Strings()};
+  const std::string_view name = entry["operator"].Required().Text();
+  const auto* known =
+      std::find_if(std::begin(kOperators), std::end(kOperators), [&](const auto& each) { return each.first == name; });
+  if (known == std::end(kOperators)) {
+    unknowns.Flag(entry["operator"],
+                  fmt::format("is \"{}\", which is no known operator{}", Printable(name),
+                              document::Suggestion(name, {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"})));
+    return requirement;
+  }
+  requirement.op = known->second;
+  const std::vector<std::string>& values = requirement.values;
+  if (requirement.op >= Operator::kGt) {
+    if (values.size() != 1 || !internal::ParseInteger(values.front())) {
+      entry["values"].Fail(fmt::format("{} takes one whole number", name));
+    }
+  } else if (requirement.op >= Operator::kExists) {
+    if (!values.empty()) entry["values"].Fail(fmt::format("{} takes no values", name));
+  } else if (values.empty()) {
+    entry["values"].Warn(fmt::format("{} has no values", name));
+  }
+  return requirement;
+}
+
+Requirement ReadNodeExpression(Value entry, Unknowns unknowns) {
+  Requirement requirement = ReadExpression(entry, unknowns);
+  // Azure's disk driver marks a node outside any zone with "", which the stable label never holds.
+  if (std::find(requirement.values.begin(), requirement.values.end(), "") == requirement.values.end()) {
+    requirement.key = std::string(CanonicalKey(requirement.key));
+  }
+  return requirement;
+}
+
+TaintEffect ReadEffect(Value effect) {
+  return effect.OneOf<TaintEffect>({{"NoSchedule", TaintEffect::kNoSchedule},
+                                    {"PreferNoSchedule", TaintEffect::kPreferNoSchedule},
+                                    {"NoExecute", TaintEffect::kNoExecute}});
+}
+
+}  // namespace
+
+void Unknowns::Refuse(Value field, std::string_view why) const {
+  if (unsupported_ == nullptr) {
+    field.Fail(why);
+  } else {
+    unsupported_->push_back(fmt::format("{} {}", field.Path(), why));
+  }
+}
+
+void Unknowns::Flag(Value field, std::string_view why) const {
+  Refuse(field, why);
+  field.Warn(why);
+}
+
+void Unknowns::AllowOnly(Value map, Words known) const {
+  for (const Value field : map.Fields()) {
+    if (!IsOneOf(field.key(), known)) Flag(field, "is not a known field" + document::Suggestion(field.key(), known));
+  }
+}
+
+void WarnOfUnknownFields(Value map, Words known) {
+  for (const Value field : map.Fields()) {
+    if (IsOneOf(field.key(), known)) continue;
+    field.Warn("is not a known field, and is ignored" + document::Suggestion(field.key(), known));
+  }
+}
+
+std::string_view CanonicalKey(std::string_view key) {
+  for (const auto& [alias, stable] : kLabelAliases) {
+    if (alias == key) return stable;
+  }
+  return key;
+}
+
+void AddCanonicalLabels(Labels& labels) {
+  for (const auto& [alias, stable] : kLabelAliases) {
+    const std::string* value = FindLabel(labels, alias);
+    if (value != nullptr && !value->empty()) labels.emplace(stable, *value);
+  }
+}
+
+Labels ReadNodeSelector(Value map, Unknowns unknowns) {
+  Labels labels;
+  for (const auto& [key, value] : map.StringMap()) {
+    const auto [at, added] = labels.emplace(CanonicalKey(key), value);
+    if (at->second != value) unknowns.Flag(map, fmt::format("gives {} two values, under two names", at->first));
+  }
+  return labels;
+}
+
+Requirements ReadNodeRequirements(Value list, Unknowns unknowns) {
+  Requirements requirements;
+  for (const Value entry : list.Items()) {
+    unknowns.AllowOnly(entry, {"key", "operator", "values"});
+    requirements.push_back(ReadNodeExpression(entry, unknowns));
+  }
+  return requirements;
+}
+
+Requirements ReadPoolRequirements(Value list) {
+  Requirements requirements;
+  for (const Value entry : list.Items()) {
+    WarnOfUnknownFields(entry, {"key", "operator", "values", "minValues"});
+    requirements.push_back(ReadNodeExpression(entry, {}));
+    requirements.back().min_values = entry["minValues"].Int(0, 1, 1000);
+  }
+  return requirements;
+}
+
+Requirements ReadNodeTerm(Value term, Unknowns unknowns) {
+  unknowns.AllowOnly(term, {"matchExpressions", "matchFields"});
+  Requirements requirements = ReadNodeRequirements(term["matchExpressions"], unknowns);
+  for (Requirement& field : ReadNodeRequirements(term["matchFields"], unknowns)) {
+    if (field.key != kNodeNameField) unknowns.Flag(term["matchFields"], "can only match metadata.name");
+    requirements.push_back(std::move(field));
+  }
+  return requirements;
+}
+
+std::vector<Requirements> ReadNodeTerms(Value selector, Unknowns unknowns) {
+  std::vector<Requirements> terms;
+  unknowns.AllowOnly(selector, {"nodeSelectorTerms"});
+  for (const Value term : selector["nodeSelectorTerms"].Items()) terms.push_back(ReadNodeTerm(term, unknowns));
+  if (selector && terms.empty()) terms.emplace_back();  // matches no node
+  return terms;
+}
+
+void Require(const Requirement& requirement, std::vector<Requirements>& terms) {
+  for (Requirements& term : terms) {
+    if (!term.empty()) term.push_back(requirement);
+  }
+  if (terms.empty()) terms.push_back({requirement});
+}
+
+LabelSelector ReadLabelSelector(Value selector, Unknowns unknowns) {
+  if (!selector) return std::nullopt;
+  unknowns.AllowOnly(selector, {"matchLabels", "matchExpressions"});
+  Requirements requirements;
+  for (auto& [key, value] : selector["matchLabels"].StringMap()) {
+    requirements.push_back({key, Operator::kIn, {std::move(value)}});
+  }
+  for (const Value entry : selector["matchExpressions"].Items()) {
+    unknowns.AllowOnly(entry, {"key", "operator", "values"});
+    requirements.push_back(ReadExpression(entry, unknowns));
+  }
+  return requirements;
+}
+
+std::vector<Taint> ReadTaints(Value list) {
+  std::vector<Taint> taints;
+  for (const Value entry : list.Items()) {
+    WarnOfUnknownFields(entry, {"key", "value", "effect", "timeAdded"});
+    taints.push_back(
+        {entry["key"].Required().String(), entry["value"].String(), ReadEffect(entry["effect"].Required())});
+  }
+  return taints;
+}
+
+std::vector<Toleration> ReadTolerations(Value list, Unknowns unknowns) {
+  std::vector<Toleration> tolerations;
+  for (const Value entry : list.Items()) {
+    unknowns.AllowOnly(entry, {"key", "operator", "value", "effect", "tolerationSeconds"});
+    Toleration toleration{.key = entry["key"].String()};
+    const std::string_view name = entry["operator"].Text();
+    if (!IsOneOf(name, {"", "Equal", "Exists"})) {
+      unknowns.Flag(entry["operator"],
+                    fmt::format("is \"{}\", but only Equal and Exists are modelled", Printable(name)));
+      continue;
+    }
+    if (name != "Exists") toleration.value = entry["value"].String();
+    if (!entry["effect"].Text().empty()) toleration.effect = ReadEffect(entry["effect"]);
+    tolerations.push_back(std::move(toleration));
+  }
+  return tolerations;
+}
+
+PodSpread ReadSpread(Value entry) {
+  return {.topology_key = std::string(CanonicalKey(entry["topologyKey"].Required().Text())),
+          .max_skew = entry["maxSkew"].Int(1, 1),
+          .required = entry["whenUnsatisfiable"].OneOf<bool>({{"DoNotSchedule", true}, {"ScheduleAnyway", false}}),
+          .min_domains = entry["minDomains"].Int(1, 1),
+          .honor_node_affinity = entry["nodeAffinityPolicy"].OneOf<bool>({{"Honor", true}, {"Ignore", false}}),
+          .honor_node_taints = entry["nodeTaintsPolicy"].OneOf<bool>({{"Ignore", false}, {"Honor", true}})};
+}
+
+Resources ReadRequests(Value map) {
+  Resources amounts = map.Amounts();
+  for (const auto& [name, amount] : amounts) {
+    const bool bytes = name == kMemory || name == kEphemeralStorage;
+    if (bytes && amount > Quantity() && amount < Quantity::Units(100'000)) {
+      map[name].Warn(fmt::format("{} is only {:g} bytes; Mi means mebibytes, and m thousandths",
+                                 Printable(map[name].Text()), static_cast<double>(amount.millis()) / 1000));
+    } else if (name == kCpu && amount >= Quantity::Units(500)) {
+      map[name].Warn(fmt::format("{} is {} cores; m means thousandths", Printable(map[name].Text()), amount.units()));
+    } else if (name != kCpu && !bytes && name.find('/') == std::string::npos && !name.starts_with(kHugepagesPrefix)) {
+      map[name].Warn("is not a standard resource" + document::Suggestion(name, {kCpu, kMemory, kEphemeralStorage}));
+    }
+  }
+  return amounts;
+}
+
+KubeletSettings ReadKubelet(Value kubelet) {
+  KubeletSettings settings{.kube_reserved = kubelet["kubeReserved"].Amounts(),
+                           .system_reserved = kubelet["systemReserved"].Amounts(),
+                           .eviction_hard = kubelet["evictionHard"].StringMap()};
+  if (kubelet["maxPods"]) settings.max_pods = kubelet["maxPods"].Int();
+  if (kubelet["podsPerCore"].Int() > 0) settings.pods_per_core = kubelet["podsPerCore"].Int();
+  for (const Value threshold : kubelet["evictionHard"].Fields()) {
+    std::string_view amount = threshold.Text();
+    if (amount.ends_with('%')) amount.remove_suffix(1);
+    if (!Quantity::Parse(amount)) threshold.FailExpecting("a quantity or a percentage");
+  }
+  return settings;
+}
+
+CountOrPercent ReadCountOrPercent(Value value) {
+  const std::string_view text = value.Text();
+  if (!text.ends_with('%')) return {value.Int(), false};
+  const int64_t percent = internal::ParseInteger(text.substr(0, text.size() - 1)).value_or(-1);
+  if (percent >= 0 && percent <= 100) return {static_cast<int>(percent), true};
+  value.FailExpecting("a count, or a whole percentage up to 100%");
+  return {};
+}
+
+std::optional<Value> FindCondition(Value object, std::string_view type) {
+  for (const Value condition : object["status"]["conditions"].Items()) {
+    if (condition["type"].Text() == type) return condition;
+  }
+  return std::nullopt;
+}
+
+bool ConditionHolds(Value object, std::string_view type) {
+  const std::optional<Value> condition = FindCondition(object, type);
+  return condition && (*condition)["status"].Text() != "Unknown" && (*condition)["status"].Bool();
+}
+
+}  // namespace stowage::manifests

@@ -1,0 +1,87 @@
+// Pieces of syntax that many kinds share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "providers/document/document.h"
+#include "stowage/pool.h"
+
+namespace stowage::manifests {
+
+using document::Printable;
+using document::Value;
+using Words = std::initializer_list<std::string_view>;
+
+// Of one workload, and of all that the input adds. Kubernetes itself is built for 150,000.
+inline constexpr int kMaxReplicas = 2'000'000;
+
+inline bool IsOneOf(std::string_view word, Words words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+// For labels and annotations, where any other word is no error.
+inline bool SaysTrue(std::string_view word) { return IsOneOf(word, {"true", "True", "TRUE"}); }
+
+// What identifies an object.
+struct Meta {
+  std::string_view kind;
+  std::string_view group;
+  std::string_view version;
+  std::string name;
+  std::string namespace_name;  // empty for a kind that has none
+  bool deleting = false;
+
+  std::string Key() const { return namespace_name.empty() ? name : namespace_name + '/' + name; }
+};
+
+// Collects what cannot be honoured: a pod is refused for it, and any other object is an error.
+class Unknowns {
+ public:
+  Unknowns() = default;
+  explicit Unknowns(std::vector<std::string>* unsupported) : unsupported_(unsupported) {}
+
+  // `why` follows the field's path: "is not modelled".
+  void Refuse(Value field, std::string_view why) const;
+  // The same, with a warning, for what is likely a slip.
+  void Flag(Value field, std::string_view why) const;
+  void AllowOnly(Value map, Words known) const;
+
+ private:
+  std::vector<std::string>* unsupported_ = nullptr;
+};
+
+void WarnOfUnknownFields(Value map, Words known);
+
+// The stable name of a node label that has older or driver-specific ones.
+std::string_view CanonicalKey(std::string_view key);
+// Adds each label under its stable name too, unless that is set.
+void AddCanonicalLabels(Labels& labels);
+// A map of node labels, under their stable names.
+Labels ReadNodeSelector(Value map, Unknowns unknowns = {});
+
+Requirements ReadNodeRequirements(Value list, Unknowns unknowns = {});
+// The same with `minValues`.
+Requirements ReadPoolRequirements(Value list);
+Requirements ReadNodeTerm(Value term, Unknowns unknowns = {});
+// A NodeSelector: `nodeSelectorTerms`.
+std::vector<Requirements> ReadNodeTerms(Value selector, Unknowns unknowns = {});
+// Narrows every alternative.
+void Require(const Requirement& requirement, std::vector<Requirements>& terms);
+LabelSelector ReadLabelSelector(Value selector, Unknowns unknowns = {});
+
+std::vector<Taint> ReadTaints(Value list);
+std::vector<Toleration> ReadTolerations(Value list, Unknowns unknowns = {});
+// The fields of a `topologySpreadConstraints` entry, but for its selector.
+PodSpread ReadSpread(Value entry);
+
+// Warns of amounts that are legal but hardly meant, such as `memory: 512m`.
+Resources ReadRequests(Value map);
+KubeletSettings ReadKubelet(Value kubelet);
+CountOrPercent ReadCountOrPercent(Value value);
+// The entry of `status.conditions` with this type.
+std::optional<Value> FindCondition(Value object, std::string_view type);
+bool ConditionHolds(Value object, std::string_view type);
+
+}  // namespace stowage::manifests

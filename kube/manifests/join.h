@@ -1,0 +1,38 @@
+// The steps that join the objects into a Problem.
+#pragma once
+
+#include "kube/manifests/objects.h"
+#include "kube/manifests/warnings.h"
+
+namespace stowage::manifests {
+
+// Does what the API server does to a new pod, and looks up what the pod names.
+class Admission {
+ public:
+  Admission(const Objects& objects, Warnings& warnings);
+
+  // `more_claims` are a StatefulSet's.
+  PodSpec Admit(const PodTemplate& pod, const std::vector<ClaimUse>& more_claims = {}) const;
+
+ private:
+  Resources RequestsOf(const PodTemplate& pod) const;
+  int32_t PriorityOf(const PodTemplate& pod) const;
+  void ApplyRuntimeClass(const PodTemplate& pod, PodSpec& spec) const;
+  void ApplyPodGroup(const PodTemplate& pod, PodSpec& spec) const;
+
+  const Objects& objects_;
+  Warnings& warnings_;
+  std::map<std::string, Resources> default_requests_;  // by namespace
+  int32_t default_priority_ = 0;
+};
+
+// Adds the volume to `spec`, or says there why it cannot be had.
+void AddVolume(const Objects& objects, const std::string& namespace_name, const ClaimUse& use, PodSpec& spec,
+               Warnings& warnings);
+
+std::vector<Node> JoinNodes(const Objects& objects, Warnings& warnings);
+// Fills `pods` and `daemon_sets`. The nodes are in the problem already.
+absl::Status JoinPods(const Objects& objects, absl::Time now, Problem& problem, Warnings& warnings);
+absl::Status ApplySettings(const Objects& objects, Problem& problem);
+
+}  // namespace stowage::manifests

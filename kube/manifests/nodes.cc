@@ -1,0 +1,196 @@
+// Nodes, and the NodeClaims that say more about them.
+#include <set>
+
+#include "kube/manifests/join.h"
+
+namespace stowage::manifests {
+namespace {
+
+constexpr char kCordonTaint[] = "node.kubernetes.io/unschedulable";
+
+bool HasTaint(const Node& node, Words keys) {
+  return std::any_of(node.taints.begin(), node.taints.end(),
+                     [&](const Taint& each) { return IsOneOf(each.key, keys); });
+}
+
+std::string_view LabelOf(const Node& node, std::string_view key) {
+  const std::string* value = FindLabel(node.labels, key);
+  return value == nullptr ? std::string_view() : *value;
+}
+
+// Managed node groups spell the capacity type in their own ways.
+void AddCloudLabels(std::string_view provider_id, Node& node) {
+  const std::string_view eks = LabelOf(node, "eks.amazonaws.com/capacityType");
+  const std::string_view aks = LabelOf(node, "kubernetes.azure.com/scalesetpriority");
+  const std::string_view aks_new = LabelOf(node, "kubernetes.azure.com/priority");
+  if (eks == "SPOT" || aks == kSpot || aks_new == kSpot || SaysTrue(LabelOf(node, "cloud.google.com/gke-spot"))) {
+    node.labels.emplace(kCapacityTypeLabel, kSpot);
+  } else if (eks == "ON_DEMAND" || aks == "regular" || aks_new == "regular") {
+    node.labels.emplace(kCapacityTypeLabel, kOnDemand);
+  }
+  const std::string_view cloud = provider_id.substr(0, provider_id.find("://"));
+  if (IsOneOf(cloud, {"aws", "azure"})) node.labels.emplace(kProviderLabel, cloud);
+}
+
+// What a Node and a NodeClaim spell alike.
+Node ReadMachine(Value object, const Meta& meta, std::string_view provider_id) {
+  const Value metadata = object["metadata"];
+  const Value annotations = metadata["annotations"];
+  Node node{.name = meta.name,
+            .labels = metadata["labels"].StringMap(),
+            .taints = ReadTaints(object["spec"]["taints"]),
+            .capacity = object["status"]["capacity"].Amounts(),
+            .allocatable = object["status"]["allocatable"].Amounts(),
+            .offering_id = annotations["stowage.dev/offering-id"].String(),
+            .created = metadata["creationTimestamp"].Time()};
+  if (node.allocatable.empty()) node.allocatable = node.capacity;
+  if (node.capacity.empty()) node.capacity = node.allocatable;
+  if (const Value price = annotations["stowage.dev/price-per-hour"]) node.price_per_hour = price.Dollars();
+  for (const char* key : {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-consolidate",
+                          "cluster-autoscaler.kubernetes.io/scale-down-disabled"}) {
+    node.do_not_disrupt = node.do_not_disrupt || SaysTrue(annotations[key].Text());
+  }
+  if (meta.deleting) {
+    node.state = NodeState::kDeleting;
+    node.state_since = metadata["deletionTimestamp"].Time();
+  }
+  AddCanonicalLabels(node.labels);
+  AddCloudLabels(provider_id, node);
+  return node;
+}
+
+bool GoesWhenReady(const Taint& taint, const std::vector<Taint>& startup_taints) {
+  return IsOneOf(taint.key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/network-unavailable",
+                             "node.cloudprovider.kubernetes.io/uninitialized", "karpenter.sh/unregistered"}) ||
+         taint.key.starts_with("readiness.k8s.io/") ||
+         std::any_of(startup_taints.begin(), startup_taints.end(),
+                     [&](const Taint& each) { return each.key == taint.key && each.effect == taint.effect; });
+}
+
+// A pool's node that is not marked as initialised is booting if anything shows that it is still on its way.
+void MarkIfBooting(const Objects& objects, const NodeRecord& record, const NodeClaim* claim, Node& node) {
+  const std::string* pool_name = FindLabel(node.labels, kNodePoolLabel);
+  if (pool_name == nullptr || record.unreachable || node.state > NodeState::kUnhealthy) return;
+  if (SaysTrue(LabelOf(node, "karpenter.sh/initialized")) || (claim != nullptr && claim->initialized)) return;
+  std::vector<Taint> startup = claim != nullptr ? claim->startup_taints : std::vector<Taint>();
+  if (const PoolRecord* pool = objects.pools.Find(*pool_name)) {
+    startup.insert(startup.end(), pool->pool.startup_taints.begin(), pool->pool.startup_taints.end());
+  }
+  const size_t dropped = std::erase_if(node.taints, [&](const Taint& each) { return GoesWhenReady(each, startup); });
+  if (dropped > 0 || claim != nullptr || node.state == NodeState::kUnhealthy ||
+      SaysTrue(LabelOf(node, "karpenter.sh/registered"))) {
+    node.state = NodeState::kBooting;
+    node.state_since = node.created;
+  }
+}
+
+void ApplyClaim(const NodeClaim& claim, Node& node) {
+  node.labels.insert(claim.node.labels.begin(), claim.node.labels.end());
+  if (claim.node.created != absl::InfinitePast()) node.created = claim.node.created;
+  if (node.offering_id.empty()) node.offering_id = claim.node.offering_id;
+  if (!node.price_per_hour) node.price_per_hour = claim.node.price_per_hour;
+  node.last_pod_change = claim.node.last_pod_change;
+  node.drifted = claim.node.drifted;
+  node.do_not_disrupt = node.do_not_disrupt || claim.node.do_not_disrupt;
+  if (claim.node.state == NodeState::kDeleting && node.state != NodeState::kDeleting) {
+    node.state = NodeState::kDeleting;
+    node.state_since = claim.node.state_since;
+  }
+}
+
+// Until it registers, a node may lack the taints and resources that its claim promises.
+void ApplyPromises(const NodeClaim& claim, Node& node) {
+  for (const Taint& taint : claim.node.taints) {
+    if (std::find(node.taints.begin(), node.taints.end(), taint) == node.taints.end()) node.taints.push_back(taint);
+  }
+  for (const auto& [name, amount] : claim.node.allocatable) {
+    if (node.allocatable.Get(name) > Quantity()) continue;
+    node.allocatable[name] = amount;
+    node.capacity[name] = std::max(amount, claim.node.capacity.Get(name));
+  }
+}
+
+}  // namespace
+
+void ReadNode(Value object, const Meta& meta, Objects& objects) {
+  NodeRecord record{.provider_id = object["spec"]["providerID"].String()};
+  Node& node = record.node = ReadMachine(object, meta, record.provider_id);
+  if (object["spec"]["unschedulable"].Bool() && !HasTaint(node, {kCordonTaint})) node.taints.push_back({kCordonTaint});
+  const std::optional<Value> ready = FindCondition(object, "Ready");
+  if (meta.deleting ||
+      HasTaint(node, {"karpenter.sh/disrupted", "karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler"})) {
+    node.state = NodeState::kDeleting;
+  } else if (HasTaint(node, {"aws-node-termination-handler/spot-itn", "cloud.google.com/impending-node-termination"})) {
+    node.state = NodeState::kInterrupted;
+  } else if (ready) {
+    node.state = ConditionHolds(object, "Ready") ? NodeState::kReady : NodeState::kUnhealthy;
+    node.state_since = (*ready)["lastTransitionTime"].Time();
+    record.unreachable = (*ready)["status"].Text() == "Unknown";
+  }
+  objects.nodes.Put(object, meta.name, std::move(record));
+}
+
+void ReadNodeClaim(Value object, const Meta& meta, Objects& objects) {
+  const Value status = object["status"];
+  NodeClaim claim{.provider_id = status["providerID"].String(),
+                  .node_name = status["nodeName"].String(),
+                  .startup_taints = ReadTaints(object["spec"]["startupTaints"]),
+                  .initialized = ConditionHolds(object, "Initialized")};
+  claim.node = ReadMachine(object, meta, claim.provider_id);
+  claim.node.last_pod_change = status["lastPodEventTime"].Time();
+  claim.node.drifted = ConditionHolds(object, "Drifted");
+  if (!meta.deleting) {
+    claim.node.state = NodeState::kBooting;
+    claim.node.state_since = claim.node.created;
+  }
+  objects.node_claims.Put(object, meta.name, std::move(claim));
+}
+
+std::vector<Node> JoinNodes(const Objects& objects, Warnings& warnings) {
+  std::map<std::string_view, const NodeClaim*> by_provider_id;
+  std::map<std::string_view, const NodeClaim*> by_node_name;
+  for (const NodeClaim& claim : objects.node_claims) {
+    if (!claim.provider_id.empty()) by_provider_id[claim.provider_id] = &claim;
+    by_node_name[claim.node_name.empty() ? claim.node.name : claim.node_name] = &claim;
+  }
+  std::unordered_map<std::string_view, absl::Time> last_start;
+  for (const PodRecord& record : objects.pods) {
+    if (record.started == absl::InfinitePast() || record.finished) continue;
+    absl::Time& last = last_start.try_emplace(record.pod.node, record.started).first->second;
+    last = std::max(last, record.started);
+  }
+
+  std::vector<Node> nodes;
+  std::set<const NodeClaim*> registered;
+  for (const NodeRecord& record : objects.nodes) {
+    Node& node = nodes.emplace_back(record.node);
+    const NodeClaim* claim = nullptr;
+    if (const auto found = by_node_name.find(node.name); found != by_node_name.end()) claim = found->second;
+    if (const auto found = by_provider_id.find(record.provider_id); found != by_provider_id.end())
+      claim = found->second;
+    if (claim != nullptr) ApplyClaim(*claim, node);
+    registered.insert(claim);
+    MarkIfBooting(objects, record, claim, node);
+    if (claim != nullptr && node.state == NodeState::kBooting) ApplyPromises(*claim, node);
+    if (node.allocatable.empty() && node.state != NodeState::kBooting) {
+      warnings.Add(fmt::format("Node {}: has no status.allocatable, so it has room for nothing", Printable(node.name)));
+    }
+    if (const Resources* limits = objects.attach_limits.Find(node.name)) node.allocatable.Override(*limits);
+    if (node.last_pod_change == absl::InfinitePast()) {
+      const auto started = last_start.find(node.name);
+      node.last_pod_change = started == last_start.end() ? node.created : std::max(node.created, started->second);
+    }
+  }
+  for (const NodeClaim& claim : objects.node_claims) {
+    if (registered.contains(&claim) || claim.provider_id.empty() || claim.node.state != NodeState::kBooting) continue;
+    if (claim.node_name.empty() && objects.nodes.Find(claim.node.name) == nullptr) {
+      nodes.push_back(claim.node);
+    } else {
+      warnings.Add(
+          fmt::format("NodeClaim {}: its Node is not in the input, so it is left out", Printable(claim.node.name)));
+    }
+  }
+  return nodes;
+}
+
+}  // namespace stowage::manifests

@@ -1,0 +1,181 @@
+// What is kept of each object once its text is gone, and the functions that read each kind.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "kube/manifests/pod_template.h"
+#include "stowage/problem.h"
+
+namespace stowage::manifests {
+
+// Records by "namespace/name", in the order in which they first came.
+template <typename Record>
+class Table {
+ public:
+  // Keeps the record, unless its object had a fault.
+  void Put(Value object, std::string key, Record record) {
+    if (object.failed()) return;
+    const auto [at, added] = positions_.try_emplace(std::move(key), records_.size());
+    if (added) {
+      records_.push_back(std::move(record));
+    } else {
+      object.Warn("is a duplicate, and replaces the earlier one");
+      records_[at->second] = std::move(record);
+    }
+  }
+  const Record* Find(const std::string& key) const {
+    const auto found = positions_.find(key);
+    return found == positions_.end() ? nullptr : &records_[found->second];
+  }
+  std::vector<Record> ToVector() const { return {begin(), end()}; }
+  bool empty() const { return records_.empty(); }
+  size_t size() const { return records_.size(); }
+  auto begin() const { return records_.begin(); }
+  auto end() const { return records_.end(); }
+
+ private:
+  std::deque<Record> records_;
+  std::unordered_map<std::string, size_t> positions_;
+};
+
+struct PodRecord {
+  Pod pod;
+  size_t shape = 0;  // in Objects::shapes
+  bool finished = false;
+  absl::Time protected_until;
+  absl::Time started;
+};
+
+struct Workload {
+  PodTemplate pod;  // its owner is this workload
+  Owner owner;
+  LabelSelector selector;
+  int replicas = 0;
+  int first_ordinal = 0;
+  std::vector<std::pair<std::string, Claim>> claim_templates;
+  Labels stand_ins;  // see ReadPodTemplate
+  bool do_not_disrupt = false;
+  std::optional<Group> group;  // of all its pods, listed ones too
+};
+
+struct PodGroupRecord {
+  Group group;
+  std::vector<std::string> unsupported;
+};
+
+struct CapacityBuffer {
+  std::string name;
+  std::string namespace_name;
+  Owner source;  // a workload or a PodTemplate
+  std::optional<int> replicas;
+  std::optional<int> percentage;
+  Resources limits;
+};
+
+struct PriorityClass {
+  int32_t value = 0;
+  bool global_default = false;
+};
+
+struct RuntimeClass {
+  Resources overhead;
+  Labels node_selector;
+  std::vector<Toleration> tolerations;
+};
+
+struct LimitRange {
+  std::string namespace_name;
+  Resources default_requests;
+};
+
+struct PersistentVolume {
+  std::string driver;
+  NodeAffinity node_affinity;
+};
+
+struct StorageClass {
+  std::string name;
+  std::string driver;
+  NodeAffinity allowed_topologies;
+  bool waits_for_pod = false;
+  bool is_default = false;
+  absl::Time created;
+};
+
+struct NodeRecord {
+  Node node;  // in the state that the Node alone shows
+  std::string provider_id;
+  bool unreachable = false;
+};
+
+struct NodeClaim {
+  Node node;  // as it will be once it registers
+  std::string provider_id;
+  std::string node_name;
+  std::vector<Taint> startup_taints;
+  bool initialized = false;
+};
+
+struct PoolRecord {
+  NodePool pool;
+  std::vector<PodSet> headroom;
+};
+
+struct SettingsRecord {
+  std::string name;
+  std::string home_region;
+  Settings settings;
+  std::vector<std::pair<int Policy::*, int>> policy_numbers;
+  std::optional<bool> part_replicas;
+};
+
+struct Objects {
+  // Pods that are written alike share one, which keeps a large dump small.
+  std::deque<PodTemplate> shapes;
+  std::unordered_multimap<size_t, size_t> shapes_by_hash;
+  Table<PodRecord> pods;
+  Table<Workload> workloads;  // by WorkloadKey
+  Table<PodTemplate> daemon_sets;
+  Table<PodGroupRecord> pod_groups;  // by "api group/namespace/name"
+  Table<CapacityBuffer> buffers;
+  Table<PodDisruptionBudget> budgets;
+  Table<std::pair<std::string, Labels>> namespaces;
+  Table<PriorityClass> priority_classes;
+  Table<RuntimeClass> runtime_classes;
+  Table<LimitRange> limit_ranges;
+  Table<Claim> claims;
+  Table<PersistentVolume> volumes;
+  Table<StorageClass> storage_classes;
+  Table<Resources> attach_limits;  // by node
+  Table<NodeRecord> nodes;
+  Table<NodeClaim> node_claims;
+  Table<PoolRecord> pools;
+  Table<NodeClass> node_classes;  // by "provider/name"
+  Table<NodeOverlay> overlays;
+  Table<Quota> quotas;
+  Table<SettingsRecord> settings;
+};
+
+inline std::string WorkloadKey(const std::string& namespace_name, const Owner& workload) {
+  return workload.kind + '/' + namespace_name + '/' + workload.name;
+}
+
+using KindReader = void(Value object, const Meta& meta, Objects& objects);
+
+// workloads.cc
+KindReader ReadPod, ReadWorkload, ReadDaemonSet, ReadPodGroup, ReadCapacityBuffer, ReadPodDisruptionBudget;
+// admission.cc
+KindReader ReadNamespace, ReadPriorityClass, ReadRuntimeClass, ReadLimitRange;
+// storage.cc
+KindReader ReadClaim, ReadPersistentVolume, ReadStorageClass, ReadCsiNode;
+// nodes.cc
+KindReader ReadNode, ReadNodeClaim;
+// pools.cc
+KindReader ReadNodePool, ReadProvisioner;
+// node_classes.cc
+KindReader ReadAwsNodeClass, ReadAzureNodeClass;
+// settings.cc
+KindReader ReadNodeOverlay, ReadQuota, ReadSettings;
+
+}  // namespace stowage::manifests

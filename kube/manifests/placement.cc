@@ -1,0 +1,153 @@
+// Where a pod may go: selectors, affinity, tolerations, spreads and groups.
+#include "kube/manifests/pod_template.h"
+
+namespace stowage::manifests {
+namespace {
+
+constexpr char kRequired[] = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr char kPreferred[] = "preferredDuringSchedulingIgnoredDuringExecution";
+
+class PlacementReader {
+ public:
+  PlacementReader(const Labels& stand_ins, PodSpec& spec)
+      : stand_ins_(stand_ins), spec_(spec), unknowns_(&spec.unsupported) {}
+
+  void Read(Value pod_spec) {
+    spec_.node_selector = ReadNodeSelector(pod_spec["nodeSelector"], unknowns_);
+    spec_.tolerations = ReadTolerations(pod_spec["tolerations"], unknowns_);
+    const Value affinity = pod_spec["affinity"];
+    unknowns_.AllowOnly(affinity, {"nodeAffinity", "podAffinity", "podAntiAffinity"});
+    ReadNodeAffinity(affinity["nodeAffinity"]);
+    spec_.affinity = ReadPodAffinity(affinity["podAffinity"]);
+    spec_.anti_affinity = ReadPodAffinity(affinity["podAntiAffinity"]);
+    for (const Value entry : pod_spec["topologySpreadConstraints"].Items()) {
+      unknowns_.AllowOnly(entry, {"topologyKey", "maxSkew", "whenUnsatisfiable", "labelSelector", "matchLabelKeys",
+                                  "minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy"});
+      spec_.spreads.push_back(ReadSpread(entry));
+      spec_.spreads.back().selector = ReadPodSelector(entry);
+    }
+  }
+
+ private:
+  static int ReadWeight(Value preference) { return preference["weight"].Required().Int(1, 1, 100); }
+
+  void ReadNodeAffinity(Value affinity) {
+    unknowns_.AllowOnly(affinity, {kRequired, kPreferred});
+    spec_.node_affinity = ReadNodeTerms(affinity[kRequired], unknowns_);
+    for (const Value entry : affinity[kPreferred].Items()) {
+      unknowns_.AllowOnly(entry, {"weight", "preference"});
+      NodePreference preference{ReadWeight(entry), ReadNodeTerm(entry["preference"], unknowns_)};
+      if (!preference.requirements.empty()) spec_.node_preferences.push_back(std::move(preference));
+    }
+  }
+
+  std::vector<PodAffinityTerm> ReadPodAffinity(Value affinity) {
+    std::vector<PodAffinityTerm> terms;
+    unknowns_.AllowOnly(affinity, {kRequired, kPreferred});
+    for (const Value term : affinity[kRequired].Items()) terms.push_back(ReadTerm(term, 0));
+    for (const Value entry : affinity[kPreferred].Items()) {
+      unknowns_.AllowOnly(entry, {"weight", "podAffinityTerm"});
+      terms.push_back(ReadTerm(entry["podAffinityTerm"], ReadWeight(entry)));
+    }
+    return terms;
+  }
+
+  PodAffinityTerm ReadTerm(Value term, int weight) {
+    unknowns_.AllowOnly(term, {"topologyKey", "labelSelector", "namespaces", "namespaceSelector", "matchLabelKeys",
+                               "mismatchLabelKeys"});
+    return {.topology_key = std::string(CanonicalKey(term["topologyKey"].Required().Text())),
+            .selector = ReadPodSelector(term),
+            .namespaces = term["namespaces"].Strings(),
+            .namespace_selector = ReadLabelSelector(term["namespaceSelector"], unknowns_),
+            .weight = weight};
+  }
+
+  LabelSelector ReadPodSelector(Value term) {
+    LabelSelector selector = ReadLabelSelector(term["labelSelector"], unknowns_);
+    if (!selector) return selector;
+    Fold(term["matchLabelKeys"], Operator::kIn, *selector);
+    Fold(term["mismatchLabelKeys"], Operator::kNotIn, *selector);
+    return selector;
+  }
+
+  void Fold(Value keys, Operator op, Requirements& selector) {
+    for (const std::string& key : keys.Strings()) {
+      if (const std::string* stand_in = FindLabel(stand_ins_, key)) spec_.labels.emplace(key, *stand_in);
+      const std::string* value = FindLabel(spec_.labels, key);
+      if (value == nullptr) continue;
+      // A recent API server has folded it in already.
+      const Requirement folded{key, op, {*value}};
+      if (std::find(selector.begin(), selector.end(), folded) == selector.end()) selector.push_back(folded);
+    }
+  }
+
+  const Labels& stand_ins_;
+  PodSpec& spec_;
+  Unknowns unknowns_;
+};
+
+void ReadKueueGroup(Value metadata, PodTemplate& pod) {
+  const Value annotations = metadata["annotations"];
+  Group& group = pod.spec.group;
+  group.name = metadata["labels"]["kueue.x-k8s.io/pod-group-name"].String();
+  if (!group.name.empty()) group.size = annotations["kueue.x-k8s.io/pod-group-total-count"].Int(0, 1, kMaxReplicas);
+  // Kueue admits a Deployment's pods one by one, and those of any other owner together.
+  const bool together = !IsOneOf(pod.owner.kind, {"", "Deployment", "ReplicaSet"});
+  if (group.name.empty() && together && annotations["kueue.x-k8s.io/podset-required-topology"]) {
+    group.name = pod.owner.name;
+  }
+}
+
+}  // namespace
+
+void ReadPlacement(Value pod_spec, const Labels& stand_ins, PodSpec& spec) {
+  PlacementReader(stand_ins, spec).Read(pod_spec);
+}
+
+void ReadGroup(Value pod, PodTemplate& into) {
+  const Value labels = pod["metadata"]["labels"];
+  const Value annotations = pod["metadata"]["annotations"];
+  const Unknowns unknowns(&into.spec.unsupported);
+  Group& group = into.spec.group;
+  ReadKueueGroup(pod["metadata"], into);
+  unknowns.AllowOnly(pod["spec"]["schedulingGroup"], {"podGroupName"});
+  // The last spelling that a pod uses names its group.
+  for (const auto& [name, api] : {std::pair<Value, const char*>{labels["stowage.dev/group"], ""},
+                                  {labels["scheduling.x-k8s.io/pod-group"], kCoschedulingGroups},
+                                  {annotations["scheduling.volcano.sh/group-name"], kVolcanoGroups},
+                                  {annotations["scheduling.k8s.io/group-name"], kVolcanoGroups},
+                                  {pod["spec"]["schedulingGroup"]["podGroupName"], kKubernetesGroups}}) {
+    if (name.Text().empty()) continue;
+    group.name = name.String();
+    into.pod_group_api = api;
+  }
+  if (pod["spec"]["workloadRef"]) unknowns.Refuse(pod["spec"]["workloadRef"], "is not modelled; use schedulingGroup");
+
+  for (const Value annotation : annotations.Fields()) {
+    const std::string_view key = annotation.key();
+    const bool ours = key.starts_with("stowage.dev/group");
+    if (key == "kueue.x-k8s.io/podset-slice-required-topology") {
+      unknowns.Refuse(annotation, "is not modelled");
+    } else if (key == "kueue.x-k8s.io/podset-preferred-topology") {
+      annotation.Warn("is a preference that is not modelled, and is ignored");
+    } else if (group.name.empty()) {
+      if (ours) unknowns.Flag(annotation, "needs the label stowage.dev/group on the same pod");
+    } else if (IsOneOf(key, {"stowage.dev/group-topology", "kueue.x-k8s.io/podset-required-topology"})) {
+      const std::string_view topology = CanonicalKey(annotation.Required().Text());
+      if (!group.topology_key.empty() && group.topology_key != topology) {
+        unknowns.Refuse(annotation, "names a second topology for one pod, which is not modelled");
+      }
+      group.topology_key = topology;
+    } else if (key == "stowage.dev/group-size") {
+      group.size = annotation.Int(0, 1, kMaxReplicas);
+    } else if (key == "stowage.dev/group-min-count") {
+      group.min_count = annotation.Int(0, 1, kMaxReplicas);
+    } else if (ours) {
+      unknowns.Flag(annotation, "is not a known annotation" +
+                                    document::Suggestion(key, {"stowage.dev/group-topology", "stowage.dev/group-size",
+                                                               "stowage.dev/group-min-count"}));
+    }
+  }
+}
+
+}  // namespace stowage::manifests

@@ -1,0 +1,270 @@
+// Gathers listed pods, workloads' missing replicas and headroom into PodSets, with no pod name given twice.
+#include <unordered_set>
+
+#include "kube/manifests/census.h"
+#include "kube/manifests/join.h"
+
+namespace stowage::manifests {
+namespace {
+
+PodRole RoleUnder(const Owner& owner) {
+  if (owner.kind.empty()) return PodRole::kBare;
+  return IsOneOf(owner.kind, {"DaemonSet", "Node"}) ? PodRole::kDaemon : PodRole::kManaged;
+}
+
+// Whether a listed pod looks made from this template, though webhooks may have added to it.
+bool IsSameRevision(const Workload& workload, const PodTemplate& listed) {
+  const auto has_label = [&](const auto& label) {
+    const std::string* value = FindLabel(listed.spec.labels, label.first);
+    return value != nullptr && (*value == label.second || workload.stand_ins.contains(label.first));
+  };
+  const auto has_container = [&](const Container& wanted) {
+    return std::any_of(listed.containers.begin(), listed.containers.end(), [&](const Container& each) {
+      return each.image == wanted.image &&
+             std::all_of(wanted.requests.begin(), wanted.requests.end(),
+                         [&](const auto& request) { return each.requests.Get(request.first) == request.second; });
+    });
+  };
+  const PodTemplate& pod = workload.pod;
+  return std::all_of(pod.spec.labels.begin(), pod.spec.labels.end(), has_label) &&
+         std::all_of(pod.containers.begin(), pod.containers.end(), has_container);
+}
+
+// Gives the stand-in labels their real values, so that new replicas count the running ones of their revision.
+void AdoptRevision(const Labels& stand_ins, const Labels& real, PodSpec& spec) {
+  const auto adopt = [&](LabelSelector& selector) {
+    if (!selector) return;
+    for (Requirement& each : *selector) {
+      const std::string* stand_in = FindLabel(stand_ins, each.key);
+      if (stand_in != nullptr) std::replace(each.values.begin(), each.values.end(), *stand_in, real.at(each.key));
+    }
+  };
+  for (const auto& [key, stand_in] : stand_ins) spec.labels[key] = real.at(key);
+  for (PodSpread& spread : spec.spreads) adopt(spread.selector);
+  for (PodAffinityTerm& term : spec.affinity) adopt(term.selector);
+  for (PodAffinityTerm& term : spec.anti_affinity) adopt(term.selector);
+}
+
+int64_t BufferSize(const CapacityBuffer& buffer, int scale, const Resources& requests) {
+  std::optional<int64_t> size = buffer.replicas;
+  if (buffer.percentage) size = std::max(size.value_or(0), (int64_t{scale} * *buffer.percentage + 99) / 100);
+  for (const auto& [name, limit] : buffer.limits) {
+    if (requests.Get(name) == Quantity()) continue;
+    const int64_t fit = limit.millis() / requests.Get(name).millis();
+    size = std::min(size.value_or(fit), fit);
+  }
+  return size.value_or(0);
+}
+
+class PodJoiner {
+ public:
+  PodJoiner(const Objects& objects, Problem& problem, Warnings& warnings)
+      : objects_(objects), problem_(problem), warnings_(warnings), admission_(objects, warnings), census_(objects) {}
+
+  absl::Status Join(absl::Time now) {
+    problem_.pods.reserve(objects_.shapes.size() + objects_.workloads.size());
+    AddListedPods(now);
+    // A StatefulSet's pods really have these names, so it keeps them in a clash.
+    for (const Workload& workload : objects_.workloads) {
+      const Owner& self = workload.pod.owner;
+      if (self.kind == "StatefulSet") stems_.insert(workload.pod.namespace_name + '/' + self.name);
+    }
+    for (const Workload& workload : objects_.workloads) AddReplicas(workload);
+    for (const CapacityBuffer& buffer : objects_.buffers) AddBuffer(buffer);
+    for (const PoolRecord& pool : objects_.pools) {
+      for (const PodSet& set : pool.headroom) AddHeadroom(set, set.replicas);
+    }
+    if (added_ > kMaxReplicas) {
+      return absl::InvalidArgumentError(
+          fmt::format("the input's workloads and headroom come to more than the limit of {} replicas", kMaxReplicas));
+    }
+    for (const PodTemplate& daemon : objects_.daemon_sets) AddDaemonSet(daemon);
+    return absl::OkStatus();
+  }
+
+ private:
+  // The index of the set for this owner and spec; `name` serves if it is new.
+  size_t SetFor(const std::string& namespace_name, const Owner& owner, const std::string& name, PodSpec spec) {
+    std::vector<size_t>& alike = sets_[fmt::format("{}/{}", WorkloadKey(namespace_name, owner), Hash(spec))];
+    for (const size_t index : alike) {
+      if (problem_.pods[index].spec == spec) return index;
+    }
+    alike.push_back(problem_.pods.size());
+    problem_.pods.push_back(
+        {.name = name, .namespace_name = namespace_name, .spec = std::move(spec), .role = RoleUnder(owner)});
+    return alike.back();
+  }
+
+  void AddListedPods(absl::Time now) {
+    std::unordered_set<std::string_view> nodes;
+    for (const Node& node : problem_.nodes) nodes.insert(node.name);
+    std::vector<std::optional<size_t>> set_of_shape(objects_.shapes.size());
+    int without_node = 0;
+    for (const PodRecord& record : objects_.pods) {
+      if (record.finished) continue;
+      const PodTemplate& shape = objects_.shapes[record.shape];
+      if (record.pod.node.empty()) {
+        if (shape.gated || record.pod.terminating || RoleUnder(shape.owner) == PodRole::kDaemon) continue;
+      } else if (!nodes.contains(record.pod.node)) {
+        ++without_node;
+        continue;
+      }
+      std::optional<size_t>& set = set_of_shape[record.shape];
+      if (!set) {
+        const Owner owner = census_.TopOwner(shape);
+        set = SetFor(shape.namespace_name, owner, owner.name.empty() ? record.pod.name : owner.name,
+                     admission_.Admit(shape));
+      }
+      problem_.pods[*set].pods.emplace_back(record.pod).do_not_disrupt = record.protected_until > now;
+    }
+    if (without_node > 0) {
+      warnings_.Add(
+          fmt::format("pods that run on nodes that are not in the input are left out ({} of them)", without_node));
+    }
+  }
+
+  // What the names of new pods start with: `name`, unless something else has it.
+  std::string TakeStem(const std::string& namespace_name, const Owner& owner) {
+    std::string stem = owner.name;
+    for (int attempt = 2; !stems_.insert(fmt::format("{}/{}", namespace_name, stem)).second; ++attempt) {
+      stem = fmt::format("{}.{}", owner.name, attempt);
+    }
+    if (stem != owner.name) {
+      warnings_.Add(fmt::format("{} {}/{}: shares its name with another, so the plan calls its pods {}-0 and so on",
+                                owner.kind, Printable(namespace_name), Printable(owner.name), Printable(stem)));
+    }
+    return stem;
+  }
+
+  // The first `count` ordinals from `first` whose names no listed pod has.
+  std::vector<int> FreeOrdinals(const std::string& namespace_name, const std::string& stem, int first,
+                                int count) const {
+    std::vector<int> ordinals;
+    for (int ordinal = first; std::ssize(ordinals) < count; ++ordinal) {
+      const PodRecord* listed =
+          objects_.pods.empty() ? nullptr : objects_.pods.Find(fmt::format("{}/{}-{}", namespace_name, stem, ordinal));
+      if (listed == nullptr || listed->finished) ordinals.push_back(ordinal);
+    }
+    return ordinals;
+  }
+
+  static void AddNamed(const std::vector<int>& ordinals, bool do_not_disrupt, PodSet& set) {
+    if (!do_not_disrupt && set.replicas == 0 && ordinals.back() == std::ssize(ordinals) - 1) {
+      set.replicas = static_cast<int>(ordinals.size());
+      return;
+    }
+    for (const int ordinal : ordinals) {
+      set.pods.push_back({.name = fmt::format("{}-{}", set.name, ordinal), .do_not_disrupt = do_not_disrupt});
+    }
+  }
+
+  void AddReplicas(const Workload& workload) {
+    if (workload.pod.gated || workload.replicas == 0 || census_.IsSpokenFor(workload)) return;
+    int missing = workload.replicas;
+    const PodTemplate* revision = nullptr;
+    for (const size_t shape : census_.ShapesOf(workload)) {
+      missing -= census_.PodsOf(shape);
+      const PodTemplate& listed = objects_.shapes[shape];
+      if (!workload.stand_ins.empty() && IsSameRevision(workload, listed)) revision = &listed;
+    }
+    if (missing <= 0 || !Count(missing)) return;
+
+    const std::string& namespace_name = workload.pod.namespace_name;
+    Owner self = workload.pod.owner;
+    if (self.kind != "StatefulSet") self.name = TakeStem(namespace_name, self);
+    const auto add = [&](const std::vector<int>& ordinals) {
+      PodSpec spec = admission_.Admit(workload.pod, ClaimsOf(workload, ordinals.front()));
+      if (revision != nullptr) AdoptRevision(workload.stand_ins, revision->spec.labels, spec);
+      const size_t set = SetFor(namespace_name, self, self.name, std::move(spec));
+      AddNamed(ordinals, workload.do_not_disrupt, problem_.pods[set]);
+    };
+    // A replica whose claim exists is tied to that volume, so it stands apart.
+    std::vector<int> alike;
+    for (const int ordinal : FreeOrdinals(namespace_name, self.name, workload.first_ordinal, missing)) {
+      if (HasListedClaim(workload, ordinal)) {
+        add({ordinal});
+      } else {
+        alike.push_back(ordinal);
+      }
+    }
+    if (!alike.empty()) add(alike);
+  }
+
+  static std::vector<ClaimUse> ClaimsOf(const Workload& workload, int ordinal) {
+    std::vector<ClaimUse> claims;
+    claims.reserve(workload.claim_templates.size());
+    for (const auto& [name, claim] : workload.claim_templates) {
+      claims.push_back({fmt::format("{}-{}-{}", name, workload.pod.owner.name, ordinal), claim});
+    }
+    return claims;
+  }
+
+  bool HasListedClaim(const Workload& workload, int ordinal) const {
+    if (workload.claim_templates.empty() || objects_.claims.empty()) return false;
+    const std::vector<ClaimUse> claims = ClaimsOf(workload, ordinal);
+    return std::any_of(claims.begin(), claims.end(), [&](const ClaimUse& use) {
+      return objects_.claims.Find(workload.pod.namespace_name + '/' + use.name) != nullptr;
+    });
+  }
+
+  void AddBuffer(const CapacityBuffer& buffer) {
+    const Workload* source = objects_.workloads.Find(WorkloadKey(buffer.namespace_name, buffer.source));
+    if (source == nullptr) {
+      warnings_.Add(fmt::format("CapacityBuffer {}/{}: {} {} is not in the input, so the buffer is skipped",
+                                Printable(buffer.namespace_name), Printable(buffer.name), Printable(buffer.source.kind),
+                                Printable(buffer.source.name)));
+      return;
+    }
+    // Spare room mounts nothing and joins no group.
+    PodTemplate pod = source->pod;
+    pod.claims.clear();
+    pod.pod_group_api.clear();
+    PodSet set{.name = buffer.name + ".buffer",
+               .namespace_name = buffer.namespace_name,
+               .spec = admission_.Admit(pod),
+               .role = PodRole::kHeadroom};
+    set.spec.group = {};
+    const int64_t size = BufferSize(buffer, source->replicas, set.spec.requests);
+    AddHeadroom(std::move(set), size);
+  }
+
+  void AddHeadroom(PodSet set, int64_t size) {
+    if (size == 0 || !Count(size)) return;
+    set.name = TakeStem(set.namespace_name, {"Headroom", set.name});
+    set.replicas = 0;
+    AddNamed(FreeOrdinals(set.namespace_name, set.name, 0, static_cast<int>(size)), false, set);
+    problem_.pods.push_back(std::move(set));
+  }
+
+  void AddDaemonSet(const PodTemplate& pod) {
+    DaemonSet daemon{pod.owner.name, pod.namespace_name, admission_.Admit(pod)};
+    for (const std::string& phrase : daemon.spec.unsupported) {
+      warnings_.Add(fmt::format("DaemonSet {}/{}: new nodes keep room for it, though {}", Printable(pod.namespace_name),
+                                Printable(daemon.name), phrase));
+    }
+    problem_.daemon_sets.push_back(std::move(daemon));
+  }
+
+  // Whether there is room under the limit for this many more.
+  bool Count(int64_t replicas) {
+    added_ += std::min<int64_t>(replicas, kMaxReplicas + 1);
+    return added_ <= kMaxReplicas;
+  }
+
+  const Objects& objects_;
+  Problem& problem_;
+  Warnings& warnings_;
+  Admission admission_;
+  Census census_;
+  std::unordered_map<std::string, std::vector<size_t>> sets_;  // by owner and hash of spec
+  std::unordered_set<std::string> stems_;
+  int64_t added_ = 0;
+};
+
+}  // namespace
+
+absl::Status JoinPods(const Objects& objects, absl::Time now, Problem& problem, Warnings& warnings) {
+  return PodJoiner(objects, problem, warnings).Join(now);
+}
+
+}  // namespace stowage::manifests

@@ -1,0 +1,85 @@
+// A pod as it is written, before the objects that it names are looked up.
+#pragma once
+
+#include "kube/manifests/fields.h"
+#include "stowage/pod.h"
+
+namespace stowage::manifests {
+
+struct Container {
+  enum class Kind { kInit, kSidecar, kMain };
+  Kind kind = Kind::kMain;
+  std::string image;
+  Resources requests;  // with limits standing in
+
+  bool operator==(const Container&) const = default;
+};
+
+// The part of a PersistentVolumeClaim that bears on placement.
+struct Claim {
+  std::string volume_name;
+  std::optional<std::string> storage_class;  // missing: the default class
+  std::string selected_node;
+  bool single_pod = false;
+  bool many_nodes = false;
+  bool usable = true;  // neither lost nor being deleted
+
+  bool operator==(const Claim&) const = default;
+};
+
+struct ClaimUse {
+  std::string name;                 // empty: each pod gets a claim of its own
+  std::optional<Claim> if_missing;  // what Kubernetes makes if there is no claim of that name
+
+  bool operator==(const ClaimUse&) const = default;
+};
+
+struct Owner {
+  std::string kind;  // empty: none
+  std::string name;
+
+  bool operator==(const Owner&) const = default;
+};
+
+// API groups whose PodGroup objects are read.
+inline constexpr char kKubernetesGroups[] = "scheduling.k8s.io";
+inline constexpr char kVolcanoGroups[] = "scheduling.volcano.sh";
+inline constexpr char kCoschedulingGroups[] = "scheduling.x-k8s.io";
+
+struct PodTemplate {
+  std::string namespace_name;
+  Owner owner;
+  PodSpec spec;  // lacks requests, volumes, and whatever comes from another object
+  std::vector<Container> containers;
+  Resources pod_requests;
+  Resources pod_limits;
+  Resources overhead;
+  std::vector<ClaimUse> claims;
+  std::optional<int32_t> priority;
+  std::string priority_class;
+  std::string runtime_class;
+  std::string pod_group_api;  // if set, a PodGroup of this API group describes spec.group
+  bool admitted = false;      // the API server has applied its defaults already
+  bool gated = false;
+  bool host_network = false;
+
+  bool operator==(const PodTemplate&) const = default;
+};
+
+// Reads a Pod, or the `template` of a workload. `implied` are the labels that its controller adds; `stand_ins` are
+// those whose values are not known yet, and are added only if `matchLabelKeys` asks for them.
+PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const Owner& owner,
+                            const Labels& implied = {}, const Labels& stand_ins = {});
+// Selectors, affinity, tolerations and spreads. The labels are in `spec` already.
+void ReadPlacement(Value pod_spec, const Labels& stand_ins, PodSpec& spec);
+void ReadGroup(Value pod, PodTemplate& into);
+Claim ReadClaimSpec(Value claim);
+Owner ReadOwner(Value object);
+// When the pod may first be evicted: in the infinite past, the infinite future, or a while after it started.
+absl::Time ReadProtectedUntil(Value pod);
+
+// Equal specs hash alike.
+size_t Hash(const PodSpec& spec);
+size_t Hash(const PodTemplate& pod);
+
+}  // namespace stowage::manifests

@@ -1,0 +1,110 @@
+#include <filesystem>
+
+#include "kube/manifests/join.h"
+#include "kube/manifests/kinds.h"
+#include "stowage/manifests.h"
+
+namespace stowage {
+namespace {
+
+namespace fs = std::filesystem;
+using manifests::Printable;
+
+// Hidden entries hold other tools' files (.git, .github), or second copies (a mounted ConfigMap's ..data).
+absl::StatusOr<std::vector<fs::path>> ManifestsUnder(const std::string& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+      continue;
+    }
+    std::error_code unreadable;  // reading the file will say why
+    if (manifests::IsOneOf(at->path().extension().string(), {".yaml", ".yml", ".json", ".YAML", ".YML", ".JSON"}) &&
+        (at->is_regular_file(unreadable) || unreadable)) {
+      files.push_back(at->path());
+    }
+  }
+  if (error) return absl::InvalidArgumentError(fmt::format("{}: {}", Printable(folder), error.message()));
+  if (files.empty()) {
+    return absl::InvalidArgumentError(fmt::format("{}: holds no .yaml, .yml or .json file", Printable(folder)));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+void WarnOfMissingClasses(const Problem& problem, manifests::Warnings& warnings) {
+  // With no class at all, the user has simply left them out.
+  if (problem.node_classes.empty()) return;
+  for (const NodePool& pool : problem.pools) {
+    const auto named = [&](const NodeClass& each) { return each.name == pool.node_class; };
+    if (pool.node_class.empty() || std::any_of(problem.node_classes.begin(), problem.node_classes.end(), named))
+      continue;
+    warnings.Add(fmt::format("NodePool {}: its node class {} is not in the input, so defaults are used",
+                             Printable(pool.name), Printable(pool.node_class)));
+  }
+}
+
+}  // namespace
+
+struct ManifestReader::State {
+  manifests::Dispatcher dispatcher;
+  manifests::Warnings warnings;
+  std::function<void(document::Value)> read = [this](document::Value root) { dispatcher.ReadDocument(root); };
+  document::ParseOptions options = {.take_item = [this](document::Value item) { return dispatcher.TakeItem(item); },
+                                    .warn = [this](std::string warning) { warnings.Add(std::move(warning)); }};
+};
+
+ManifestReader::ManifestReader() : state_(std::make_unique<State>()) {}
+ManifestReader::ManifestReader(ManifestReader&&) noexcept = default;
+ManifestReader& ManifestReader::operator=(ManifestReader&&) noexcept = default;
+ManifestReader::~ManifestReader() = default;
+
+absl::Status ManifestReader::AddText(std::string_view name, std::string text) {
+  return document::Parse(name, std::move(text), state_->read, state_->options);
+}
+
+absl::Status ManifestReader::AddPath(const std::string& path) {
+  if (std::error_code error; !fs::is_directory(path, error)) {
+    return document::ParseFile(path, state_->read, state_->options);
+  }
+  const absl::StatusOr<std::vector<fs::path>> files = ManifestsUnder(path);
+  if (!files.ok()) return files.status();
+  for (const fs::path& file : *files) {
+    if (absl::Status status = AddPath(file.string()); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) const {
+  const manifests::Objects& objects = state_->dispatcher.objects();
+  manifests::Warnings warnings = state_->warnings;
+  Manifests built{.problem = {.nodes = JoinNodes(objects, warnings),
+                              .node_classes = objects.node_classes.ToVector(),
+                              .overlays = objects.overlays.ToVector(),
+                              .quotas = objects.quotas.ToVector(),
+                              .pod_disruption_budgets = objects.budgets.ToVector(),
+                              .namespace_labels = {objects.namespaces.begin(), objects.namespaces.end()},
+                              .policy = options.policy},
+                  .kinds = state_->dispatcher.kinds()};
+  Problem& problem = built.problem;
+  for (const manifests::PoolRecord& record : objects.pools) problem.pools.push_back(record.pool);
+  // Between equal weights Karpenter prefers the later name, and a Problem the later overlay.
+  std::sort(problem.overlays.begin(), problem.overlays.end(), [](auto& a, auto& b) { return a.name < b.name; });
+  if (absl::Status status = ApplySettings(objects, problem); !status.ok()) return status;
+  if (absl::Status status = JoinPods(objects, options.now, problem, warnings); !status.ok()) return status;
+  // Kubernetes gives every namespace this label, listed or not.
+  const auto name_namespace = [&](const std::string& name) {
+    problem.namespace_labels[name].try_emplace("kubernetes.io/metadata.name", name);
+  };
+  for (const auto& listed : objects.namespaces) name_namespace(listed.first);
+  for (const PodSet& set : problem.pods) name_namespace(set.namespace_name);
+  for (const DaemonSet& daemon : problem.daemon_sets) name_namespace(daemon.namespace_name);
+
+  WarnOfMissingClasses(problem, warnings);
+  built.warnings = warnings.List();
+  if (problem.pods.empty()) built.warnings.emplace_back("the input has no pods to place");
+  return built;
+}
+
+}  // namespace stowage

@@ -1,0 +1,182 @@
+// Claims, volumes and storage classes, and where they let a pod go.
+#include "kube/manifests/join.h"
+
+namespace stowage::manifests {
+namespace {
+
+// Block devices that live in one zone, and the drivers that took over from Kubernetes' built-in ones.
+struct ZonalDriver {
+  std::string_view driver;
+  std::string_view old_provisioner;
+  std::string_view old_source;
+};
+constexpr ZonalDriver kZonalDrivers[] = {
+    {"ebs.csi.aws.com", "kubernetes.io/aws-ebs", "awsElasticBlockStore"},
+    {"ebs.csi.eks.amazonaws.com", "ebs.csi.eks.amazonaws.com", "none"},
+    {"disk.csi.azure.com", "kubernetes.io/azure-disk", "azureDisk"},
+    {"pd.csi.storage.gke.io", "kubernetes.io/gce-pd", "gcePersistentDisk"},
+};
+
+bool IsZonal(std::string_view driver) {
+  return std::any_of(std::begin(kZonalDrivers), std::end(kZonalDrivers),
+                     [&](const ZonalDriver& each) { return each.driver == driver; });
+}
+
+bool IsNodeLocal(std::string_view driver) {
+  return IsOneOf(driver, {"rancher.io/local-path", "topolvm.io", "openebs.io/local", "local.csi.openebs.io"});
+}
+
+// A volume that spans zones lists them as "a__b".
+std::vector<std::string> SplitZones(std::string_view label) {
+  std::vector<std::string> zones;
+  for (size_t cut = label.find("__"); cut != std::string_view::npos; cut = label.find("__")) {
+    zones.emplace_back(label.substr(0, cut));
+    label.remove_prefix(cut + 2);
+  }
+  zones.emplace_back(label);
+  return zones;
+}
+
+const StorageClass* ClassOf(const Objects& objects, const Claim& claim) {
+  if (claim.storage_class) return objects.storage_classes.Find(*claim.storage_class);
+  const StorageClass* newest = nullptr;
+  for (const StorageClass& each : objects.storage_classes) {
+    if (each.is_default && (newest == nullptr || each.created > newest->created)) newest = &each;
+  }
+  return newest;
+}
+
+// Returns why the volume cannot be planned for, or nothing.
+std::string DescribeUnbound(const Objects& objects, const Claim& claim, Volume& volume, Warnings& warnings) {
+  const StorageClass* storage = ClassOf(objects, claim);
+  if (claim.storage_class == "" || (storage != nullptr && storage->driver == "kubernetes.io/no-provisioner")) {
+    return "is unbound, and matching a claim to a volume made by hand is not modelled";
+  }
+  if (storage == nullptr) {
+    warnings.Add(fmt::format("{}: is not in the input, so its volumes are taken to be made wherever their pods go",
+                             claim.storage_class ? "StorageClass " + Printable(*claim.storage_class)
+                                                 : std::string("The default StorageClass")));
+  } else {
+    volume.driver = storage->driver;
+    volume.node_affinity = storage->allowed_topologies;
+    const NodeAffinity& allowed = volume.node_affinity;
+    const bool one_place = allowed.size() == 1 && std::all_of(allowed[0].begin(), allowed[0].end(),
+                                                              [](auto& each) { return each.values.size() == 1; });
+    if (!storage->waits_for_pod && !one_place && (IsZonal(storage->driver) || !allowed.empty())) {
+      return fmt::format(
+          "is unbound, and StorageClass {} picks a zone without regard to the pod; bind it first, or use "
+          "volumeBindingMode: WaitForFirstConsumer",
+          Printable(storage->name));
+    }
+  }
+  if (!claim.selected_node.empty()) {
+    Require({kNodeNameField, Operator::kIn, {claim.selected_node}}, volume.node_affinity);
+  }
+  if (!volume.claim.empty() && (!claim.many_nodes || IsZonal(volume.driver))) {
+    volume.topology_key = IsNodeLocal(volume.driver) ? kHostnameLabel : kZoneLabel;
+  }
+  return "";
+}
+
+std::string Describe(const Objects& objects, const Claim& claim, Volume& volume, Warnings& warnings) {
+  if (!claim.usable) return "is lost or being deleted";
+  volume.single_pod = claim.single_pod && !volume.claim.empty();
+  if (claim.volume_name.empty()) return DescribeUnbound(objects, claim, volume, warnings);
+  const PersistentVolume* bound = objects.volumes.Find(claim.volume_name);
+  if (bound == nullptr) {
+    return fmt::format("is bound to PersistentVolume {}, which is not in the input", Printable(claim.volume_name));
+  }
+  volume.driver = bound->driver;
+  volume.node_affinity = bound->node_affinity;
+  return "";
+}
+
+}  // namespace
+
+Claim ReadClaimSpec(Value claim) {
+  const Value spec = claim["spec"];
+  const Value annotations = claim["metadata"]["annotations"];
+  Claim read{.volume_name = spec["volumeName"].String(),
+             .selected_node = annotations["volume.kubernetes.io/selected-node"].String()};
+  for (const Value name : {spec["storageClassName"], annotations["volume.beta.kubernetes.io/storage-class"]}) {
+    if (name) read.storage_class = name.String();
+  }
+  for (const Value mode : spec["accessModes"].Items()) {
+    read.single_pod = read.single_pod || mode.Text() == "ReadWriteOncePod";
+    read.many_nodes = read.many_nodes || mode.Text().ends_with("Many");
+  }
+  return read;
+}
+
+void ReadClaim(Value object, const Meta& meta, Objects& objects) {
+  Claim claim = ReadClaimSpec(object);
+  claim.usable = !meta.deleting && object["status"]["phase"].Text() != "Lost";
+  objects.claims.Put(object, meta.Key(), std::move(claim));
+}
+
+void ReadPersistentVolume(Value object, const Meta& meta, Objects& objects) {
+  const Value spec = object["spec"];
+  PersistentVolume volume{spec["csi"]["driver"].String(), ReadNodeTerms(spec["nodeAffinity"]["required"])};
+  for (const ZonalDriver& each : kZonalDrivers) {
+    if (spec[each.old_source]) volume.driver = each.driver;
+  }
+  Labels labels = object["metadata"]["labels"].StringMap();
+  AddCanonicalLabels(labels);
+  for (const char* key : {kZoneLabel, kRegionLabel}) {
+    const std::string* value = FindLabel(labels, key);
+    if (value != nullptr) Require({key, Operator::kIn, SplitZones(*value)}, volume.node_affinity);
+  }
+  objects.volumes.Put(object, meta.name, std::move(volume));
+}
+
+void ReadStorageClass(Value object, const Meta& meta, Objects& objects) {
+  const Value annotations = object["metadata"]["annotations"];
+  StorageClass storage{
+      .name = meta.name,
+      .driver = object["provisioner"].String(),
+      .waits_for_pod = object["volumeBindingMode"].OneOf<bool>({{"Immediate", false}, {"WaitForFirstConsumer", true}}),
+      .is_default = SaysTrue(annotations["storageclass.kubernetes.io/is-default-class"].Text()) ||
+                    SaysTrue(annotations["storageclass.beta.kubernetes.io/is-default-class"].Text()),
+      .created = object["metadata"]["creationTimestamp"].Time()};
+  for (const ZonalDriver& each : kZonalDrivers) {
+    if (storage.driver == each.old_provisioner) storage.driver = each.driver;
+  }
+  for (const Value term : object["allowedTopologies"].Items()) {
+    Requirements& allowed = storage.allowed_topologies.emplace_back();
+    for (const Value entry : term["matchLabelExpressions"].Items()) {
+      allowed.push_back(
+          {std::string(CanonicalKey(entry["key"].Required().Text())), Operator::kIn, entry["values"].Strings()});
+    }
+  }
+  objects.storage_classes.Put(object, meta.name, std::move(storage));
+}
+
+void ReadCsiNode(Value object, const Meta& meta, Objects& objects) {
+  Resources limits;
+  for (const Value driver : object["spec"]["drivers"].Items()) {
+    const Value count = driver["allocatable"]["count"];
+    if (count) limits[kAttachLimitPrefix + driver["name"].Required().String()] = Quantity::Units(count.Int());
+  }
+  objects.attach_limits.Put(object, meta.name, std::move(limits));
+}
+
+void AddVolume(const Objects& objects, const std::string& namespace_name, const ClaimUse& use, PodSpec& spec,
+               Warnings& warnings) {
+  const Claim* listed = use.name.empty() ? nullptr : objects.claims.Find(namespace_name + '/' + use.name);
+  Volume volume{.claim = listed != nullptr ? use.name : ""};
+  std::string fault = "is not in the input";
+  if (listed != nullptr) {
+    fault = Describe(objects, *listed, volume, warnings);
+  } else if (use.if_missing) {
+    fault = Describe(objects, *use.if_missing, volume, warnings);
+  }
+  if (fault.empty()) {
+    spec.volumes.push_back(std::move(volume));
+  } else if (listed == nullptr && use.if_missing) {
+    spec.unsupported.push_back("the claim made from its template " + fault);
+  } else {
+    spec.unsupported.push_back(fmt::format("PersistentVolumeClaim {} {}", Printable(use.name), fault));
+  }
+}
+
+}  // namespace stowage::manifests

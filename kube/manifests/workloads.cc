@@ -1,0 +1,216 @@
+// Pods, the controllers that make them, and the objects that group and guard them.
+#include "kube/manifests/objects.h"
+
+namespace stowage::manifests {
+namespace {
+
+size_t Intern(PodTemplate shape, Objects& objects) {
+  const size_t hash = Hash(shape);
+  for (auto [at, end] = objects.shapes_by_hash.equal_range(hash); at != end; ++at) {
+    if (objects.shapes[at->second] == shape) return at->second;
+  }
+  objects.shapes_by_hash.emplace(hash, objects.shapes.size());
+  objects.shapes.push_back(std::move(shape));
+  return objects.shapes.size() - 1;
+}
+
+PodTemplate ReadTemplateOf(Value holder, const Meta& meta, const Labels& implied = {}, const Labels& stand_ins = {}) {
+  const Value body = holder["template"].Required();
+  for (const Value level : {holder, body}) {
+    for (const Value field : level.Fields()) {
+      if (IsOneOf(field.key(), {"nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "resources"})) {
+        field.Warn("is ignored here; it belongs within template.spec");
+      }
+    }
+  }
+  PodTemplate pod = ReadPodTemplate(body, meta.namespace_name, {std::string(meta.kind), meta.name}, implied, stand_ins);
+  if (const std::string node = body["spec"]["nodeName"].String(); !node.empty()) {
+    Require({kNodeNameField, Operator::kIn, {node}}, pod.spec.node_affinity);
+  }
+  return pod;
+}
+
+// Warns of a near miss for a count, which would silently leave the default.
+int ReadCount(Value spec, std::string_view key) {
+  if (spec[key]) return spec[key].Int();
+  for (const Value field : spec.Fields()) {
+    const std::string hint = document::Suggestion(field.key(), {key});
+    if (!hint.empty()) field.Warn("is not a known field, and is ignored" + hint);
+  }
+  return 1;
+}
+
+int JobPodsAtOnce(Value job) {
+  const Value spec = job["spec"];
+  if (spec["suspend"].Bool()) return 0;
+  for (const char* ending : {"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}) {
+    if (ConditionHolds(job, ending)) return 0;
+  }
+  const int succeeded = job["status"]["succeeded"].Int();
+  const int parallelism = ReadCount(spec, "parallelism");
+  // With no `completions`, the first success ends the making of pods.
+  if (!spec["completions"]) return succeeded > 0 ? 0 : parallelism;
+  return std::clamp(spec["completions"].Int() - succeeded, 0, parallelism);
+}
+
+void ReadJob(Value job, const Meta& meta, Workload& workload) {
+  Labels implied;
+  if (!job["spec"]["manualSelector"].Bool()) {
+    implied = {{"job-name", meta.name}, {"batch.kubernetes.io/job-name", meta.name}};
+    workload.stand_ins = {{"controller-uid", "new." + meta.name},
+                          {"batch.kubernetes.io/controller-uid", "new." + meta.name}};
+  }
+  workload.pod = ReadTemplateOf(job["spec"], meta, implied, workload.stand_ins);
+  workload.replicas = JobPodsAtOnce(job);
+  if (job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"]) {
+    const int least = job["metadata"]["annotations"]["kueue.x-k8s.io/job-min-parallelism"].Int(0, 1);
+    workload.group = Group{.name = meta.name, .min_count = std::min(least, workload.replicas)};
+  }
+}
+
+void ReadStatefulSet(Value spec, const Meta& meta, Workload& workload) {
+  workload.stand_ins = {{"controller-revision-hash", "new." + meta.name}};
+  workload.pod = ReadTemplateOf(spec, meta, {}, workload.stand_ins);
+  workload.first_ordinal = spec["ordinals"]["start"].Int(0, 0, 1'000'000'000);
+  for (const Value claim : spec["volumeClaimTemplates"].Items()) {
+    const std::string name = claim["metadata"]["name"].Required().String();
+    workload.claim_templates.emplace_back(name, ReadClaimSpec(claim));
+    // A claim template takes the place of a volume of its name.
+    for (const Value volume : spec["template"]["spec"]["volumes"].Items()) {
+      if (volume["name"].Text() != name) continue;
+      std::erase(workload.pod.claims, ClaimUse{volume["persistentVolumeClaim"]["claimName"].String()});
+    }
+  }
+}
+
+}  // namespace
+
+void ReadPod(Value object, const Meta& meta, Objects& objects) {
+  const Value status = object["status"];
+  const std::string_view phase = status["phase"].Text();
+  if (IsOneOf(phase, {"Succeeded", "Failed"})) {
+    objects.pods.Put(object, meta.Key(), {.finished = true});
+    return;
+  }
+  Owner owner = ReadOwner(object);
+  if (owner.kind == "Node" || object["metadata"]["annotations"]["kubernetes.io/config.mirror"]) owner = {"Node", ""};
+  PodRecord record{
+      .pod = {.name = meta.name,
+              .node = object["spec"]["nodeName"].String(),
+              .terminating = meta.deleting,
+              .ready = FindCondition(object, "Ready") ? ConditionHolds(object, "Ready") : phase != "Pending"},
+      .protected_until = ReadProtectedUntil(object),
+      .started = status["startTime"].Time()};
+  if (record.pod.node.empty()) record.pod.ready = true;
+  PodTemplate shape = ReadPodTemplate(object, meta.namespace_name, owner);
+  shape.admitted = object["metadata"]["uid"] || !record.pod.node.empty();
+  // It only names the pod's own node, and would keep a DaemonSet's pods from sharing a set.
+  if (owner.kind == "DaemonSet") shape.spec.node_affinity.clear();
+  record.shape = Intern(std::move(shape), objects);
+  objects.pods.Put(object, meta.Key(), std::move(record));
+}
+
+void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
+  const Value spec = meta.kind == "PodTemplate" ? object : object["spec"].Required();
+  Workload workload{.owner = ReadOwner(object), .selector = ReadLabelSelector(spec["selector"])};
+  if (meta.kind == "Job") {
+    ReadJob(object, meta, workload);
+  } else if (meta.kind == "StatefulSet") {
+    ReadStatefulSet(spec, meta, workload);
+  } else {
+    if (meta.kind == "Deployment") workload.stand_ins = {{"pod-template-hash", "new." + meta.name}};
+    workload.pod = ReadTemplateOf(spec, meta, {}, workload.stand_ins);
+  }
+  if (!IsOneOf(meta.kind, {"Job", "PodTemplate"})) workload.replicas = ReadCount(spec, "replicas");
+  if (workload.replicas > kMaxReplicas) {
+    spec[meta.kind == "Job" ? "parallelism" : "replicas"].Fail(
+        fmt::format("{} is over the limit of {} replicas", workload.replicas, kMaxReplicas));
+  }
+  if (meta.deleting) workload.replicas = 0;
+  std::erase_if(workload.stand_ins, [&](const auto& label) {
+    const std::string* value = FindLabel(workload.pod.spec.labels, label.first);
+    return value == nullptr || *value != label.second;
+  });
+  workload.do_not_disrupt = ReadProtectedUntil(spec["template"]) != absl::InfinitePast();
+  std::string key = WorkloadKey(meta.namespace_name, workload.pod.owner);
+  objects.workloads.Put(object, std::move(key), std::move(workload));
+}
+
+void ReadDaemonSet(Value object, const Meta& meta, Objects& objects) {
+  PodTemplate pod = ReadTemplateOf(object["spec"].Required(), meta);
+  // The DaemonSet controller adds these to each pod.
+  const auto tolerate = [&](const char* condition, TaintEffect effect) {
+    pod.spec.tolerations.push_back({std::string("node.kubernetes.io/") + condition, std::nullopt, effect});
+  };
+  for (const char* condition : {"not-ready", "unreachable"}) tolerate(condition, TaintEffect::kNoExecute);
+  for (const char* condition : {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"}) {
+    tolerate(condition, TaintEffect::kNoSchedule);
+  }
+  if (pod.host_network) tolerate("network-unavailable", TaintEffect::kNoSchedule);
+  objects.daemon_sets.Put(object, meta.Key(), std::move(pod));
+}
+
+void ReadPodGroup(Value object, const Meta& meta, Objects& objects) {
+  const Value spec = object["spec"];
+  PodGroupRecord record;
+  Group& group = record.group;
+  const Unknowns unknowns(&record.unsupported);
+  if (meta.group == kKubernetesGroups) {
+    unknowns.AllowOnly(spec["schedulingPolicy"], {"gang", "basic"});
+    unknowns.AllowOnly(spec["schedulingConstraints"], {"topology"});
+    group.min_count = spec["schedulingPolicy"]["gang"]["minCount"].Int(1, 1);
+    for (const Value topology : spec["schedulingConstraints"]["topology"].Items()) {
+      if (!group.topology_key.empty()) unknowns.Refuse(topology, "(a second topology) is not modelled");
+      group.topology_key = CanonicalKey(topology["key"].Required().Text());
+    }
+  } else {
+    group.min_count = std::max(1, spec["minMember"].Int(1));
+    if (spec["networkTopology"] && spec["networkTopology"]["mode"].Text() != "soft") {
+      unknowns.Refuse(spec["networkTopology"], "is not modelled");
+    }
+    if (!spec["subGroupPolicy"].Items().empty()) unknowns.Refuse(spec["subGroupPolicy"], "is not modelled");
+  }
+  group.size = group.min_count;
+  // A group placed whole meets every task's own minimum.
+  if (!spec["minTaskMember"].Fields().empty()) group.min_count = 0;
+  for (std::string& phrase : record.unsupported) phrase = fmt::format("PodGroup {}: {}", Printable(meta.name), phrase);
+  objects.pod_groups.Put(object, fmt::format("{}/{}", meta.group, meta.Key()), std::move(record));
+}
+
+void ReadCapacityBuffer(Value object, const Meta& meta, Objects& objects) {
+  const Value spec = object["spec"].Required();
+  WarnOfUnknownFields(spec,
+                      {"provisioningStrategy", "podTemplateRef", "scalableRef", "replicas", "percentage", "limits"});
+  constexpr std::string_view kActive = "buffer.x-k8s.io/active-capacity";
+  if (spec["provisioningStrategy"].Text(kActive) != kActive) {
+    spec["provisioningStrategy"].Warn(fmt::format("is not {}, so the buffer is skipped", kActive));
+    return;
+  }
+  CapacityBuffer buffer{.name = meta.name, .namespace_name = meta.namespace_name, .limits = spec["limits"].Amounts()};
+  if (const Value scalable = spec["scalableRef"]) {
+    buffer.source = {scalable["kind"].Required().String(), scalable["name"].Required().String()};
+  } else {
+    buffer.source = {"PodTemplate", spec["podTemplateRef"]["name"].Required().String()};
+  }
+  if (spec["replicas"]) buffer.replicas = spec["replicas"].Int(0, 0, kMaxReplicas);
+  if (spec["percentage"]) buffer.percentage = spec["percentage"].Int();
+  objects.buffers.Put(object, meta.Key(), std::move(buffer));
+}
+
+void ReadPodDisruptionBudget(Value object, const Meta& meta, Objects& objects) {
+  const Value spec = object["spec"];
+  const Value status = object["status"];
+  WarnOfUnknownFields(spec, {"selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"});
+  PodDisruptionBudget budget{meta.name, meta.namespace_name, ReadLabelSelector(spec["selector"])};
+  // Before policy/v1, an empty selector selected nothing.
+  if (meta.version == "v1beta1" && budget.selector && budget.selector->empty()) budget.selector.reset();
+  if (spec["minAvailable"]) budget.min_available = ReadCountOrPercent(spec["minAvailable"]);
+  if (spec["maxUnavailable"]) budget.max_unavailable = ReadCountOrPercent(spec["maxUnavailable"]);
+  if (budget.min_available && budget.max_unavailable) spec.Fail("takes minAvailable or maxUnavailable, not both");
+  // Generated manifests carry a status of zeros that no cluster worked out.
+  const bool blank = status["expectedPods"].Int(1) == 0 && !status["observedGeneration"];
+  if (status["disruptionsAllowed"] && !blank) budget.disruptions_allowed = status["disruptionsAllowed"].Int();
+  objects.budgets.Put(object, meta.Key(), std::move(budget));
+}
+
+}  // namespace stowage::manifests
