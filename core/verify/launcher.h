@@ -76,15 +76,19 @@ class Launcher {
 
 class Launchers {
  public:
-  // Evicted pods may read labels that no pending pod does, so `evictions` makes every label count as read.
-  Launchers(const core::Cluster& cluster, bool evictions);
+  Launchers(const core::Cluster& cluster, const std::vector<std::string>& removed_nodes);
 
   Launcher& For(const NodePool& pool, const Labels& own_labels);
   // One for each of Cluster::OwnLabelChoices.
   const std::vector<Launcher*>& AllOf(const NodePool& pool);
 
  private:
+  const core::Cluster& readers() const { return readers_ ? *readers_ : cluster_; }
+
   const core::Cluster& cluster_;
+  // Evicted pods read labels as pending ones do. If there are any, this is a problem in which they are pending.
+  Problem with_evicted_;
+  std::optional<core::Cluster> readers_;
   LabelColumns columns_;
   std::map<Labels, Launcher> launchers_;  // own labels hold the pool's name
   std::map<const NodePool*, std::vector<Launcher*>> by_pool_;

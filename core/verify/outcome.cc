@@ -47,6 +47,7 @@ class PodBinder {
       Host* host = FindExisting(each.node);
       if (host == nullptr || removed_.contains(host)) {
         outcome_.Report("NODES", "node {} gets pods, but {}", each.node, host ? "is removed" : "does not exist");
+        for (const std::string& pod : each.pods) Take(pod, /*headroom=*/false, kNotPlaced);
       } else {
         Place(*host, each.pods, each.headroom);
       }
@@ -164,7 +165,7 @@ class PodBinder {
 }  // namespace
 
 Outcome::Outcome(const core::Cluster& cluster, const Plan& plan)
-    : cluster(cluster), plan(plan), launchers(cluster, !plan.remove_nodes.empty()) {
+    : cluster(cluster), plan(plan), launchers(cluster, plan.remove_nodes) {
   const Problem& problem = cluster.problem();
   sets.reserve(problem.pods.size() + problem.daemon_sets.size());
   for (const PodSet& set : problem.pods) sets.push_back({set.name, set.namespace_name, set.spec, set.role});

@@ -1,0 +1,1 @@
+stowage_test(verify LIBRARIES stowage::core)
