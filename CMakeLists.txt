@@ -32,6 +32,7 @@ endif()
 if(STOWAGE_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/core/solve.cc)
   add_subdirectory(cli)
 endif()
+include(cmake/package.cmake)
 
 if(STOWAGE_BUILD_TESTS)
   enable_testing()

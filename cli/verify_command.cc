@@ -32,6 +32,7 @@ class VerifyCommand final : public Command {
 
     const std::vector<Violation> violations = Verify(input->problem, *plan);
     for (const Violation& violation : violations) {
+      if (violation.rule == "INVALID_PROBLEM") return absl::InvalidArgumentError(violation.message);
       console.out << Printable(violation.rule + ": " + violation.message) << '\n';
     }
     if (!violations.empty()) {

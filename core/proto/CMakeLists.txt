@@ -1,7 +1,7 @@
 # Current protobuf needs its own package to link; Debian's has none, and CMake's module serves.
-find_package(Protobuf CONFIG QUIET)
+find_package(Protobuf CONFIG QUIET GLOBAL)
 if(NOT Protobuf_FOUND)
-  find_package(Protobuf MODULE REQUIRED)
+  find_package(Protobuf MODULE REQUIRED GLOBAL)
 endif()
 
 set(schemas stowage/v1/plan.proto stowage/v1/problem.proto)

@@ -1,0 +1,3 @@
+if(TARGET stowage)
+  stowage_test(cli LIBRARIES stowage_cli stowage::proto protobuf::libprotobuf)
+endif()

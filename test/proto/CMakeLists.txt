@@ -1,0 +1,1 @@
+stowage_test(proto LIBRARIES stowage::proto protobuf::libprotobuf)
