@@ -62,6 +62,13 @@ TaintEffect ReadEffect(Value effect) {
                                     {"NoExecute", TaintEffect::kNoExecute}});
 }
 
+// Every resource but Kubernetes' own has a domain before a slash.
+void WarnOfOddResource(std::string_view name, Value map) {
+  const Words standard = {kCpu, kMemory, kEphemeralStorage};
+  if (IsOneOf(name, standard) || name.find('/') != std::string_view::npos || name.starts_with(kHugepagesPrefix)) return;
+  map[name].Warn("is not a standard resource" + document::Suggestion(name, standard));
+}
+
 }  // namespace
 
 void Unknowns::Refuse(Value field, std::string_view why) const {
@@ -87,6 +94,14 @@ void WarnOfUnknownFields(Value map, Words known) {
   for (const Value field : map.Fields()) {
     if (IsOneOf(field.key(), known)) continue;
     field.Warn("is not a known field, and is ignored" + document::Suggestion(field.key(), known));
+  }
+}
+
+void WarnOfNearMisses(Value map, Words read) {
+  for (const Value field : map.Fields()) {
+    if (IsOneOf(field.key(), read)) continue;
+    const std::string hint = document::Suggestion(field.key(), read);
+    if (!hint.empty()) field.Warn("is not a known field, and is ignored" + hint);
   }
 }
 
@@ -217,14 +232,23 @@ Resources ReadRequests(Value map) {
                                  Printable(map[name].Text()), static_cast<double>(amount.millis()) / 1000));
     } else if (name == kCpu && amount >= Quantity::Units(500)) {
       map[name].Warn(fmt::format("{} is {} cores; m means thousandths", Printable(map[name].Text()), amount.units()));
-    } else if (name != kCpu && !bytes && name.find('/') == std::string::npos && !name.starts_with(kHugepagesPrefix)) {
-      map[name].Warn("is not a standard resource" + document::Suggestion(name, {kCpu, kMemory, kEphemeralStorage}));
+    } else {
+      WarnOfOddResource(name, map);
     }
   }
   return amounts;
 }
 
+Resources ReadLimits(Value map) {
+  Resources amounts = map.Amounts();
+  for (const auto& [name, amount] : amounts) {
+    if (name != kNodes && name != kPods) WarnOfOddResource(name, map);
+  }
+  return amounts;
+}
+
 KubeletSettings ReadKubelet(Value kubelet) {
+  WarnOfNearMisses(kubelet, {"maxPods", "podsPerCore", "kubeReserved", "systemReserved", "evictionHard"});
   KubeletSettings settings{.kube_reserved = kubelet["kubeReserved"].Amounts(),
                            .system_reserved = kubelet["systemReserved"].Amounts(),
                            .eviction_hard = kubelet["evictionHard"].StringMap()};

@@ -53,6 +53,8 @@ class Unknowns {
 };
 
 void WarnOfUnknownFields(Value map, Words known);
+// For a map with many fields that do not matter here: warns only of what looks like one that does.
+void WarnOfNearMisses(Value map, Words read);
 
 // The stable name of a node label that has older or driver-specific ones.
 std::string_view CanonicalKey(std::string_view key);
@@ -78,6 +80,8 @@ PodSpread ReadSpread(Value entry);
 
 // Warns of amounts that are legal but hardly meant, such as `memory: 512m`.
 Resources ReadRequests(Value map);
+// Warns of a misspelt name, which would limit nothing.
+Resources ReadLimits(Value map);
 KubeletSettings ReadKubelet(Value kubelet);
 CountOrPercent ReadCountOrPercent(Value value);
 // The entry of `status.conditions` with this type.

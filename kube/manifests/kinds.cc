@@ -163,6 +163,8 @@ void Dispatcher::ReadObject(Value object, std::string_view kind, std::string_vie
   if (meta.group == "stowage.dev" && !IsOneOf(meta.version, {"", "v1"})) {
     object["apiVersion"].FailExpecting("stowage.dev/v1");
   }
+  WarnOfNearMisses(object, {"spec", "status"});
+  WarnOfNearMisses(metadata, {"namespace", "labels", "annotations"});
   known->read(object, meta, objects_);
 }
 

@@ -188,6 +188,7 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
   if (spec["priority"]) into.priority = spec["priority"].Int(0, std::numeric_limits<int>::min());
 
   const Unknowns unknowns(&into.spec.unsupported);
+  WarnOfNearMisses(pod["metadata"], {"labels", "annotations"});
   CheckFieldNames(spec, unknowns);
   unknowns.AllowOnly(spec["resources"], {"requests", "limits"});
   if (!spec["resourceClaims"].Items().empty()) unknowns.Refuse(spec["resourceClaims"], "(DRA) is not modelled");

@@ -157,7 +157,7 @@ void ReadNodePool(Value object, const Meta& meta, Objects& objects) {
                                   "terminationGracePeriod", "kubelet", "resources"});
   PoolRecord record{.pool = {.name = meta.name,
                              .weight = spec["weight"].Int(),
-                             .limits = spec["limits"].Amounts(),
+                             .limits = ReadLimits(spec["limits"]),
                              .node_class = node_spec["nodeClassRef"]["name"].String(),
                              .kubelet = ReadKubelet(node_spec["kubelet"]),
                              .disruption = ReadDisruption(spec["disruption"], node_spec)}};
@@ -176,7 +176,7 @@ void ReadProvisioner(Value object, const Meta& meta, Objects& objects) {
   WarnOfUnknownFields(spec["limits"], {"resources"});
   NodePool pool{.name = meta.name,
                 .weight = spec["weight"].Int(),
-                .limits = spec["limits"]["resources"].Amounts(),
+                .limits = ReadLimits(spec["limits"]["resources"]),
                 .node_class = spec["providerRef"]["name"].String(),
                 .kubelet = ReadKubelet(spec["kubeletConfiguration"]),
                 .disruption = {.budgets = {}}};

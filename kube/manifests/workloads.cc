@@ -30,16 +30,6 @@ PodTemplate ReadTemplateOf(Value holder, const Meta& meta, const Labels& implied
   return pod;
 }
 
-// Warns of a near miss for a count, which would silently leave the default.
-int ReadCount(Value spec, std::string_view key) {
-  if (spec[key]) return spec[key].Int();
-  for (const Value field : spec.Fields()) {
-    const std::string hint = document::Suggestion(field.key(), {key});
-    if (!hint.empty()) field.Warn("is not a known field, and is ignored" + hint);
-  }
-  return 1;
-}
-
 int JobPodsAtOnce(Value job) {
   const Value spec = job["spec"];
   if (spec["suspend"].Bool()) return 0;
@@ -47,7 +37,7 @@ int JobPodsAtOnce(Value job) {
     if (ConditionHolds(job, ending)) return 0;
   }
   const int succeeded = job["status"]["succeeded"].Int();
-  const int parallelism = ReadCount(spec, "parallelism");
+  const int parallelism = spec["parallelism"].Int(1);
   // With no `completions`, the first success ends the making of pods.
   if (!spec["completions"]) return succeeded > 0 ? 0 : parallelism;
   return std::clamp(spec["completions"].Int() - succeeded, 0, parallelism);
@@ -112,6 +102,7 @@ void ReadPod(Value object, const Meta& meta, Objects& objects) {
 
 void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
   const Value spec = meta.kind == "PodTemplate" ? object : object["spec"].Required();
+  WarnOfNearMisses(spec, {"replicas", "parallelism", "completions", "suspend", "volumeClaimTemplates"});
   Workload workload{.owner = ReadOwner(object), .selector = ReadLabelSelector(spec["selector"])};
   if (meta.kind == "Job") {
     ReadJob(object, meta, workload);
@@ -121,7 +112,7 @@ void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
     if (meta.kind == "Deployment") workload.stand_ins = {{"pod-template-hash", "new." + meta.name}};
     workload.pod = ReadTemplateOf(spec, meta, {}, workload.stand_ins);
   }
-  if (!IsOneOf(meta.kind, {"Job", "PodTemplate"})) workload.replicas = ReadCount(spec, "replicas");
+  if (!IsOneOf(meta.kind, {"Job", "PodTemplate"})) workload.replicas = spec["replicas"].Int(1);
   if (workload.replicas > kMaxReplicas) {
     spec[meta.kind == "Job" ? "parallelism" : "replicas"].Fail(
         fmt::format("{} is over the limit of {} replicas", workload.replicas, kMaxReplicas));

@@ -1,0 +1,1 @@
+stowage_test(manifests LIBRARIES stowage::manifests stowage::document)
