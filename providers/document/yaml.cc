@@ -54,7 +54,8 @@ void ReportFault(const yaml_parser_t& parser, std::string_view text, Builder& bu
   }
   const std::string_view at_fault = LineOf(text, line);
   const std::string_view indent = at_fault.substr(0, at_fault.find_first_not_of(" \t"));
-  if (LooksLikeTemplate(at_fault)) {
+  if (LooksLikeTemplate(at_fault) ||
+      (parser.context != nullptr && LooksLikeTemplate(LineOf(text, parser.context_mark.line)))) {
     message += std::string("; ") + kTemplateHint;
   } else if (indent.find('\t') != std::string_view::npos) {
     message += "; indent with spaces, not tabs";
