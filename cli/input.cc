@@ -46,7 +46,8 @@ absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console,
     if (IsSavedProblem(*bytes)) return ReadSavedProblem(flags, path, *bytes);
     if (absl::Status status = reader.AddText(DisplayName(path), *std::move(bytes)); !status.ok()) return status;
   }
-  absl::StatusOr<Manifests> manifests = reader.Build({.policy = flags.policy.value_or(Policy::Resilient())});
+  absl::StatusOr<Manifests> manifests =
+      reader.Build({.policy = flags.policy.value_or(Policy::Resilient()), .now = flags.now.value_or(default_now)});
   if (!manifests.ok()) return manifests.status();
   for (const std::string& warning : manifests->warnings) console.Warn(warning);
   manifests->problem.now = default_now;

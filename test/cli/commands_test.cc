@@ -41,6 +41,11 @@ std::string PodWith(const std::string& spec) {
 class ScratchFile {
  public:
   ~ScratchFile() { std::filesystem::remove(path); }
+  std::string Read() const {
+    std::stringstream unused;
+    return ReadFile(path, {unused, unused, unused}).value();
+  }
+
   const std::string path = std::filesystem::temp_directory_path() / ("stowage-cli-" + std::to_string(getpid()));
 };
 
@@ -141,14 +146,26 @@ TEST_CASE("a saved problem gives the same plan, and flags still apply to it") {
   CHECK(PlanOf(Stowage({"plan", "-f", saved.path, "-o", "json", "--region", "east"})).nodes.at(0).zone == "east-a");
   CHECK(Has(Stowage({"plan", "-f", saved.path, "-f", kWeb}).err, "must be the only -f"));
 
-  std::stringstream unused;
-  const std::string bytes = ReadFile(saved.path, {unused, unused, unused}).value();
+  const std::string bytes = saved.Read();
   Problem problem = ParseProblem(bytes).value();
   CHECK(problem.policy == Policy::Cheapest());
   CHECK(problem.now == absl::FromUnixSeconds(1'772'355'600));
   CHECK(Stowage({"plan", "-f", "-", "-o", "json"}, bytes).out == first.out);
   problem.catalog = nullptr;
   CHECK(Has(Stowage({"plan", "-f", "-"}, SerializeProblem(problem).value()).err, "has no catalog"));
+}
+
+TEST_CASE("--now ends a pod's timed protection") {
+  const auto [now, is_protected] =
+      GENERATE(table<std::string, bool>({{"2026-03-01T09:10:00Z", true}, {"2026-03-01T10:00:00Z", false}}));
+  const ScratchFile saved;
+  Stowage({"plan", "-f", "-", "--catalog", kCatalog, "--now", now, "--save-problem", saved.path}, R"(
+apiVersion: v1
+kind: Pod
+metadata: {name: p, creationTimestamp: "2026-03-01T09:00:00Z", annotations: {karpenter.sh/do-not-disrupt: 30m}}
+spec: {containers: [{name: c}]}
+status: {startTime: "2026-03-01T09:00:00Z"})");
+  CHECK(ParseProblem(saved.Read()).value().pods.at(0).pods.at(0).do_not_disrupt == is_protected);
 }
 
 TEST_CASE("verify accepts what plan writes") {
