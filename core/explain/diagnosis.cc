@@ -161,9 +161,9 @@ Diagnosis::Finding Diagnosis::Examine(int set, const Applicant& pod, bool with_a
   for (DomainRule& rule : rules_.Binds(set) ? rules_.For(set, places, with_affinity) : std::vector<DomainRule>()) {
     rules_.Apply(rule, places);
     if (places.empty()) {
-      const bool holds_elsewhere = rule.only && !rule.domains.empty();
-      if (holds_elsewhere) rule.verdict.fault += ", where no node can take it";
-      if (!rule.only && !rule.domains.empty()) rule.verdict.fault += ", and no other can take it";
+      if (!rule.domains.empty()) {
+        rule.verdict.fault += rule.only ? ", where no node can take it" : ", which leaves no node that can take it";
+      }
       return {.verdict = std::move(rule.verdict)};
     }
     const bool was_open = verdict.reason.empty();
@@ -172,7 +172,7 @@ Diagnosis::Finding Diagnosis::Examine(int set, const Applicant& pod, bool with_a
   }
   if (!narrowed_by.empty()) {
     verdict.fault = fmt::format("{}, and {}", narrowed_by, verdict.fault);
-  } else if (!verdict.reason.empty() && verdict.reason != "PRIORITY_CUTOFF") {
+  } else if (!verdict.reason.empty() && verdict.reason != "PRIORITY_CUTOFF" && verdict.reason != "MIN_VALUES") {
     if (std::string hint = OtherRegion(pod); !hint.empty()) verdict.fix = std::move(hint);
   }
   return {std::move(places), std::move(verdict)};

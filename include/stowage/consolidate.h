@@ -52,7 +52,7 @@ struct Removal {
 // Launch, wait, drain, terminate. The cluster keeps every rule if nothing follows the step.
 struct Step {
   // For the cluster as the steps before leave it, so `existing_nodes` can name nodes that they launched. It places the
-  // pods of its `remove_nodes` and all headroom. The first step also places the pods that were pending, if any.
+  // pods of its `remove_nodes` and the headroom. One step also places the pods that were pending, if any.
   Plan plan;
   std::vector<Removal> removals;  // one for each of `plan.remove_nodes`
   // The pods to evict. Each wave fits the pod disruption budgets, once the pods of the one before are ready again.

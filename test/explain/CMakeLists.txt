@@ -1,0 +1,1 @@
+stowage_test(explain LIBRARIES stowage::core)
