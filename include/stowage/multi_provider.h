@@ -22,8 +22,8 @@ struct MultiPart {
   // Begins the ids of the part's offerings, so keep it the same from run to run. Not empty, and without a colon.
   std::string name;
   std::shared_ptr<CloudProvider> provider;
-  // What ListMachines calls unreachable when the part fails. If empty, the regions of its last listing; if there has
-  // been none either, ListMachines fails.
+  // What ListMachines calls unreachable when the part fails. With them go the regions that it has listed; if there
+  // are none at all, ListMachines fails.
   std::vector<std::string> regions;
 };
 

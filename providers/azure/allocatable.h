@@ -24,6 +24,7 @@ inline Quantity ReservedMemory(int64_t memory_mib, int64_t pods) {
 }
 
 inline constexpr Quantity kMemoryEviction = Quantity::Mebibytes(100);
+inline constexpr Quantity kWindowsSystemMemory = Quantity::Mebibytes(2048);
 
 // What the kernel sees. The 7.5% that the VM keeps is an estimate.
 inline Quantity VisibleMemory(int64_t memory_mib) { return Quantity::Mebibytes(memory_mib * 925 / 1000); }
@@ -31,10 +32,15 @@ inline Quantity VisibleMemory(int64_t memory_mib) { return Quantity::Mebibytes(m
 // Azure's disks are sized in GiB. Counting them as GB leaves 7% for the image and the file system, as Karpenter does.
 inline Quantity DiskCapacity(int64_t disk_gb) { return Quantity::Units(1'000'000'000) * disk_gb; }
 
-// Allocatable CPU and memory of a Linux node with the default settings.
+// The kubelet evicts when a tenth of the disk is left.
+inline Quantity DiskAllocatable(int64_t disk_gb) { return Quantity::Units(900'000'000) * disk_gb; }
+
+// Of a Linux node with the default settings.
 inline Resources DefaultAllocatable(int64_t cpus, int64_t memory_mib) {
   const Quantity memory = VisibleMemory(memory_mib) - ReservedMemory(memory_mib, kDefaultMaxPods) - kMemoryEviction;
-  return {{kCpu, Quantity::Units(cpus) - ReservedCpu(cpus)}, {kMemory, std::max(memory, Quantity())}};
+  return {{kCpu, Quantity::Units(cpus) - ReservedCpu(cpus)},
+          {kMemory, std::max(memory, Quantity())},
+          {kEphemeralStorage, DiskAllocatable(kDefaultDiskGb)}};
 }
 
 }  // namespace stowage::azure

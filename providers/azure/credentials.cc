@@ -1,0 +1,165 @@
+#include "providers/azure/credentials.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "providers/azure/arm.h"
+#include "providers/http/process.h"
+#include "providers/http/text.h"
+
+namespace stowage::azure {
+
+using CredentialKind = AzureCredentials::Kind;
+
+void ReadEnvironment(AzureOptions& options) {
+  for (const auto& [field, variable] : {std::pair{&options.subscription_id, "AZURE_SUBSCRIPTION_ID"},
+                                        {&options.credentials.tenant_id, "AZURE_TENANT_ID"},
+                                        {&options.credentials.client_id, "AZURE_CLIENT_ID"},
+                                        {&options.credentials.client_secret, "AZURE_CLIENT_SECRET"},
+                                        {&options.credentials.federated_token_file, "AZURE_FEDERATED_TOKEN_FILE"},
+                                        {&options.endpoints.login, "AZURE_AUTHORITY_HOST"}}) {
+    const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): the library sets no variable.
+    if (field->empty() && value != nullptr) *field = value;
+  }
+  if (options.endpoints.login.empty()) options.endpoints.login = "https://login.microsoftonline.com";
+}
+
+Credentials::Credentials(const AzureOptions& options)
+    : options_(options), client_(options.http), kind_(options.credentials.kind) {
+  if (kind_ != CredentialKind::kAutomatic) return;
+  if (!options.credentials.federated_token_file.empty()) kind_ = CredentialKind::kWorkloadIdentity;
+  if (!options.credentials.client_secret.empty()) kind_ = CredentialKind::kClientSecret;
+}
+
+absl::StatusOr<std::string> Credentials::Token(const CallContext& context) {
+  const NameLocks::Guard turn(renewal_, "", context);
+  if (!turn.status().ok()) return turn.status();
+  const absl::Time now = options_.clock();
+  std::unique_lock lock(mutex_);
+  if (now < renew_at_) return token_.text;
+  lock.unlock();
+  const absl::StatusOr<AccessToken> fresh = Fetch(context);
+  lock.lock();
+  if (fresh.ok()) {
+    token_ = *fresh;
+  } else if (now >= token_.expires) {
+    return fresh.status();
+  }
+  // A source may hand out the same token until it has nearly expired, so it is not asked again at once.
+  renew_at_ = std::min(token_.expires, std::max(token_.expires - absl::Minutes(5), now + absl::Seconds(30)));
+  return token_.text;
+}
+
+void Credentials::Discard(const std::string& token) {
+  const std::lock_guard lock(mutex_);
+  if (token_.text == token) renew_at_ = token_.expires = absl::InfinitePast();
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::Fetch(const CallContext& context) {
+  if (kind_ == CredentialKind::kManagedIdentity) return FromMetadata(context);
+  if (kind_ == CredentialKind::kCli) return FromCli(context);
+  if (kind_ != CredentialKind::kAutomatic) return FromLogin(context);
+
+  // The source that answers is kept, so that the provider never changes its identity.
+  absl::StatusOr<AccessToken> managed = FromMetadata(context);
+  if (managed.ok()) {
+    kind_ = CredentialKind::kManagedIdentity;
+    return managed;
+  }
+  if (absl::Status status = http::CheckContext(context); !status.ok()) return status;
+  absl::StatusOr<AccessToken> cli = FromCli(context);
+  if (cli.ok()) kind_ = CredentialKind::kCli;
+  if (!absl::IsUnauthenticated(cli.status())) return cli;
+  return absl::UnauthenticatedError(
+      "no Azure credentials: neither AZURE_CLIENT_SECRET nor AZURE_FEDERATED_TOKEN_FILE is set; managed identity: " +
+      std::string(managed.status().message()) + "; " + std::string(cli.status().message()));
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::FromLogin(const CallContext& context) {
+  const AzureCredentials& given = options_.credentials;
+  if (given.tenant_id.empty() || given.client_id.empty()) {
+    return absl::UnauthenticatedError("Azure sign-in needs AZURE_TENANT_ID and AZURE_CLIENT_ID");
+  }
+  http::Form form = {{"grant_type", "client_credentials"},
+                     {"client_id", given.client_id},
+                     {"scope", options_.endpoints.management + "/.default"}};
+  if (kind_ == CredentialKind::kClientSecret) {
+    if (given.client_secret.empty()) return absl::UnauthenticatedError("Azure sign-in needs AZURE_CLIENT_SECRET");
+    form.emplace_back("client_secret", given.client_secret);
+  } else {
+    // Read each time, as the kubelet rotates it.
+    const std::optional<std::string> assertion = http::ReadTrimmed(given.federated_token_file);
+    if (!assertion) {
+      return absl::UnauthenticatedError("cannot read AZURE_FEDERATED_TOKEN_FILE \"" +
+                                        document::Printable(given.federated_token_file) + '"');
+    }
+    form.emplace_back("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+    form.emplace_back("client_assertion", *assertion);
+  }
+  return Request({.method = "POST",
+                  .url = options_.endpoints.login + "/" + http::UrlEscape(given.tenant_id) + "/oauth2/v2.0/token",
+                  .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+                  .body = http::FormEncode(form)},
+                 context);
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::FromMetadata(const CallContext& context) {
+  if (options_.endpoints.metadata.empty()) return absl::UnauthenticatedError("the metadata endpoint is turned off");
+  http::Form query = {{"api-version", "2018-02-01"}, {"resource", options_.endpoints.management + "/"}};
+  if (!options_.credentials.client_id.empty()) query.emplace_back("client_id", options_.credentials.client_id);
+  http::Request request = {
+      .url = options_.endpoints.metadata + "/metadata/identity/oauth2/token?" + http::FormEncode(query),
+      .headers = {{"Metadata", "true"}},
+      // The service answers so while it is being updated.
+      .also_retry = [](const http::Response& reply) { return reply.status == 404 || reply.status == 410; }};
+  // Off Azure nothing answers, and the user should not wait long to learn it.
+  if (kind_ == CredentialKind::kAutomatic) {
+    request.max_attempts = 1;
+    request.attempt_timeout = absl::Seconds(2);
+  }
+  return Request(request, context);
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::FromCli(const CallContext& context) const {
+  const absl::StatusOr<http::ProcessResult> result =
+      http::RunProcess({options_.credentials.cli_program, "account", "get-access-token", "--output", "json",
+                        "--resource", options_.endpoints.management + "/", "--subscription", options_.subscription_id},
+                       context);
+  if (absl::IsNotFound(result.status())) return absl::UnauthenticatedError("the Azure CLI is not installed");
+  if (!result.ok()) return result.status();
+  if (result->exit_code != 0) return absl::UnauthenticatedError("the Azure CLI gave no token; run az login");
+  return ParseToken(result->output);
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::Request(const http::Request& request,
+                                                              const CallContext& context) {
+  absl::StatusOr<http::Response> reply = client_.Send(request, context);
+  if (!reply.ok()) return reply.status();
+  if (reply->ok()) return ParseToken(std::move(reply->body));
+  std::string reason = "HTTP " + std::to_string(reply->status);
+  ParseReply(reply->body, [&](document::Value root) {
+    reason = root["error_description"].String(reason);
+  }).IgnoreError();
+  const absl::Status status(http::StatusCodeOf(reply->status), "Azure sign-in: " + document::Printable(reason));
+  return IsPassing(status) ? status : absl::UnauthenticatedError(status.message());
+}
+
+absl::StatusOr<Credentials::AccessToken> Credentials::ParseToken(std::string json) const {
+  AccessToken token;
+  const absl::Status status = ParseReply(std::move(json), [&](document::Value root) {
+    token.text = root["access_token"].String(root["accessToken"].Text());
+    if (const auto seconds = internal::ParseInteger(root["expires_in"].Text())) {
+      token.expires = options_.clock() + absl::Seconds(*seconds);
+    } else if (const auto epoch = internal::ParseInteger(root["expires_on"].Text())) {
+      token.expires = absl::FromUnixSeconds(*epoch);
+    } else {
+      // An older CLI gives only a local time, and renews its tokens five minutes early.
+      token.expires = options_.clock() + absl::Minutes(5);
+    }
+  });
+  // The parser's message could quote the token.
+  if (!status.ok() || token.text.empty()) return absl::UnauthenticatedError("Azure sign-in: the reply holds no token");
+  return token;
+}
+
+}  // namespace stowage::azure

@@ -1,0 +1,216 @@
+#include "providers/azure/launch.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "providers/azure/offerings.h"
+
+namespace stowage::azure {
+namespace {
+
+constexpr absl::Duration kPollInterval = absl::Seconds(5);
+
+absl::Status CheckTags(const Labels& tags) {
+  constexpr size_t kMostTags = 50;
+  if (tags.size() > kMostTags) return absl::InvalidArgumentError("azure: a machine can have at most 50 tags");
+  for (const auto& [name, value] : tags) {
+    if (name.empty() || name.size() > 512 || name.find_first_of("<>%&\\?/") != std::string::npos ||
+        value.size() > 256) {
+      return absl::InvalidArgumentError("azure: tag \"" + document::Printable(name) +
+                                        R"(": a name cannot hold < > % & \ ? /, nor a value more than 256 characters)");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The request's labels describe its first offering, and a fallback's node must tell the truth about itself.
+Labels LabelsFor(const LaunchRequest& request, const Offering& offering, const Skus& skus) {
+  const auto own = [&](const Offering& each) {
+    const auto sku = skus.find(each.instance_type);
+    Labels labels = each.labels;
+    if (sku != skus.end()) labels.merge(DescribeSize(sku->second.size).labels);
+    labels.insert({{kInstanceTypeLabel, each.instance_type},
+                   {kRegionLabel, each.region},
+                   {kCapacityTypeLabel, each.capacity_type},
+                   {kProviderLabel, kProviderName}});
+    if (!each.zone.empty()) labels[kZoneLabel] = each.zone;
+    return labels;
+  };
+  Labels rest = request.labels;
+  for (const auto& label : own(request.offerings.front())) rest.erase(label.first);
+  Labels labels = own(offering);
+  labels.merge(rest);
+  return labels;
+}
+
+class Launcher {
+ public:
+  Launcher(const LaunchSite& site, const std::string& name, const LaunchRequest& request, NodeSettings settings)
+      : site_(site), name_(name), request_(request), context_(request.context), settings_(std::move(settings)) {}
+
+  LaunchResult Run() {
+    absl::StatusOr<Machine> machine = Launch();
+    return {.machine = std::move(machine), .shortages = std::move(shortages_)};
+  }
+
+ private:
+  absl::StatusOr<Machine> Launch() {
+    if (absl::Status status = Prepare(); !status.ok()) return status;
+    absl::StatusOr<std::optional<Instance>> found = Settle();
+    // Of the latest try.
+    const Order* tried = nullptr;
+    absl::Status error;
+    for (size_t tries = 0; found.ok(); ++tries) {
+      if (const std::optional<Instance>& instance = *found; instance.has_value()) {
+        const Order& order = OrderOf(*instance);
+        absl::Status failure = instance->failure;
+        if (failure.ok()) failure = site_.fleet.Finish(order, context_);
+        if (failure.ok()) return instance->machine;
+        if (IsPassing(failure)) return failure;
+        // An operation's own error says more than the machine's state does.
+        if (!absl::IsAborted(error) || tried != &order) error = failure;
+        NoteShortage(error, order);
+        if (absl::Status status = DeleteMachine(); !status.ok()) return status;
+      } else if (tried != nullptr) {
+        if (error.ok() || absl::IsAlreadyExists(error))
+          return absl::UnavailableError("azure: the machine has vanished");
+        NoteShortage(error, *tried);
+      }
+      const auto next = std::find_if(orders_.begin(), orders_.end(), [&](const Order& each) { return !IsShort(each); });
+      if (next == orders_.end() || (!error.ok() && !short_)) return GiveUp(error);
+      if (tries > 2 * orders_.size()) return absl::UnavailableError("azure: another launch keeps taking the name");
+      tried = &*next;
+      error = site_.fleet.Create(*tried, context_);
+      if (IsPassing(error)) return error;
+      // Even after a refusal: it may have answered the repeat of a request whose first reply was lost.
+      found = Settle();
+    }
+    return found.status();
+  }
+
+  // Checks all that can be checked before anything is bought.
+  absl::Status Prepare() {
+    if (!settings_.unsupported.empty()) {
+      return absl::InvalidArgumentError("azure: node class " + document::Printable(settings_.class_name) + " sets " +
+                                        absl::StrJoin(settings_.unsupported, ", ") + ", which a launch " +
+                                        (site_.options.aks ? "through AKS" : "of a plain VM") + " cannot honour");
+    }
+    Labels tags = settings_.tags;
+    tags.insert(site_.options.tags.begin(), site_.options.tags.end());
+    for (const auto& tag : tags) {
+      if (absl::StartsWithIgnoreCase(tag.first, kTagPrefix)) {
+        return absl::InvalidArgumentError("azure: tag \"" + document::Printable(tag.first) + "\" is Stowage's own");
+      }
+    }
+    tags.insert({{kClusterTag, site_.options.cluster},
+                 {kKeyTag, request_.idempotency_key},
+                 {kNameTag, request_.name},
+                 {kPoolTag, request_.pool},
+                 {kLaunchedTag, absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", site_.options.clock(), absl::UTCTimeZone())}});
+    for (const Offering& offering : request_.offerings) {
+      const auto sku = site_.skus.find(offering.instance_type);
+      if (offering.region != request_.offerings.front().region || sku == site_.skus.end()) continue;
+      const std::string* os = FindLabel(offering.labels, kOsLabel);
+      if ((os != nullptr && *os == "windows") != settings_.windows()) {
+        return absl::InvalidArgumentError("azure: the offering was listed for a node class with another OS");
+      }
+      tags[kOfferingTag] = offering.id;
+      orders_.push_back(
+          {name_, request_, settings_, offering, sku->second, LabelsFor(request_, offering, site_.skus), tags});
+      if (absl::Status status = CheckTags(tags); !status.ok()) return status;
+    }
+    if (orders_.empty()) {
+      return absl::InvalidArgumentError("azure: the subscription cannot launch " +
+                                        document::Printable(request_.offerings.front().instance_type) + " in " +
+                                        request_.offerings.front().region);
+    }
+    return site_.fleet.Check(orders_.front());
+  }
+
+  // Waits while the machine is being made or deleted. Nothing if there is none.
+  absl::StatusOr<std::optional<Instance>> Settle() {
+    constexpr int kMostPolls = 500;
+    for (int poll = 0; poll < kMostPolls; ++poll) {
+      absl::StatusOr<Instance> instance = site_.fleet.Read(name_, context_);
+      if (absl::IsNotFound(instance.status())) return std::optional<Instance>();
+      if (!instance.ok()) return instance.status();
+      if (instance->cluster != site_.options.cluster || instance->machine.idempotency_key != request_.idempotency_key) {
+        return absl::AlreadyExistsError("azure: a machine named " + name_ + " exists, and is not this launch's");
+      }
+      const Machine& machine = instance->machine;
+      const bool running = machine.state == MachineState::kRunning && !machine.id.empty();
+      if (running || !instance->failure.ok()) return std::optional(*std::move(instance));
+      if (absl::Status status = site_.arm.Wait(kPollInterval, context_); !status.ok()) return status;
+    }
+    return absl::DeadlineExceededError("azure: machine " + name_ + " is still changing");
+  }
+
+  // Until it is gone, the launch has not failed for good, so every error here asks for a repeat.
+  absl::Status DeleteMachine() {
+    absl::Status status = site_.fleet.Delete(name_, context_);
+    if (status.ok()) status = site_.arm.Wait(kPollInterval, context_);
+    if (status.ok()) {
+      const absl::StatusOr<std::optional<Instance>> left = Settle();
+      status = left.ok() && left->has_value() ? absl::UnavailableError("it is still there") : left.status();
+    }
+    if (status.ok() || IsPassing(status)) return status;
+    return absl::UnavailableError("azure: cannot delete the failed machine " + name_ + ": " +
+                                  std::string(status.message()));
+  }
+
+  absl::Status GiveUp(const absl::Status& error) {
+    // Azure holds the interface of a refused VM for three minutes. If the deadline comes first, the sweep deletes it.
+    constexpr int kMostWaits = 16;
+    absl::Status cleaned = site_.fleet.DeleteLeftovers(name_, context_);
+    for (int wait = 0; wait < kMostWaits && ErrorMentions(cleaned, "NicReservedForAnotherVm"); ++wait) {
+      if (!site_.arm.Wait(absl::Seconds(15), context_).ok()) break;
+      cleaned = site_.fleet.DeleteLeftovers(name_, context_);
+    }
+    if (IsPassing(cleaned)) return cleaned;
+    std::string message(error.message());
+    if (!cleaned.ok()) message.append("; cleaning up is left for later: ").append(std::string(cleaned.message()));
+    if (short_) return absl::ResourceExhaustedError(message);
+    // To callers NotFound means a machine, not a subnet or a resource group.
+    return {absl::IsNotFound(error) ? absl::StatusCode::kFailedPrecondition : error.code(), message};
+  }
+
+  const Order& OrderOf(const Instance& instance) const {
+    const Machine& machine = instance.machine;
+    const auto found = std::find_if(orders_.begin(), orders_.end(), [&](const Order& order) {
+      return order.offering.instance_type == machine.instance_type && order.offering.zone == machine.zone &&
+             order.offering.capacity_type == machine.capacity_type;
+    });
+    return found == orders_.end() ? orders_.front() : *found;
+  }
+
+  void NoteShortage(const absl::Status& error, const Order& order) {
+    std::optional<Shortage> shortage = ShortageOf(error, order.offering, site_.skus);
+    short_ = shortage.has_value();
+    if (shortage) shortages_.push_back(*std::move(shortage));
+  }
+
+  bool IsShort(const Order& order) const {
+    return std::any_of(shortages_.begin(), shortages_.end(),
+                       [&](const Shortage& shortage) { return Matches(shortage.scope, order.labels); });
+  }
+
+  const LaunchSite& site_;
+  const std::string& name_;
+  const LaunchRequest& request_;
+  const CallContext& context_;
+  const NodeSettings settings_;
+  std::vector<Order> orders_;
+  std::vector<Shortage> shortages_;
+  bool short_ = false;  // whether the latest failure was for capacity or quota
+};
+
+}  // namespace
+
+LaunchResult LaunchMachine(const LaunchSite& site, const std::string& name, const LaunchRequest& request) {
+  absl::StatusOr<NodeSettings> settings = ReadNodeSettings(request.node_classes, site.options.aks.has_value());
+  if (!settings.ok()) return {.machine = settings.status()};
+  return Launcher(site, name, request, *std::move(settings)).Run();
+}
+
+}  // namespace stowage::azure

@@ -1,0 +1,18 @@
+// One launch: takes up where an earlier try stopped, works down the fallbacks, and cleans up after a failure.
+#pragma once
+
+#include "providers/azure/fleet.h"
+
+namespace stowage::azure {
+
+struct LaunchSite {
+  const AzureOptions& options;
+  Arm& arm;
+  Fleet& fleet;
+  const Skus& skus;  // of the region of the request's first offering
+};
+
+// The caller holds the lock on `name`, the request's MachineName.
+LaunchResult LaunchMachine(const LaunchSite& site, const std::string& name, const LaunchRequest& request);
+
+}  // namespace stowage::azure

@@ -1,0 +1,163 @@
+#include "providers/azure/offerings.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+
+namespace stowage::azure {
+namespace {
+
+bool Suits(const Sku& sku, const NodeSettings& settings, bool aks) {
+  constexpr int64_t kLeastAksMemoryMib = 3584;
+  if (aks && (sku.size.cpus < 2 || sku.size.memory_mib < kLeastAksMemoryMib)) return false;
+  if (sku.size.arm64 && settings.image.arm64.empty()) return false;
+  if ((settings.vtpm || settings.secure_boot) && !sku.generation2) return false;
+  return sku.encryption_at_host || !settings.encryption_at_host;
+}
+
+// "100Mi" or "10%".
+Quantity Threshold(std::string_view text, Quantity whole) {
+  const bool percent = text.ends_with('%');
+  const Quantity amount = Quantity::Parse(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(Quantity());
+  if (!percent) return amount;
+  return Quantity::Units(internal::Saturate(internal::Wide{whole.units()} * amount.millis() / 100'000));
+}
+
+// What every offering of the size shares: its differences from a Linux node with the default settings.
+Offering OverridesOf(const InstanceType& type, const Size& size, const NodeSettings& settings, bool aks) {
+  const KubeletSettings kubelet = KubeletOf(settings, size);
+  const Resources capacity = {{kPods, Quantity::Units(kubelet.max_pods.value_or(0))},
+                              {kEphemeralStorage, DiskCapacity(settings.disk_gb)}};
+  Resources room = {{kCpu, Quantity::Units(size.cpus)},
+                    {kMemory, VisibleMemory(size.memory_mib)},
+                    {kEphemeralStorage, DiskCapacity(settings.disk_gb)}};
+  room[kMemory] -= Threshold(kubelet.eviction_hard.at("memory.available"), room.Get(kMemory));
+  room[kEphemeralStorage] -= Threshold(kubelet.eviction_hard.at("nodefs.available"), room.Get(kEphemeralStorage));
+
+  Offering offering = {.instance_type = size.name, .node_class = settings.class_name};
+  for (const auto& [name, amount] : capacity) {
+    if (amount != type.capacity.Get(name)) offering.capacity[name] = amount;
+  }
+  for (const auto& [name, amount] : room) {
+    const Quantity left =
+        std::max(amount - kubelet.kube_reserved.Get(name) - kubelet.system_reserved.Get(name), Quantity());
+    if (left != type.allocatable.Get(name) || offering.capacity.Has(name)) offering.allocatable[name] = left;
+  }
+  if (settings.windows()) {
+    offering.labels = {{kOsLabel, "windows"},
+                       {"node.kubernetes.io/windows-build", std::string(settings.image.windows_build)}};
+  }
+  if (aks) {
+    offering.labels["kubernetes.azure.com/os-sku"] =
+        settings.image.name.starts_with("Ubuntu") ? "Ubuntu" : settings.image.name;
+    if (settings.fips) offering.labels["kubernetes.azure.com/fips_enabled"] = "true";
+  }
+  return offering;
+}
+
+Requirement Is(const std::string& key, const std::string& value) { return {key, Operator::kIn, {value}}; }
+
+Requirements InRegion(const std::string& region) {
+  return {Is(kProviderLabel, kProviderName), Is(kRegionLabel, region)};
+}
+
+// Spot vCPUs have one quota of their own, and count against neither their family's nor the region's.
+std::vector<Quota> QuotasOf(const std::string& region, const Allowances& allowances,
+                            const std::map<std::string, std::vector<std::string>>& sizes_by_family) {
+  std::vector<Quota> quotas;
+  const auto add = [&](const std::string& key, const char* resource, const Requirements& narrower) {
+    const auto found = allowances.find(key);
+    if (found == allowances.end()) return;
+    Quota quota = {.name = "Azure " + region + " " + found->second.name,
+                   .requirements = InRegion(region),
+                   .amount = Quantity::Units(found->second.left),
+                   .resource = resource};
+    quota.requirements.insert(quota.requirements.end(), narrower.begin(), narrower.end());
+    quotas.push_back(std::move(quota));
+  };
+  add("virtualmachines", kNodes, {});
+  add("cores", kQuotaCpus, {Is(kCapacityTypeLabel, kOnDemand)});
+  add("lowprioritycores", kQuotaCpus, {Is(kCapacityTypeLabel, kSpot)});
+  for (const auto& [family, sizes] : sizes_by_family) {
+    add(family, kQuotaCpus, {Is(kCapacityTypeLabel, kOnDemand), {kInstanceTypeLabel, Operator::kIn, sizes}});
+  }
+  return quotas;
+}
+
+}  // namespace
+
+Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices& prices, const Allowances& allowances,
+                      const NodeSettings& settings, bool aks) {
+  Inventory inventory;
+  std::map<std::string, std::vector<std::string>> sizes_by_family;
+  for (const auto& [name, sku] : skus) {
+    if (!Suits(sku, settings, aks)) continue;
+    InstanceType type = DescribeSize(sku.size);
+    type.capacity[kQuotaCpus] = Quantity::Units(sku.quota_cpus);
+    Offering offering = OverridesOf(type, sku.size, settings, aks);
+    if ((offering.allocatable.Has(kMemory) ? offering.allocatable : type.allocatable).Get(kMemory) == Quantity())
+      continue;
+    offering.region = region;
+    const size_t before = inventory.offerings.size();
+    for (const bool spot : {false, true}) {
+      const auto price = prices.find({absl::AsciiStrToLower(name), settings.windows(), spot});
+      if (price == prices.end() || (spot && !sku.spot)) continue;
+      offering.capacity_type = spot ? kSpot : kOnDemand;
+      offering.price_per_hour = price->second;
+      if (aks && spot) offering.labels["kubernetes.azure.com/scalesetpriority"] = "spot";
+      for (const std::string& zone : sku.zones) {
+        offering.zone = zone.empty() ? "" : std::string(region).append("-").append(zone);
+        offering.id = name;
+        for (const std::string* part : {&offering.region, &offering.zone, &offering.capacity_type}) {
+          offering.id.append("/").append(*part);
+        }
+        if (!settings.class_name.empty()) offering.id.append("/").append(settings.class_name);
+        inventory.offerings.push_back(offering);
+      }
+    }
+    if (inventory.offerings.size() == before) continue;
+    inventory.instance_types.push_back(std::move(type));
+    sizes_by_family[sku.family].push_back(name);
+  }
+  inventory.quotas = QuotasOf(region, allowances, sizes_by_family);
+  return inventory;
+}
+
+std::optional<Shortage> ShortageOf(const absl::Status& error, const Offering& offering, const Skus& skus) {
+  const auto says = [&](std::string_view text) { return ErrorMentions(error, text); };
+  Shortage shortage = {
+      .scope = InRegion(offering.region), .avoid_for = absl::Minutes(10), .message = std::string(error.message())};
+  if (says("SubnetIsFull") || says("PublicIPCountLimitReached")) {
+    shortage.cause = Shortage::Cause::kOverQuota;
+    return shortage;
+  }
+  shortage.scope.push_back(Is(kCapacityTypeLabel, offering.capacity_type));
+
+  if (says("QuotaExceeded") || (says("OperationNotAllowed") && says("quota"))) {
+    // A smaller size may still fit in what is left.
+    const auto failed = skus.find(offering.instance_type);
+    const bool every_family = offering.capacity_type == kSpot || says("Total Regional");
+    Requirement sizes = Is(kInstanceTypeLabel, offering.instance_type);
+    for (const auto& [name, sku] : skus) {
+      if (failed != skus.end() && name != failed->first && sku.quota_cpus >= failed->second.quota_cpus &&
+          (every_family || sku.family == failed->second.family)) {
+        sizes.values.push_back(name);
+      }
+    }
+    shortage.cause = Shortage::Cause::kOverQuota;
+    shortage.scope.push_back(std::move(sizes));
+    return shortage;
+  }
+
+  const bool zonal = says("ZonalAllocationFailed") || says("OverconstrainedZonalAllocationRequest");
+  if (!zonal && !says("AllocationFailed") && !says("OverconstrainedAllocationRequest") && !says("SkuNotAvailable") &&
+      !says("VMSizeNotSupported")) {
+    return std::nullopt;
+  }
+  shortage.avoid_for = absl::Hours(1);
+  shortage.scope.push_back(Is(kInstanceTypeLabel, offering.instance_type));
+  if (zonal && !offering.zone.empty()) shortage.scope.push_back(Is(kZoneLabel, offering.zone));
+  return shortage;
+}
+
+}  // namespace stowage::azure

@@ -1,0 +1,1 @@
+stowage_library(conformance SOURCES conformance.cc PRIVATE stowage::core Threads::Threads)

@@ -1,0 +1,84 @@
+// Calls several things at once, and does not wait for the slow ones.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "stowage/cloud_provider.h"
+
+namespace stowage::multi {
+
+// Safe to use from many threads. Its destructor waits for the calls that are still running.
+class FanOut {
+ public:
+  template <typename T>
+  using Call = std::function<absl::StatusOr<T>(size_t index, const CallContext&)>;
+
+  // Runs `call` for each index, each on a thread of its own, so `call` must own what it uses. Returns once all have
+  // answered, or one has succeeded if `first_success`; a call that has not answered by the deadline is cancelled, and
+  // its result is an error.
+  template <typename T>
+  std::vector<absl::StatusOr<T>> Run(size_t count, const CallContext& context, bool first_success, Call<T> call) {
+    struct Board {
+      std::mutex mutex;
+      std::condition_variable changed;
+      std::vector<absl::StatusOr<T>> results;
+      size_t answered = 0;
+      bool succeeded = false;
+    };
+    const auto board = std::make_shared<Board>();
+    board->results.assign(count, absl::DeadlineExceededError("no answer in time"));
+    const CallContext own = {.deadline = context.deadline};
+    if (context.cancellation.cancelled()) own.cancellation.Cancel();
+    for (size_t i = 0; i < count; ++i) {
+      Start([board, call, own, i] {
+        absl::StatusOr<T> result = call(i, own);
+        const std::lock_guard lock(board->mutex);
+        if (board->results.empty()) return;
+        board->succeeded = board->succeeded || result.ok();
+        board->results[i] = std::move(result);
+        ++board->answered;
+        board->changed.notify_all();
+      });
+    }
+    // A part that gives up on one of its own regions at the deadline needs a moment to return the rest.
+    const absl::Time last = context.deadline + absl::Milliseconds(250);
+    std::unique_lock lock(board->mutex);
+    while (board->answered < count && !(first_success && board->succeeded) && absl::Now() < last &&
+           !context.cancellation.cancelled()) {
+      board->changed.wait_for(lock, std::chrono::milliseconds(20));
+    }
+    own.cancellation.Cancel();
+    if (context.cancellation.cancelled()) board->results.assign(count, absl::CancelledError("cancelled"));
+    return std::exchange(board->results, {});
+  }
+
+ private:
+  void Start(const std::function<void()>& task) {
+    std::unique_lock lock(mutex_);
+    std::erase_if(running_, [](const std::future<void>& each) {
+      return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    try {
+      running_.push_back(std::async(std::launch::async, task));
+    } catch (const std::system_error&) {
+      // No thread is to be had.
+      lock.unlock();
+      task();
+    }
+  }
+
+  std::mutex mutex_;
+  std::vector<std::future<void>> running_;
+};
+
+}  // namespace stowage::multi

@@ -1,0 +1,3 @@
+if(TARGET stowage::conformance AND TARGET stowage::fake AND TARGET stowage::multi)
+  stowage_test(conformance LIBRARIES stowage::catalog stowage::conformance stowage::core stowage::fake stowage::multi)
+endif()
