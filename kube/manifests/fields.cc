@@ -31,7 +31,8 @@ Requirement ReadExpression(Value entry, Unknowns unknowns) {
     unknowns.Flag(entry["operator"],
                   fmt::format("is \"{}\", which is no known operator{}", Printable(name),
                               document::Suggestion(name, {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"})));
-    return requirement;
+    // The pod is refused, but the rest of the problem must stay well-formed.
+    return {.key = requirement.key, .op = Operator::kExists};
   }
   requirement.op = known->second;
   const std::vector<std::string>& values = requirement.values;
@@ -42,7 +43,7 @@ Requirement ReadExpression(Value entry, Unknowns unknowns) {
   } else if (requirement.op >= Operator::kExists) {
     if (!values.empty()) entry["values"].Fail(fmt::format("{} takes no values", name));
   } else if (values.empty()) {
-    entry["values"].Warn(fmt::format("{} has no values", name));
+    entry["values"].Fail(fmt::format("{} takes at least one value", name));
   }
   return requirement;
 }

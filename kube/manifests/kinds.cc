@@ -62,6 +62,9 @@ const KnownKind* FindKind(const Meta& meta) {
   return nullptr;
 }
 
+// The API server leaves the kind off the items of a PodList.
+std::string_view ItemKind(std::string_view list_kind) { return list_kind.substr(0, list_kind.rfind("List")); }
+
 bool HoldsContainers(Value value, int levels) {
   if (levels == 0 || (!value.is_map() && !value.is_list())) return false;
   for (const Value child : value.is_map() ? value.Fields() : value.Items()) {
@@ -101,9 +104,11 @@ std::string ReadName(Value name, std::string_view fallback = {}) {
 
 }  // namespace
 
-bool Dispatcher::TakeItem(Value item) {
-  if (!item.is_map() || !item["kind"]) return false;
-  Read(item, {}, {});
+bool Dispatcher::TakeItem(Value item, Value list) {
+  const std::string_view kind = list["kind"].Text();
+  if (!item.is_map() || !(kind.empty() || kind.ends_with("List"))) return false;
+  if (!item["kind"] && (kind.empty() || !list["apiVersion"])) return false;
+  Read(item, ItemKind(kind), list["apiVersion"].Text());
   return true;
 }
 
@@ -121,8 +126,7 @@ void Dispatcher::Read(Value object, std::string_view list_kind, std::string_view
   const std::string_view kind = object["kind"].Text(list_kind);
   const std::string_view api_version = object["apiVersion"].Text(object["kind"] ? "" : list_api_version);
   if (object["items"].is_list() && (kind.empty() || kind.ends_with("List"))) {
-    const std::string_view item_kind = kind.substr(0, kind.rfind("List"));
-    for (const Value item : object["items"].Items()) Read(item, item_kind, api_version);
+    for (const Value item : object["items"].Items()) Read(item, ItemKind(kind), api_version);
   } else if (!kind.empty()) {
     ReadObject(object, kind, api_version);
   } else if (object["metadata"] && object["spec"]) {

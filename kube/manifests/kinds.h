@@ -9,8 +9,8 @@ class Dispatcher {
  public:
   // An object, a List, or a plain array of objects.
   void ReadDocument(Value document) { Read(document, {}, {}); }
-  // An entry of a List that is still being parsed. False if it takes its kind from the List, and so must wait.
-  bool TakeItem(Value item);
+  // An entry of a List that is still being parsed. False if it must wait for the List's kind, which comes later.
+  bool TakeItem(Value item, Value list);
 
   const Objects& objects() const { return objects_; }
   const std::map<std::string, int>& kinds() const { return kinds_; }

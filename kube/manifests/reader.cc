@@ -51,8 +51,9 @@ struct ManifestReader::State {
   manifests::Dispatcher dispatcher;
   manifests::Warnings warnings;
   std::function<void(document::Value)> read = [this](document::Value root) { dispatcher.ReadDocument(root); };
-  document::ParseOptions options = {.take_item = [this](document::Value item) { return dispatcher.TakeItem(item); },
-                                    .warn = [this](std::string warning) { warnings.Add(std::move(warning)); }};
+  document::ParseOptions options = {
+      .take_item = [this](auto item, auto list) { return dispatcher.TakeItem(item, list); },
+      .warn = [this](std::string warning) { warnings.Add(std::move(warning)); }};
 };
 
 ManifestReader::ManifestReader() : state_(std::make_unique<State>()) {}

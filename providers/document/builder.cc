@@ -22,13 +22,11 @@ void Builder::Fail(int line, std::string_view message) {
   if (ok()) tree_.status = absl::InvalidArgumentError(fmt::format("{}:{}: {}", tree_.name, line, message));
 }
 
-void Builder::Key(std::string_view key, int line, bool merges) {
-  key_ = {.key = key, .line = line, .merges = merges};
-  has_key_ = true;
-}
-
 void Builder::Add(NodeType type, std::string_view text, int line) {
-  Node& node = nodes_.emplace_back(has_key_ ? key_ : Node{.line = line});
+  Node& node = nodes_.emplace_back();
+  if (has_key_) node.key = key_.key;
+  node.line = has_key_ ? key_.line : line;
+  node.merges = has_key_ && key_.merges;
   node.type = type;
   node.text = text;
   has_key_ = false;
@@ -159,7 +157,8 @@ void Builder::Deliver(size_t index, size_t strings) {
   tree_.subject.clear();
   const Value value(&tree_, tree_.root);
   if (item) {
-    if (!tree_.options->take_item(value)) return;
+    nodes_.front().size = open_[1].index;  // until the document closes
+    if (!tree_.options->take_item(value, Value(&tree_, nodes_.data()))) return;
   } else {
     if (value) read_(value);
     anchors_.clear();

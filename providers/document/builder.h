@@ -42,7 +42,12 @@ class Builder {
   std::string_view Keep(std::string_view text) { return strings_.emplace_back(text); }
 
   bool WantsKey() const { return !open_.empty() && nodes_[open_.back().index].type == NodeType::kMap && !has_key_; }
-  void Key(std::string_view key, int line, bool merges = false);
+  void Key(std::string_view key, int line, bool merges = false) {
+    key_.key = key;
+    key_.line = line;
+    key_.merges = merges;
+    has_key_ = true;
+  }
   void Scalar(NodeType type, std::string_view text, int line, std::string_view anchor = {});
   void Open(NodeType type, int line, std::string_view anchor = {});
   void Close();

@@ -137,9 +137,9 @@ class Children {
 };
 
 struct ParseOptions {
-  // Offered each entry of a document's top-level `items` as soon as it is read. An entry that it takes (true) is left
-  // out of the document, so a list of any length needs the memory of one entry.
-  std::function<bool(Value)> take_item;
+  // Offered each entry of a document's top-level `items` as soon as it is read, with the fields that came before
+  // `items`. An entry that it takes (true) is left out of the document, so a long list needs the memory of one entry.
+  std::function<bool(Value item, Value list)> take_item;
   std::function<void(std::string)> warn;  // if empty, warnings are dropped
 };
 

@@ -1,6 +1,7 @@
 // Walking the tree, and saying where a fault lies.
 #include <fmt/core.h>
 
+#include <bit>
 #include <numeric>
 
 #include "providers/document/builder.h"
@@ -21,6 +22,13 @@ size_t Distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+// One bit for each letter, case aside. An edit changes two at most.
+uint32_t LettersOf(std::string_view word) {
+  uint32_t letters = 0;
+  for (const char each : word) letters |= 1U << (each & 31);
+  return letters;
 }
 
 }  // namespace
@@ -45,9 +53,11 @@ std::string Printable(std::string_view text) {
 
 std::string Suggestion(std::string_view word, std::initializer_list<std::string_view> known) {
   size_t least = word.size() < 6 ? 2 : 3;
+  const uint32_t letters = LettersOf(word);
   std::string_view nearest;
   for (const std::string_view each : known) {
     if (word.size() > each.size() + 2 || each.size() > word.size() + 2) continue;
+    if (std::popcount(letters ^ LettersOf(each)) > 4) continue;
     if (const size_t distance = Distance(word, each); distance < least) {
       least = distance;
       nearest = each;

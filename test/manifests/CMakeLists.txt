@@ -1,1 +1,1 @@
-stowage_test(manifests LIBRARIES stowage::manifests stowage::document)
+stowage_test(manifests LIBRARIES stowage::core stowage::manifests stowage::document)

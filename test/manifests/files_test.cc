@@ -78,6 +78,7 @@ TEST_CASE("every spelling of a file gives the same pods") {
       {"a List", R"({"items": [)" + kService + "," + kJson + R"(], "kind": "List"})"},
       {"a List in a List", R"({"kind": "List", "items": [{"kind": "List", "items": [)" + kJson + "]}]}"},
       {"a typed list", R"({"apiVersion": "v1", "items": [{)" + kJsonBody + R"(}], "kind": "PodList"})"},
+      {"a typed list from the API", R"({"kind": "PodList", "apiVersion": "v1", "items": [{)" + kJsonBody + "}]}"},
       {"anchors and merge keys across items", R"(kind: List
 items:
 - {kind: ConfigMap, data: &small {cpu: &half 500m, memory: 2Gi}, more: &big {cpu: 8}}
@@ -159,6 +160,7 @@ TEST_CASE("a fault names its file, line, object and field") {
       {PoolText("template: {spec: {requirements: [{key: k, operator: in, values: [a]}]}}"), "did you mean \"In\""},
       {PoolText("template: {spec: {requirements: [{key: k, operator: Gt, values: [a]}]}}"),
        "Gt takes one whole number"},
+      {PoolText("template: {spec: {requirements: [{key: k, operator: In}]}}"), "In takes at least one value"},
       {PoolText("resources: [{name: a/b, quantity: 1, percent: 5, of: cpu}]"), "exactly one of"},
       {PoolText("resources: [{name: a/b, percent: 5}]"), "spec.resources[0].of: is required"},
       {PoolText("resources: [{name: a/b, fromRequests: true}]"), "hugepages only"},

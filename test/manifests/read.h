@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/verify/validate.h"
+#include "stowage/catalog.h"
 #include "stowage/manifests.h"
 #include "test/support/catch.h"
 
@@ -21,6 +23,10 @@ inline Manifests ReadAll(const std::string& text, const ManifestOptions& options
   absl::StatusOr<Manifests> read = TryRead(text, options);
   INFO(read.status().ToString());
   REQUIRE(read.ok());
+  // Whatever is read must be fit to solve.
+  Problem problem = read->problem;
+  problem.catalog = Catalog::Create({}).value();
+  REQUIRE(verify::ValidateProblem(problem).ToString() == "OK");
   return *std::move(read);
 }
 
