@@ -24,26 +24,27 @@ constexpr std::pair<std::string_view, Operator> kOperators[] = {
 
 Requirement ReadExpression(Value entry, Unknowns unknowns) {
   Requirement requirement{.key = entry["key"].Required().String(), .values = entry["values"].Strings()};
+  // The pod is refused, but the rest of the problem must stay well-formed.
+  const auto refuse = [&](std::string_view field, const std::string& why) {
+    unknowns.Flag(entry[field], why);
+    return Requirement{.key = requirement.key, .op = Operator::kExists};
+  };
   const std::string_view name = entry["operator"].Required().Text();
   const auto* known =
       std::find_if(std::begin(kOperators), std::end(kOperators), [&](const auto& each) { return each.first == name; });
   if (known == std::end(kOperators)) {
-    unknowns.Flag(entry["operator"],
+    return refuse("operator",
                   fmt::format("is \"{}\", which is no known operator{}", Printable(name),
                               document::Suggestion(name, {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"})));
-    // The pod is refused, but the rest of the problem must stay well-formed.
-    return {.key = requirement.key, .op = Operator::kExists};
   }
   requirement.op = known->second;
   const std::vector<std::string>& values = requirement.values;
-  if (requirement.op >= Operator::kGt) {
-    if (values.size() != 1 || !internal::ParseInteger(values.front())) {
-      entry["values"].Fail(fmt::format("{} takes one whole number", name));
-    }
-  } else if (requirement.op >= Operator::kExists) {
-    if (!values.empty()) entry["values"].Fail(fmt::format("{} takes no values", name));
-  } else if (values.empty()) {
-    entry["values"].Fail(fmt::format("{} takes at least one value", name));
+  if (IsOneOf(name, {"In", "NotIn"})) {
+    if (values.empty()) return refuse("values", fmt::format("is empty, but {} takes at least one value", name));
+  } else if (IsOneOf(name, {"Exists", "DoesNotExist"})) {
+    if (!values.empty()) return refuse("values", fmt::format("is set, but {} takes no values", name));
+  } else if (values.size() != 1 || !internal::ParseInteger(values.front())) {
+    return refuse("values", fmt::format("is wrong, as {} takes one whole number", name));
   }
   return requirement;
 }

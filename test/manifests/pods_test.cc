@@ -305,6 +305,10 @@ TEST_CASE("what cannot be honoured is named, not dropped") {
                "Like}]}}]"),
        "\"Like\", which is no known operator"},
       {Object("v1", "Pod", "a", "spec: {containers: [{resources: {request: {cpu: 1}}}]}"), "did you mean \"requests\""},
+      {PodText("a",
+               "topologySpreadConstraints: [{topologyKey: z, labelSelector: {matchExpressions: [{key: k, operator: "
+               "In}]}}]"),
+       "In takes at least one value"},
       {PodText("a", "schedulingGroup: {podGroupName: g}"), "PodGroup g is not in the input"},
       {PodText("a, annotations: {stowage.dev/group-size: '2'}"), "needs the label stowage.dev/group"}};
   for (const auto& [text, wanted] : cases) {
