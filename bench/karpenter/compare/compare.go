@@ -30,21 +30,17 @@ func compare(s *settings, name string) (comparison, error) {
 	if err != nil {
 		return c, err
 	}
-	var peerRuns []run
+	peer := peerRuns{}
 	if c.reused = stored != nil && stored.WallSeconds >= s.rerunUnder.Seconds(); c.reused {
-		peerRuns = append(peerRuns, *stored)
+		peer[stored.Workers] = []run{*stored}
 	}
 	ourRuns := make([][]run, len(s.variants))
 	for range s.rounds {
-		// A solve that hit the limit would only hit it again.
-		if !c.reused && !slices.ContainsFunc(peerRuns, func(r run) bool { return r.TimedOut }) {
-			fmt.Fprintf(os.Stderr, "%s: Karpenter\n", name)
-			r, err := measure(slices.Concat([]string{s.peer}, input, []string{"--time-limit", s.limit.String()}))
-			if err != nil {
+		if !c.reused {
+			if err := peer.runRound(s, name, input); err != nil {
 				return c, err
 			}
-			peerRuns = append(peerRuns, r)
-			if err := shelf.save(median(peerRuns)); err != nil {
+			if err := shelf.save(peer.best()); err != nil {
 				return c, err
 			}
 		}
@@ -60,7 +56,7 @@ func compare(s *settings, name string) (comparison, error) {
 	}
 	fmt.Fprintf(os.Stderr, "%s: checking\n", name)
 	checker := append([]string{s.checker}, input...)
-	if c.peer, err = judge(median(peerRuns), checker); err != nil {
+	if c.peer, err = judge(peer.best(), checker); err != nil {
 		return c, err
 	}
 	for _, runs := range ourRuns {
@@ -74,9 +70,10 @@ func compare(s *settings, name string) (comparison, error) {
 }
 
 func median(runs []run) run {
-	sorted := slices.SortedFunc(slices.Values(runs), func(a, b run) int { return cmp.Compare(a.SolveSeconds, b.SolveSeconds) })
-	return sorted[(len(sorted)-1)/2]
+	return slices.SortedFunc(slices.Values(runs), bySolveTime)[(len(runs)-1)/2]
 }
+
+func bySolveTime(a, b run) int { return cmp.Compare(a.SolveSeconds, b.SolveSeconds) }
 
 func (c comparison) faults(variants []variant) error {
 	var found []error

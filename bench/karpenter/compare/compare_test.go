@@ -45,7 +45,7 @@ func rig(t *testing.T, peer, checker string) (s *settings, order func() string) 
 		peer:      script("peer", `printf K >>"${0%/*}/order"; `+peer),
 		checker:   script("checker", checker),
 		workloads: dir, catalog: dir, store: filepath.Join(dir, "store"),
-		variants: []variant{{"cheapest", "fast"}}, rounds: 2, limit: time.Minute,
+		variants: []variant{{"cheapest", "fast"}}, peerWorkers: []int{2}, rounds: 2, limit: time.Minute,
 	}
 	return s, func() string {
 		text, _ := os.ReadFile(filepath.Join(dir, "order"))
@@ -87,6 +87,14 @@ func TestUnfinishedPeerGivesBoundsAndIsNotRepeated(t *testing.T) {
 	svg := chart(all, s.variants)
 	if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") {
 		t.Errorf("bad chart (%v):\n%s", err, svg)
+	}
+}
+
+func TestPeerIsJudgedByItsFasterWorkerCount(t *testing.T) {
+	s, order := rig(t, `for workers; do :; done; echo {}; echo "solve_seconds: $workers" >&2`, "true")
+	s.peerWorkers = []int{2, 1}
+	if peer, got := mustCompare(t, s)[0].peer, order(); peer.Workers != 1 || peer.SolveSeconds != 1 || got != "KKSKKS" {
+		t.Errorf("ran %s and kept %d workers", got, peer.Workers)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ type settings struct {
 	stowage, peer, checker           string
 	workloads, catalog, store, chart string
 	variants                         []variant
+	peerWorkers                      []int
 	rounds                           int
 	limit, rerunUnder                time.Duration
 }
@@ -40,7 +42,7 @@ func main() {
 }
 
 func parseFlags() *settings {
-	s := &settings{}
+	s := &settings{peerWorkers: slices.Compact([]int{1, runtime.NumCPU()})}
 	flag.StringVar(&s.stowage, "stowage", "", "the stowage program (required)")
 	flag.StringVar(&s.peer, "peer", "", "the program built from ./peer (required)")
 	flag.StringVar(&s.checker, "checker", "", "a program run as CHECKER -f WORKLOAD --catalog DIR PLAN that exits 0 on a valid plan (required)")

@@ -17,6 +17,7 @@ const exitUnplaced = 3
 type run struct {
 	usage
 	Version      string  `json:"version"`
+	Workers      int     `json:"workers"`
 	SolveSeconds float64 `json:"solveSeconds"`
 	TimedOut     bool    `json:"timedOut"`
 	plan         []byte

@@ -10,10 +10,10 @@ import (
 func tables(all []comparison, variants []variant) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Karpenter %s\n\n", all[0].peer.Version)
-	header(&out, "Workload", "Pods placed", "Nodes", "Price/h", "Solve s", "CPU s", "Peak MiB", "Load", "Notes")
+	header(&out, "Workload", "Pods placed", "Nodes", "Price/h", "Workers", "Solve s", "CPU s", "Peak MiB", "Load", "Notes")
 	for _, c := range all {
 		p := c.peer
-		line(&out, c.name, placed(p), fmt.Sprint(p.nodes), fixed(p.price, 2), threeDigits(p.SolveSeconds),
+		line(&out, c.name, placed(p), fmt.Sprint(p.nodes), fixed(p.price, 2), fmt.Sprint(p.Workers), threeDigits(p.SolveSeconds),
 			threeDigits(p.CPUSeconds), mebibytes(p), fixed(p.MeanLoad, 1), notes(p, c.reused))
 	}
 	for i, v := range variants {
