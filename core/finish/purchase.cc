@@ -1,0 +1,207 @@
+#include "core/finish/purchase.h"
+
+#include <map>
+#include <set>
+
+#include "core/cluster/catalog_index.h"
+
+namespace stowage::core {
+namespace {
+
+constexpr size_t kFallbackTypes = 8;
+constexpr size_t kMostFallbacks = 16;
+
+class Buyer {
+ public:
+  Buyer(const Cluster& cluster, const State& state)
+      : cluster_(cluster),
+        state_(state),
+        model_(state.model()),
+        index_(CatalogIndex::Of(cluster.catalog())),
+        quotas_(state.quotas()) {
+    for (int host = state.first_new(); host < state.slots(); ++host) {
+      if (state.IsOpen(host)) purchases_.push_back({host, state.host(host).kind});
+    }
+  }
+
+  std::vector<Purchase> Run() {
+    DiversifySpot();
+    EvenZones();
+    for (Purchase& purchase : purchases_) ListFallbacks(purchase);
+    return std::move(purchases_);
+  }
+
+ private:
+  const Offering& OfferingOf(int kind) const { return cluster_.offering(model_.kinds[kind].offering); }
+  int TypeOf(int kind) const { return index_.TypeOf(model_.kinds[kind].offering); }
+
+  // Calls `visit` with the kinds that can hold the host's pods as well as its own does, cheapest first, while it
+  // returns true. Quotas are left to the caller.
+  template <typename Visitor>
+  void ForEachAlternative(const Purchase& purchase, Visitor visit) const {
+    const Host& host = state_.host(purchase.host);
+    const Profile& own = model_.profiles[host.profile];
+    std::vector<int> selectors;
+    for (const int pod_class : host.pods) {
+      const int selector = model_.ShapeOfClass(pod_class).selector;
+      if (std::find(selectors.begin(), selectors.end(), selector) == selectors.end()) selectors.push_back(selector);
+    }
+    for (const int id : model_.site_kinds[own.site]) {
+      const Kind& kind = model_.kinds[id];
+      const auto content = [&](int s) {
+        return model_.selectors[s].admitted[kind.profile] &&
+               model_.selectors[s].PenaltyAt(kind.profile) <= model_.selectors[s].PenaltyAt(host.profile);
+      };
+      if (!Fits(state_.Load(purchase.host), model_.room[id], model_.dims) ||
+          !std::all_of(selectors.begin(), selectors.end(), content))
+        continue;
+      if (model_.CountsCores(own) && kind.cores != model_.kinds[purchase.kind].cores) continue;
+      if (!visit(id)) return;
+    }
+  }
+
+  bool Affordable(const Purchase& purchase, int kind) const {
+    return quotas_.Affords(model_.kinds[kind], &model_.kinds[purchase.kind]);
+  }
+
+  void Switch(Purchase& purchase, int kind) {
+    Faults unused;
+    quotas_.CountNode(model_.kinds[purchase.kind], -1, unused);
+    quotas_.CountNode(model_.kinds[kind], 1, unused);
+    purchase.kind = kind;
+  }
+
+  // Moves the nodes that cost the least to move off any type that has more than its share.
+  void DiversifySpot() {
+    const Policy& policy = cluster_.problem().policy;
+    std::map<int, std::vector<Purchase*>> by_type;
+    size_t spot_nodes = 0;
+    for (Purchase& purchase : purchases_) {
+      if (OfferingOf(purchase.kind).capacity_type != kSpot) continue;
+      by_type[TypeOf(purchase.kind)].push_back(&purchase);
+      ++spot_nodes;
+    }
+    if (policy.max_spot_type_percent <= 0 || spot_nodes < static_cast<size_t>(std::max(policy.large_spot_purchase, 2)))
+      return;
+    const size_t most = std::max<size_t>(spot_nodes * policy.max_spot_type_percent / 100, 1);
+    const auto next_best = [&](const Purchase& purchase) {
+      int found = -1;
+      ForEachAlternative(purchase, [&](int kind) {
+        const auto others = by_type.find(TypeOf(kind));
+        if ((others == by_type.end() || others->second.size() < most) && Affordable(purchase, kind)) found = kind;
+        return found < 0;
+      });
+      return found;
+    };
+    for (auto& [type, nodes] : by_type) {
+      if (nodes.size() <= most) continue;
+      std::multimap<int64_t, Purchase*> by_premium;
+      for (Purchase* purchase : nodes) {
+        if (const int kind = next_best(*purchase); kind >= 0)
+          by_premium.emplace(model_.kinds[kind].price - model_.kinds[purchase->kind].price, purchase);
+      }
+      for (auto at = by_premium.begin(); at != by_premium.end() && nodes.size() > most; ++at) {
+        const int kind = next_best(*at->second);
+        if (kind < 0) continue;
+        Switch(*at->second, kind);
+        std::erase(nodes, at->second);
+        by_type[TypeOf(kind)].push_back(at->second);
+      }
+    }
+  }
+
+  // The nodes with the fewest zones to choose from go first, then the dearest, so that capacity is even too.
+  void EvenZones() {
+    std::map<std::string_view, std::pair<int, int64_t>> in_zone;
+    for (const Node& node : cluster_.problem().nodes) {
+      if (const std::string* zone = FindLabel(node.labels, kZoneLabel)) ++in_zone[*zone].first;
+    }
+    std::vector<std::pair<Purchase*, std::vector<int>>> choices;
+    for (Purchase& purchase : purchases_) {
+      std::vector<int> twins = {purchase.kind};
+      const Kind& own = model_.kinds[purchase.kind];
+      ForEachAlternative(purchase, [&](int kind) {
+        const bool is_twin =
+            own.commitment < 0 && model_.kinds[kind].price == own.price && TypeOf(kind) == TypeOf(purchase.kind);
+        if (is_twin && model_.kinds[kind].offering != own.offering) twins.push_back(kind);
+        return model_.kinds[kind].price <= own.price;
+      });
+      choices.emplace_back(&purchase, std::move(twins));
+    }
+    std::stable_sort(choices.begin(), choices.end(), [&](const auto& a, const auto& b) {
+      return std::pair{a.second.size(), -model_.kinds[a.first->kind].price} <
+             std::pair{b.second.size(), -model_.kinds[b.first->kind].price};
+    });
+    for (const auto& [purchase, twins] : choices) {
+      for (const int kind : twins) {
+        const auto rank = [&](int of) { return std::pair{in_zone[OfferingOf(of).zone], model_.kinds[of].offering}; };
+        if (rank(kind) < rank(purchase->kind) && Affordable(*purchase, kind)) Switch(*purchase, kind);
+      }
+      auto& [nodes, spend] = in_zone[OfferingOf(purchase->kind).zone];
+      ++nodes;
+      spend += model_.kinds[purchase->kind].price;
+    }
+  }
+
+  void ListFallbacks(Purchase& purchase) const {
+    struct Coverage {
+      const CatalogIndex::Column* column;
+      size_t wanted;
+      std::set<int> values;
+    };
+    const int own = model_.kinds[purchase.kind].offering;
+    std::vector<Coverage> coverages;
+    for (const Requirement& each : cluster_.pools()[model_.ProfileOf(purchase.kind).pool].requirements) {
+      const CatalogIndex::Column* column = index_.Find(each.key);
+      // The 0 of a missing label is put in from the start, so that it never adds to the count.
+      if (each.min_values > 1 && column != nullptr)
+        coverages.push_back({column, each.min_values + size_t{1}, {0, column->value_of[own]}});
+    }
+    const auto covers_more = [&](int kind) {
+      return std::any_of(coverages.begin(), coverages.end(), [&](const Coverage& each) {
+        return each.values.size() < each.wanted &&
+               !each.values.contains(each.column->value_of[model_.kinds[kind].offering]);
+      });
+    };
+    const auto covered = [&] {
+      return std::all_of(coverages.begin(), coverages.end(),
+                         [](auto& each) { return each.values.size() >= each.wanted; });
+    };
+    const size_t wanted_types = 1 + std::max<size_t>(kFallbackTypes, cluster_.problem().policy.spot_fallback_types);
+    std::vector<int> types = {TypeOf(purchase.kind)};
+    size_t repeats = 0;
+    // The pool's minimum holds even where quotas would not let every fallback be taken; the provisioner trims those.
+    for (const bool heed_quotas : {true, false}) {
+      if (!heed_quotas && covered()) break;
+      ForEachAlternative(purchase, [&](int kind) {
+        if (model_.kinds[kind].offering == own || (heed_quotas && !Affordable(purchase, kind))) return true;
+        const bool new_type = std::find(types.begin(), types.end(), TypeOf(kind)) == types.end();
+        const bool wanted =
+            heed_quotas && (new_type ? types.size() < wanted_types : repeats < kMostFallbacks - kFallbackTypes);
+        if (!wanted && !covers_more(kind)) return types.size() < wanted_types || !covered();
+        purchase.fallbacks.push_back(kind);
+        repeats += new_type ? 0 : 1;
+        if (new_type) types.push_back(TypeOf(kind));
+        for (Coverage& each : coverages) each.values.insert(each.column->value_of[model_.kinds[kind].offering]);
+        return true;
+      });
+    }
+    std::stable_sort(purchase.fallbacks.begin(), purchase.fallbacks.end(),
+                     [&](int a, int b) { return model_.kinds[a].price < model_.kinds[b].price; });
+  }
+
+  const Cluster& cluster_;
+  const State& state_;
+  const Model& model_;
+  const CatalogIndex& index_;
+  QuotaLedger quotas_;
+  std::vector<Purchase> purchases_;
+};
+
+}  // namespace
+
+std::vector<Purchase> SettlePurchases(const Cluster& cluster, const State& state) {
+  return Buyer(cluster, state).Run();
+}
+
+}  // namespace stowage::core

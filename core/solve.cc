@@ -1,0 +1,83 @@
+#include "stowage/solve.h"
+
+#include "core/compile/compile.h"
+#include "core/explain/refusals.h"
+#include "core/finish/part_replicas.h"
+#include "core/finish/write_plan.h"
+#include "core/search/construct.h"
+#include "core/search/search.h"
+#include "core/verify/check.h"
+#include "core/verify/validate.h"
+
+namespace stowage {
+namespace {
+
+void Report(const SolveOptions& options, std::string_view stage, Money price, int64_t left_out) {
+  if (options.on_progress) options.on_progress({stage, price, left_out});
+}
+
+struct Attempt {
+  Plan plan;
+  core::Score pods_left_out;  // by level
+  bool may_lack_fallbacks = false;
+};
+
+Attempt PlanWithout(const core::Cluster& cluster, core::Relaxations without, const SolveOptions& options,
+                    core::Stopper& stopper) {
+  const core::Model model = core::Compile(cluster, without);
+  Report(options, "compile", Money(), model.pods);
+  core::Found found = core::Search(model, options, stopper);
+  core::Context context{&stopper, core::Random(options.seed)};
+  if (cluster.problem().policy.part_replicas) core::PartReplicas(cluster.problem(), found.state, context);
+  const bool stopped = stopper.tripped();
+  Attempt attempt{.plan = core::WritePlan(cluster, found.state,
+                                          stopped ? "NOT_ATTEMPTED" : (found.optimal ? "NO_ROOM" : "NOT_FOUND")),
+                  .pods_left_out = found.state.score()};
+  attempt.pods_left_out.resize(model.buying_levels);
+  const bool optimal = found.optimal && attempt.plan.price_per_hour.nanos() == found.state.price();
+  attempt.plan.status = stopped ? PlanStatus::kStopped : (optimal ? PlanStatus::kOptimal : PlanStatus::kFeasible);
+  attempt.plan.lower_bound_per_hour = Money::Nanos(found.lower_bound);
+  attempt.may_lack_fallbacks =
+      std::any_of(model.profiles.begin(), model.profiles.end(), [](auto& profile) { return profile.fragile; }) &&
+      core::LeavesOutPlaceablePods(found.state);
+  return attempt;
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) {
+  core::Stopper stopper(options);
+  if (absl::Status status = verify::ValidateProblem(problem); !status.ok()) return status;
+  const core::Cluster cluster(problem);
+  Attempt best = PlanWithout(cluster, {}, options, stopper);
+
+  SolveOptions quiet = options;
+  quiet.on_progress = nullptr;
+  // Placing pods comes before having fallbacks for their nodes.
+  if (best.may_lack_fallbacks && !stopper.Stopped()) {
+    Attempt bare = PlanWithout(cluster, {.spot_fallbacks = true}, quiet, stopper);
+    if (bare.pods_left_out < best.pods_left_out) best = std::move(bare);
+  }
+  Plan& plan = best.plan;
+  const auto in_spread_pool = [&](const PlannedNode& node) { return !cluster.FindPool(node.pool)->spreads.empty(); };
+  if (std::any_of(plan.nodes.begin(), plan.nodes.end(), in_spread_pool) && !stopper.Stopped()) {
+    const Attempt unspread = PlanWithout(cluster, {.node_spreads = true}, quiet, stopper);
+    if (unspread.pods_left_out <= best.pods_left_out)
+      plan.node_spread_cost_per_hour = std::max(plan.price_per_hour - unspread.plan.price_per_hour, Money());
+  }
+  if (options.cancellation.cancelled()) return absl::CancelledError("the solve was cancelled");
+  if (stopper.tripped()) plan.status = PlanStatus::kStopped;
+
+  const int64_t left_out = std::ssize(plan.unschedulable);
+  if (left_out > 0) explain::ExplainRefusals(cluster, plan);
+  Report(options, "finish", plan.price_per_hour, left_out);
+  const std::vector<Violation> violations = verify::Check(cluster, plan, &plan.bind_order);
+  if (!violations.empty()) {
+    return absl::InternalError("the plan failed its own check, which is a bug in Stowage: " +
+                               violations.front().message);
+  }
+  Report(options, "verify", plan.price_per_hour, left_out);
+  return std::move(plan);
+}
+
+}  // namespace stowage
