@@ -1,3 +1,1 @@
-if(TARGET stowage)
-  stowage_test(cli LIBRARIES stowage_cli stowage::proto protobuf::libprotobuf)
-endif()
+stowage_test(cli LIBRARIES stowage_cli stowage::proto protobuf::libprotobuf)

@@ -1,5 +1,5 @@
 # Uses the project from outside, in the two ways that an embedder can. A sanitizer's build links with nothing else.
-if(NOT TARGET stowage OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 

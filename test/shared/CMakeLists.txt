@@ -1,7 +1,4 @@
 # Checks by the independent tools in ../shared, a folder that is not part of the project. Without it they are skipped.
-if(NOT TARGET stowage)
-  return()
-endif()
 
 function(stowage_shared_check name tool)
   add_test(NAME shared_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-tool.sh ${tool} $<TARGET_FILE:stowage> ${ARGN}
