@@ -1,0 +1,282 @@
+// What must hold of every solve, on seeded random problems. A failure prints its problem, shrunk.
+//
+//   STOWAGE_SEEDS=1000-5000 properties_test     other seeds, or just one: STOWAGE_SEEDS=1234
+//   STOWAGE_SHOW=10 properties_test             print that many failures of each property, and near misses too
+#include <atomic>
+#include <cstdlib>
+#include <random>
+#include <thread>
+
+#include "core/cluster/matching.h"
+#include "stowage/solve.h"
+#include "stowage/verify.h"
+#include "test/properties/describe.h"
+#include "test/properties/exhaustive.h"
+#include "test/properties/generator.h"
+#include "test/properties/shrink.h"
+#include "test/support/catch.h"
+
+namespace stowage::testing {
+namespace {
+
+// A property throws this. Shrinking keeps `what` the same.
+struct Failure {
+  std::string what;
+  std::string detail;
+};
+
+// Failures that a property may have now and then.
+constexpr char kNotTheBest[] = "worse than the best plan";
+constexpr char kSearchGaveUp[] = "too large to search";
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  return value == nullptr ? "" : value;
+}
+
+std::optional<Failure> FailureOf(void (*property)(const Problem&), const Problem& problem) {
+  try {
+    property(problem);
+  } catch (const Failure& failure) {
+    return failure;
+  }
+  return std::nullopt;
+}
+
+struct Tally {
+  int problems = 0;
+  std::map<std::string, int> failures;
+};
+
+Tally ForRandomProblems(Size size, unsigned seeds, void (*property)(const Problem&)) {
+  const std::string range = Environment("STOWAGE_SEEDS");
+  const std::string show = Environment("STOWAGE_SHOW");
+  const unsigned first = range.empty() ? 0 : std::stoul(range);
+  const unsigned last = range.empty() ? seeds - 1 : std::stoul(range.substr(range.find('-') + 1));
+  int to_show = show.empty() ? 2 : std::stoi(show);
+  Tally tally;
+  for (unsigned seed = first; seed <= last; ++seed, ++tally.problems) {
+    CAPTURE(seed);
+    const Problem problem = RandomProblem(seed, size);
+    std::optional<Failure> failure = FailureOf(property, problem);
+    if (!failure) continue;
+    const std::string what = failure->what;
+    ++tally.failures[what];
+    const bool tolerated = what == kNotTheBest || what == kSearchGaveUp;
+    if (what == kSearchGaveUp || (tolerated && show.empty())) continue;
+    std::string report = (size == Size::kTiny ? "tiny: " : "medium: ") + what;
+    if (to_show-- > 0) {
+      report += Describe(Shrink(problem, [&](const Problem& smaller) {
+        const std::optional<Failure> found = FailureOf(property, smaller);
+        if (!found || found->what != what) return false;
+        failure = found;
+        return true;
+      }));
+      report += "\n" + failure.value_or(Failure()).detail;
+    }
+    if (tolerated) {
+      WARN(report);
+    } else {
+      FAIL_CHECK(report);
+    }
+  }
+  return tally;
+}
+
+void ExpectValid(const Problem& problem, const Plan& plan, const std::string& what, const std::string& but = "") {
+  for (const Violation& each : Verify(problem, plan)) {
+    if (each.rule != but) throw Failure{what + " breaks " + each.rule, each.message + Describe(plan)};
+  }
+}
+
+Plan ValidPlan(const Problem& problem, const SolveOptions& options = {.threads = 1}) {
+  absl::StatusOr<Plan> plan = Solve(problem, options);
+  if (!plan.ok())
+    throw Failure{"Solve fails with " + absl::StatusCodeToString(plan.status().code()), plan.status().ToString()};
+  ExpectValid(problem, *plan, "the plan");
+  return *std::move(plan);
+}
+
+void ExpectSame(const Plan& one, const Plan& other) {
+  if (one != other) throw Failure{"the plans differ", "one:" + Describe(one) + "\nother:" + Describe(other)};
+}
+
+void ExpectFallbacksStandIn(const Problem& problem, const Plan& plan) {
+  const core::Cluster cluster(problem);
+  for (size_t index = 0; index < plan.nodes.size(); ++index) {
+    const PlannedNode& node = plan.nodes[index];
+    Plan changed = {.nodes = plan.nodes, .existing_nodes = plan.existing_nodes, .unschedulable = plan.unschedulable};
+    for (PlannedNode& each : changed.nodes) each.fallbacks.clear();
+    Labels own = node.labels;
+    own[kNodePoolLabel] = node.pool;
+    for (const Fallback& fallback : node.fallbacks) {
+      const core::NodeShape shape =
+          ShapeOf(cluster, *cluster.FindPool(node.pool), own, *problem.catalog->FindOffering(fallback.offering_id));
+      changed.nodes[index] = {.name = node.name,
+                              .pool = node.pool,
+                              .offering_id = fallback.offering_id,
+                              .price_per_hour = shape.price.value_or(Money()),
+                              .labels = node.labels,
+                              .hugepages = shape.resources.Hugepages(node.requested),
+                              .pods = node.pods,
+                              .headroom = node.headroom};
+      changed.price_per_hour = plan.price_per_hour - node.price_per_hour + changed.nodes[index].price_per_hour;
+      ExpectValid(problem, changed, "a substitution", /*but=*/"MIN_VALUES");
+    }
+  }
+}
+
+void IsValidWithAnyFallback(const Problem& problem) {
+  ExpectFallbacksStandIn(problem, ValidPlan(problem, {.effort = Effort::kFast, .threads = 1}));
+}
+
+void IgnoresThreads(const Problem& problem) {
+  ExpectSame(ValidPlan(problem, {.seed = 7, .threads = 1}), ValidPlan(problem, {.seed = 7, .threads = 2}));
+}
+
+void GainsFromEffort(const Problem& problem) {
+  const Reference reference(problem);
+  Plan before = ValidPlan(problem, {.effort = Effort::kFast, .threads = 1});
+  for (const Effort effort : {Effort::kBalanced, Effort::kThorough}) {
+    Plan after = ValidPlan(problem, {.effort = effort, .threads = 1});
+    const Score was = reference.ScoreOf(reference.LayoutOf(before));
+    const Score is = reference.ScoreOf(reference.LayoutOf(after));
+    // The resilient policy pays for aims of its own, which the score does not know.
+    if (problem.policy == Policy::Cheapest() ? is.FirstFourAims() > was.FirstFourAims() : is.left_out > was.left_out) {
+      throw Failure{"more effort is worse",
+                    "less:" + Describe(was) + Describe(before) + "\nmore:" + Describe(is) + Describe(after)};
+    }
+    before = std::move(after);
+  }
+}
+
+// A second passes each time that the solver looks.
+SolveOptions WithTickingClock(std::atomic<int64_t>& ticks, int64_t limit) {
+  return {
+      .threads = 1, .time_limit = absl::Seconds(limit), .clock = [&ticks] { return absl::FromUnixSeconds(ticks++); }};
+}
+
+void SurvivesAnyTimeLimit(const Problem& problem) {
+  std::atomic<int64_t> looks = 0;
+  const Plan unhurried = ValidPlan(problem, WithTickingClock(looks, 1'000'000'000));
+  if (unhurried.status == PlanStatus::kStopped) throw Failure{"stopped with time to spare", Describe(unhurried)};
+  for (int64_t limit = 0; limit < looks; limit += 1 + limit / 2) {
+    std::atomic<int64_t> ticks = 0;
+    const Plan plan = ValidPlan(problem, WithTickingClock(ticks, limit));
+    if (plan.status != PlanStatus::kStopped) ExpectSame(plan, unhurried);
+  }
+}
+
+void CanBeCancelled(const Problem& problem) {
+  for (const int64_t cancel_at : {0, 1, 3, 10, 100}) {
+    const Cancellation cancellation;
+    std::atomic<int64_t> looks = 0;
+    const auto clock = [&] {
+      if (++looks == cancel_at) cancellation.Cancel();
+      return absl::UnixEpoch();
+    };
+    if (cancel_at == 0) cancellation.Cancel();
+    const absl::StatusOr<Plan> plan =
+        Solve(problem, {.threads = 2, .time_limit = absl::Hours(1), .clock = clock, .cancellation = cancellation});
+    if (absl::IsCancelled(plan.status()) && cancellation.cancelled()) continue;
+    // A solve that was all but done may still finish.
+    if (!plan.ok() || cancel_at == 0) throw Failure{"not cancelled", plan.status().ToString()};
+    ExpectValid(problem, *plan, "the plan");
+  }
+}
+
+void SolvesConcurrently(const Problem& problem) {
+  std::vector<absl::StatusOr<Plan>> plans(3);
+  std::vector<std::thread> threads;
+  threads.reserve(plans.size());
+  for (absl::StatusOr<Plan>& plan : plans) threads.emplace_back([&] { plan = Solve(problem); });
+  for (std::thread& thread : threads) thread.join();
+  const Plan alone = ValidPlan(problem);
+  for (const absl::StatusOr<Plan>& plan : plans) ExpectSame(alone, plan.value_or(Plan()));
+}
+
+void TiesWithExhaustiveSearch(const Problem& problem) {
+  const Plan plan = ValidPlan(problem);
+  const Reference reference(problem);
+  const Layout layout = reference.LayoutOf(plan);
+  const Score score = reference.ScoreOf(layout);
+  const auto fail = [&](const char* what, const Finding& finding) {
+    throw Failure{what, "solver:" + Describe(score) + Describe(plan) + "\nsearch:" + Describe(finding.score) +
+                            Describe(finding.plan.value_or(Plan()))};
+  };
+  const Finding cheaper = FindCheaper(reference, layout, plan.lower_bound_per_hour);
+  if (cheaper.plan) fail("a plan is cheaper than the lower bound", cheaper);
+  const Finding best = FindBest(reference, layout);
+  if (best.score.left_out < score.left_out) fail("more pods can be placed", best);
+  if (best.score.FirstFourAims() < score.FirstFourAims()) {
+    fail(plan.status == PlanStatus::kOptimal ? "called optimal, but is not" : kNotTheBest, best);
+  }
+  if (!best.complete || !cheaper.complete) fail(kSearchGaveUp, best);
+  if (!best.plan) fail("the search misses the solver's own plan", best);
+}
+
+// Pods go on any node that admits them, whatever room it has.
+Layout RandomLayout(const Reference& reference, std::minstd_rand& random) {
+  Layout layout = reference.EmptyLayout();
+  for (size_t kind = 0; kind < reference.kinds.size(); ++kind) {
+    for (size_t pod = 0; pod < reference.kinds[kind].pending.size(); ++pod) {
+      const size_t slot = random() % (layout.size() + 1);
+      const int site = slot < layout.size() ? layout[slot].site : static_cast<int>(random() % reference.sites.size());
+      const core::NodeShape& shape = reference.sites[site].shape;
+      if (!core::Admits(*reference.kinds[kind].spec, shape.labels, *shape.taints)) continue;
+      if (slot == layout.size()) {
+        if (!reference.sites[site].launchable) continue;
+        layout.push_back({site, std::vector<int>(reference.kinds.size())});
+      }
+      ++layout[slot].added[kind];
+    }
+  }
+  return layout;
+}
+
+void VerifyAgreesWithTheReference(const Problem& problem) {
+  const std::set<std::string> rules = {"POD_AFFINITY", "POD_ANTI_AFFINITY", "POD_SPREAD",     "NODE_SPREAD",
+                                       "GROUP",        "VOLUMES",           "PRIORITY_CUTOFF"};
+  const Reference reference(problem);
+  std::minstd_rand random;
+  for (int attempt = 0; attempt < 20 && !reference.sites.empty(); ++attempt) {
+    const Layout layout = RandomLayout(reference, random);
+    const Plan plan = reference.PlanOf(layout);
+    std::string faults;
+    for (const Violation& each : Verify(problem, plan)) {
+      if (rules.contains(each.rule)) faults += each.message + "; ";
+    }
+    if (faults.empty() != (reference.BrokenForGood(layout) || reference.BrokenForNow(layout))) continue;
+    throw Failure{faults.empty() ? "only Verify accepts a plan" : "only Verify rejects a plan",
+                  faults + Describe(plan)};
+  }
+}
+
+void CheckBothSizes(unsigned tiny, unsigned medium, void (*property)(const Problem&)) {
+  CHECK(ForRandomProblems(Size::kTiny, tiny, property).failures.empty());
+  CHECK(ForRandomProblems(Size::kMedium, medium, property).failures.empty());
+}
+
+TEST_CASE("Verify and the naive model agree on the rules that span nodes", "[verify]") {
+  CHECK(ForRandomProblems(Size::kTiny, 600, VerifyAgreesWithTheReference).failures.empty());
+}
+TEST_CASE("a plan is valid, and stays so with any one fallback", "[valid]") {
+  CheckBothSizes(600, 216, IsValidWithAnyFallback);
+}
+TEST_CASE("one thread and two give the same plan", "[threads]") { CheckBothSizes(30, 30, IgnoresThreads); }
+TEST_CASE("a higher effort is never worse", "[effort]") { CheckBothSizes(60, 15, GainsFromEffort); }
+TEST_CASE("any time limit gives a valid plan", "[time]") { CheckBothSizes(30, 10, SurvivesAnyTimeLimit); }
+TEST_CASE("a solve can be cancelled at any point", "[cancel]") { CheckBothSizes(6, 6, CanBeCancelled); }
+TEST_CASE("solves of one problem may run at once", "[concurrent]") { CheckBothSizes(6, 6, SolvesConcurrently); }
+
+TEST_CASE("tiny problems are solved as well as by exhaustive search", "[exhaustive]") {
+  Tally tally = ForRandomProblems(Size::kTiny, 600, TiesWithExhaustiveSearch);
+  const int searched = tally.problems - tally.failures[kSearchGaveUp];
+  const int misses = tally.failures[kNotTheBest];
+  WARN(searched << " of " << tally.problems << " problems searched in full; the solver is behind on " << misses);
+  CHECK(searched * 10 >= tally.problems * 9);
+  CHECK(misses * 100 <= searched);
+}
+
+}  // namespace
+}  // namespace stowage::testing
