@@ -35,10 +35,10 @@ std::vector<std::string_view> SplitJson(std::string_view text) {
   for (const char* at = text.data(); at < end; ++at) {
     const char next = *at;
     if (next == ' ' || next == '\n' || next == '\r' || next == '\t') continue;
-    if (next == '{' || next == '[') {
+    const bool opens = next == '{' || next == '[';
+    if (depth == 0 && !opens) return {};
+    if (opens) {
       if (depth++ == 0) start = at;
-    } else if (depth == 0) {
-      return {};
     } else if (next == '"') {
       at = EndOfString(at + 1, end);
       if (at == end) break;

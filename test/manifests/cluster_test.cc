@@ -174,7 +174,7 @@ TEST_CASE("a CapacityBuffer is headroom") {
                                                 {"podTemplateRef: {name: t}, limits: {cpu: 7}", 7}}) {
     INFO(spec);
     const Problem problem =
-        Read(sources + Object("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "b", "spec: {" + spec + "}"));
+        Read(Object("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "b", "spec: {" + spec + "}").append(sources));
     REQUIRE(problem.pods.size() == 2);
     CHECK(problem.pods[1].role == PodRole::kHeadroom);
     CHECK(problem.pods[1].replicas == size);

@@ -184,7 +184,7 @@ TEST_CASE("a fault names its file, line, object and field") {
 }
 
 TEST_CASE("likely slips draw a warning, and clean input none") {
-  CHECK(ReadAll(kYaml + "---\n" + kService + "\n" + PoolText("limits: {cpu: 1000, nodes: 5}")).warnings == Names{});
+  CHECK(ReadAll(kYaml + "---\n" + kService + "\n" + PoolText("limits: {cpu: 1000, nodes: 5}")).warnings.empty());
   const std::vector<std::pair<std::string, std::string>> slips = {
       {Replaced(kYaml, "1Gi", "512m"),
        "in.yaml:8: Pod default/a: spec.containers[0].resources.requests.memory: 512m is"},
@@ -277,7 +277,7 @@ TEST_CASE("the public manifests in ../shared read with nothing unsupported") {
   REQUIRE(reader.AddPath("../shared/data/manifests").ok());
   const Problem problem = reader.Build().value().problem;
   CHECK(problem.pods.size() > 20);
-  for (const PodSet& set : problem.pods) CHECK(set.spec.unsupported == Names{});
+  for (const PodSet& set : problem.pods) CHECK(set.spec.unsupported.empty());
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ TEST_CASE("effective requests") {
       {"containers: [" + cpu("1") + "], runtimeClassName: kata, overhead: {cpu: 250m}", kata, {{kCpu, "1250m"}}}};
   for (const auto& [spec, others, wanted] : cases) {
     INFO(spec);
-    CHECK(OnlySpec(Object("v1", "Pod", "a", "spec: {" + spec + "}") + others).requests == Amounts(wanted));
+    CHECK(OnlySpec(Object("v1", "Pod", "a", "spec: {" + spec + "}").append(others)).requests == Amounts(wanted));
   }
   const std::string shrinking = "status: {containerStatuses: [{name: c, allocatedResources: {cpu: 2}}]}";
   CHECK(OnlySpec(NodeText("n") + PodText("a", "nodeName: n", shrinking)).requests == Amounts({{kCpu, "2"}}));
@@ -190,7 +190,7 @@ spec:
         std::vector<PodAffinityTerm>{{"rack", Requirements{{"tenant", Operator::kNotIn, {"t"}}}, {}, Requirements{}}});
   const Requirements counted = {{"a", Operator::kIn, {"b"}}, {"rev", Operator::kIn, {"r1"}}};
   CHECK(spec.spreads == std::vector<PodSpread>{{kZoneLabel, counted, 2, false, 3, false, true}});
-  CHECK(spec.unsupported == Names{});
+  CHECK(spec.unsupported.empty());
   CHECK(problem.namespace_labels.at("shop") == Labels{{"kubernetes.io/metadata.name", "shop"}});
 }
 
@@ -249,7 +249,7 @@ TEST_CASE("volumes") {
   CHECK(problem.pods[0].spec.volumes == std::vector<Volume>{{"v-db-1", ebs, Zones({"b"})}});
   CHECK(problem.pods[1].pods == std::vector<Pod>{{"db-0"}, {"db-2"}});
   CHECK(problem.pods[1].spec.volumes == std::vector<Volume>{{"", ebs, Zones({"a", "b"})}});
-  CHECK(problem.pods[1].spec.unsupported == Names{});
+  CHECK(problem.pods[1].spec.unsupported.empty());
 }
 
 TEST_CASE("groups in every spelling") {
@@ -281,7 +281,7 @@ TEST_CASE("groups in every spelling") {
     INFO(text);
     const PodSpec spec = OnlySpec(text);
     CHECK(spec.group == wanted);
-    CHECK(spec.unsupported == Names{});
+    CHECK(spec.unsupported.empty());
   }
 }
 
