@@ -1,0 +1,3 @@
+if(TARGET stowage)
+  stowage_test(guides LIBRARIES stowage_cli)
+endif()
