@@ -30,10 +30,64 @@ std::set<std::string_view> PodTopologyKeys(const Outcome& outcome) {
   return keys;
 }
 
+// How a node's daemon pods bear on the required rules of the placed pods. A fallback may bring other daemon pods, one
+// for each architecture say, only if they bear alike.
+class DaemonTies {
+ public:
+  explicit DaemonTies(const Outcome& outcome) : outcome_(outcome) {}
+
+  bool Alike(const Look& one, const Look& other) { return TiesOf(one) == TiesOf(other); }
+
+ private:
+  enum class Type { kPartner, kAvoided, kAvoiding, kCounted };
+  // By workload, type and topology key; the value is a count of daemon pods where that matters, and else 1.
+  using Ties = std::map<std::tuple<const Workload*, Type, std::string>, int>;
+
+  const Ties& TiesOf(const Look& look) {
+    const auto [at, added] = ties_.try_emplace(look.daemons);
+    if (!added) return at->second;
+    for (const Workload& set : outcome_.sets) {
+      if (set.placed == 0) continue;
+      const std::vector<PodSpread> spreads = core::SpreadsOf(outcome_.cluster.problem(), set.spec);
+      for (const int daemon : look.daemons) {
+        AddTies(set, spreads, outcome_.sets[outcome_.WorkloadOfDaemon(daemon)], at->second);
+      }
+    }
+    return at->second;
+  }
+
+  bool Selects(const Workload& owner, const PodAffinityTerm& term, const Workload& other) const {
+    return stowage::Selects(term.selector, other.spec.labels) &&
+           core::CoversNamespace(outcome_.cluster.problem(), term, owner.namespace_name, other.namespace_name);
+  }
+
+  void AddTies(const Workload& set, const std::vector<PodSpread>& spreads, const Workload& daemon, Ties& ties) const {
+    std::optional<bool> partner;
+    for (const PodAffinityTerm& term : set.spec.affinity) {
+      if (term.weight == 0) partner = partner.value_or(true) && Selects(set, term, daemon);
+    }
+    if (partner.value_or(false)) ties[{&set, Type::kPartner, ""}] = 1;
+    for (const PodAffinityTerm& term : set.spec.anti_affinity) {
+      if (term.weight == 0 && Selects(set, term, daemon)) ties[{&set, Type::kAvoided, term.topology_key}] = 1;
+    }
+    for (const PodAffinityTerm& term : daemon.spec.anti_affinity) {
+      if (term.weight == 0 && Selects(daemon, term, set)) ties[{&set, Type::kAvoiding, term.topology_key}] = 1;
+    }
+    for (const PodSpread& spread : spreads) {
+      const bool counts = spread.required && spread.selector && !spread.selector->empty() &&
+                          set.namespace_name == daemon.namespace_name && Matches(*spread.selector, daemon.spec.labels);
+      if (counts) ++ties[{&set, Type::kCounted, spread.topology_key}];
+    }
+  }
+
+  const Outcome& outcome_;
+  std::map<std::vector<int>, Ties> ties_;  // by a look's daemons
+};
+
 class FallbackCheck {
  public:
-  FallbackCheck(Outcome& outcome, const Host& host, const std::set<std::string_view>& pod_keys)
-      : outcome_(outcome), host_(host), launcher_(*host.launcher), pod_keys_(pod_keys) {}
+  FallbackCheck(Outcome& outcome, const Host& host, const std::set<std::string_view>& pod_keys, DaemonTies& ties)
+      : outcome_(outcome), host_(host), launcher_(*host.launcher), pod_keys_(pod_keys), ties_(ties) {}
 
   void Run() {
     std::vector<int> offerings = {host_.offering};
@@ -69,6 +123,12 @@ class FallbackCheck {
     const std::vector<std::string> lacking =
         launcher_.ResourcesOf(offering).Shortfalls(verdict.demand ? *verdict.demand : host_.requested);
     if (!lacking.empty()) return "it has too little " + lacking.front();
+    for (const NodeSpread& spread : host_.pool->spreads) {
+      const auto cores = [&](int of) { return launcher_.ResourcesOf(of).capacity.Get(kCpu).units(); };
+      if (spread.required && spread.by == SpreadMeasure::kCpu && cores(offering) != cores(host_.offering)) {
+        return "it changes the number of cores, by which the pool spreads";
+      }
+    }
     const Money price = core::PriceOf(outcome_.cluster, outcome_.cluster.offering(offering), look.labels);
     return IsPrice(fallback.price_per_hour, price, look) ? "" : "it costs " + price.ToString() + " an hour";
   }
@@ -103,6 +163,7 @@ class FallbackCheck {
       }
     }
     if (look.daemons == own.daemons) return {};
+    if (!ties_.Alike(look, own)) return {"it changes the daemon pods that a pod's rule counts"};
     std::vector<Presence> pods = host_.pods;
     std::erase_if(pods, [](const Presence& each) { return each.added == 0; });
     for (const int daemon : look.daemons) pods.push_back({.set = outcome_.WorkloadOfDaemon(daemon), .running = 1});
@@ -127,6 +188,7 @@ class FallbackCheck {
   const Host& host_;
   Launcher& launcher_;
   const std::set<std::string_view>& pod_keys_;
+  DaemonTies& ties_;
   std::map<const Look*, Verdict> verdicts_;
 };
 
@@ -134,8 +196,9 @@ class FallbackCheck {
 
 void CheckFallbacks(Outcome& outcome) {
   const std::set<std::string_view> pod_keys = PodTopologyKeys(outcome);
+  DaemonTies ties(outcome);
   for (const Host& host : outcome.hosts) {
-    if (host.planned != nullptr) FallbackCheck(outcome, host, pod_keys).Run();
+    if (host.planned != nullptr) FallbackCheck(outcome, host, pod_keys, ties).Run();
   }
 }
 

@@ -125,6 +125,25 @@ class Search {
                        [&](const std::string& name) { return demand.Get(name) == before.Get(name); });
   }
 
+  // Verify asks less of a fallback, but Stowage offers none that would change the plan's standing on an aim.
+  bool KeepsTopology(const Site& site, const Site& other) const {
+    const auto same = [&](const std::string& key) {
+      const std::string* one = FindLabel(site.shape.labels, key);
+      const std::string* two = FindLabel(other.shape.labels, key);
+      return one == nullptr || two == nullptr ? one == two : *one == *two;
+    };
+    const auto all_same = [&](const auto& rules) {
+      return std::all_of(rules.begin(), rules.end(), [&](const auto& rule) { return same(rule.topology_key); });
+    };
+    return same(kRegionLabel) && same(kCapacityTypeLabel) && all_same(site.pool->spreads) &&
+           all_same(model_.cluster.problem().settings.default_spreads) &&
+           std::all_of(model_.kinds.begin(), model_.kinds.end(), [&](const Kind& kind) {
+             const PodSpec& spec = *kind.spec;
+             return all_same(spec.anti_affinity) && all_same(spec.affinity) && all_same(spec.spreads) &&
+                    all_same(spec.volumes) && same(spec.group.topology_key);
+           });
+  }
+
   // The other offerings of the node's pool and own labels that suit its pods, if the pool has `min_values`.
   std::vector<const Site*> Alternatives(const Slot& slot) const {
     const Site& site = model_.sites[slot.site];
@@ -135,7 +154,8 @@ class Search {
     for (int index = 0; index < std::ssize(model_.sites); ++index) {
       const Site& other = model_.sites[index];
       const bool alike = other.own_labels == site.own_labels && other.offering != site.offering;
-      if (alike && other.commitment == nullptr && Suits({index, slot.added})) found.push_back(&other);
+      if (alike && other.commitment == nullptr && KeepsTopology(site, other) && Suits({index, slot.added}))
+        found.push_back(&other);
     }
     return found;
   }

@@ -4,6 +4,7 @@
 //   STOWAGE_SHOW=10 properties_test             print that many failures of each property, and near misses too
 #include <atomic>
 #include <cstdlib>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -64,28 +65,30 @@ Tally ForRandomProblems(Size size, unsigned seeds, void (*property)(const Proble
     ++tally.failures[what];
     const bool tolerated = what == kNotTheBest || what == kSearchGaveUp;
     if (what == kSearchGaveUp || (tolerated && show.empty())) continue;
-    std::string report = (size == Size::kTiny ? "tiny: " : "medium: ") + what;
-    if (to_show-- > 0) {
-      report += Describe(Shrink(problem, [&](const Problem& smaller) {
-        const std::optional<Failure> found = FailureOf(property, smaller);
-        if (!found || found->what != what) return false;
-        failure = found;
-        return true;
-      }));
-      report += "\n" + failure.value_or(Failure()).detail;
-    }
+    const std::string title =
+        (size == Size::kTiny ? "tiny seed " : "medium seed ") + std::to_string(seed) + ": " + what;
     if (tolerated) {
-      WARN(report);
+      WARN(title);
     } else {
-      FAIL_CHECK(report);
+      FAIL_CHECK(title);
     }
+    if (to_show-- <= 0) continue;
+    const Problem smallest = Shrink(problem, [&](const Problem& smaller) {
+      const std::optional<Failure> found = FailureOf(property, smaller);
+      if (!found || found->what != what) return false;
+      failure = found;
+      return true;
+    });
+    // Catch would wrap these lines.
+    std::cout << "shrunk to:" << Describe(smallest) << '\n' << failure.value_or(Failure()).detail << "\n\n";
   }
   return tally;
 }
 
-void ExpectValid(const Problem& problem, const Plan& plan, const std::string& what, const std::string& but = "") {
+void ExpectValid(const Problem& problem, const Plan& plan, const std::string& what,
+                 const std::set<std::string>& but = {}) {
   for (const Violation& each : Verify(problem, plan)) {
-    if (each.rule != but) throw Failure{what + " breaks " + each.rule, each.message + Describe(plan)};
+    if (!but.contains(each.rule)) throw Failure{what + " breaks " + each.rule, each.message + Describe(plan)};
   }
 }
 
@@ -109,6 +112,11 @@ void ExpectFallbacksStandIn(const Problem& problem, const Plan& plan) {
     for (PlannedNode& each : changed.nodes) each.fallbacks.clear();
     Labels own = node.labels;
     own[kNodePoolLabel] = node.pool;
+    // The fallbacks are used up, and those that a pool's minimum calls for are listed whatever the quotas say.
+    std::set<std::string> excused = {"MIN_VALUES"};
+    for (const Requirement& each : cluster.FindPool(node.pool)->requirements) {
+      if (each.min_values > 1) excused.insert({"POOL_LIMITS", "QUOTA", "STOCK"});
+    }
     for (const Fallback& fallback : node.fallbacks) {
       const core::NodeShape shape =
           ShapeOf(cluster, *cluster.FindPool(node.pool), own, *problem.catalog->FindOffering(fallback.offering_id));
@@ -121,7 +129,7 @@ void ExpectFallbacksStandIn(const Problem& problem, const Plan& plan) {
                               .pods = node.pods,
                               .headroom = node.headroom};
       changed.price_per_hour = plan.price_per_hour - node.price_per_hour + changed.nodes[index].price_per_hour;
-      ExpectValid(problem, changed, "a substitution", /*but=*/"MIN_VALUES");
+      ExpectValid(problem, changed, "a substitution", excused);
     }
   }
 }

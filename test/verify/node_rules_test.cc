@@ -382,6 +382,22 @@ TEST_CASE_METHOD(Scenario, "each fallback can stand in for its node") {
   SECTION("a pod's topology") { spec().spreads = {{kZoneLabel, App("web"), 3}}; }
   SECTION("a group's topology") { spec().group = {"job", kZoneLabel}; }
   SECTION("the pool's topology") { pool().spreads = {{kCapacityTypeLabel}}; }
+  SECTION("the pool's cores") {
+    pool().spreads = {{.topology_key = kRegionLabel, .by = SpreadMeasure::kCpu}};
+    CHECK(Verdict() == "valid");
+    node().fallbacks.push_back(Alternative("gen.8", "east-a"));
+  }
+  SECTION("a daemon that a pod needs") {
+    spec().affinity = {{kHostnameLabel, App("logs")}};
+    problem.daemon_sets = {Pods("logs").Select(kArchLabel, "amd64").AsDaemonSet(),
+                           Pods("logs-arm").Label("app", "logs").Select(kArchLabel, "arm64").AsDaemonSet()};
+    CHECK(Verdict() == "valid");
+    problem.daemon_sets.pop_back();
+  }
+  SECTION("a daemon that a pod avoids") {
+    spec().anti_affinity = {{kHostnameLabel, App("arm")}};
+    problem.daemon_sets = {Pods("arm").Select(kArchLabel, "arm64").AsDaemonSet()};
+  }
   CHECK(Verdict() == "FALLBACKS");
 }
 
