@@ -1,0 +1,16 @@
+// Keeps launches within stock, quotas and pool limits, whichever of its offerings each one ends up with.
+#pragma once
+
+#include <vector>
+
+#include "core/provision/turn.h"
+
+namespace stowage::provision {
+
+// Adds the provider's quotas to the view, and takes off what the launches that no listing reflects may draw.
+void ReserveForLaunches(Turn& turn, Problem& view);
+
+// Drops later offerings until the new claims fit `view` together even in the worst case. Their first offerings do.
+void TrimFallbacks(const core::Cluster& rules, const Problem& view, std::vector<Claim>& claims);
+
+}  // namespace stowage::provision

@@ -1,0 +1,198 @@
+// Batches pending pods, solves, and turns the plan into claims and nominations.
+#include <algorithm>
+
+#include "core/provision/allowance.h"
+#include "core/provision/stages.h"
+#include "core/provision/view.h"
+#include "fmt/format.h"
+
+namespace stowage::provision {
+namespace {
+
+// The pending pods that have no room and may be bought for. One paused member pauses its group.
+std::set<std::string> WantedPods(Turn& turn) {
+  std::set<std::string> paused_groups;
+  std::set<std::string> wanted;
+  for (const auto& [pod, set] : turn.pending) {
+    if (turn.state.nominations.contains(pod)) continue;
+    const auto strikes = turn.state.strikes.find(pod);
+    if (strikes == turn.state.strikes.end() || turn.Due(strikes->second.paused_until)) {
+      wanted.insert(pod);
+    } else if (!set->spec.group.name.empty()) {
+      paused_groups.insert(GroupOf(*set));
+    }
+  }
+  if (!paused_groups.empty()) {
+    std::erase_if(wanted, [&](const std::string& pod) { return paused_groups.contains(GroupOf(*turn.pending[pod])); });
+  }
+  return wanted;
+}
+
+bool HasStandingDemand(const Problem& problem) {
+  return std::any_of(problem.pods.begin(), problem.pods.end(),
+                     [](const PodSet& set) { return set.role == PodRole::kHeadroom; }) ||
+         std::any_of(problem.pools.begin(), problem.pools.end(),
+                     [](const NodePool& pool) { return pool.replicas.has_value(); });
+}
+
+bool SolveIsDue(Turn& turn, const std::set<std::string>& wanted) {
+  State& state = turn.state;
+  std::erase_if(state.batch, [&](const std::string& pod) { return !wanted.contains(pod); });
+  for (const std::string& pod : wanted) {
+    if (state.refusals.contains(pod) || !state.batch.insert(pod).second) continue;
+    if (state.batch.size() == 1) state.batch_opened = turn.now;
+    state.batch_grew = turn.now;
+  }
+  if (state.market.catalog() == nullptr) return false;
+  if (std::exchange(state.solve_now, false) && !wanted.empty()) return true;
+  if (!state.batch.empty()) {
+    return turn.Due(std::min(state.batch_grew + turn.options.batch_idle, state.batch_opened + turn.options.batch_max));
+  }
+  return (!wanted.empty() || HasStandingDemand(turn.problem)) && turn.Due(state.next_retry);
+}
+
+// A group that has lost a node keeps the others while a solve can fill the gap. When it cannot, they are given back,
+// and the group is free to go to another domain. Returns whether any was.
+bool RollBackGroups(Turn& turn, const std::function<bool(const std::string&)>& has_room) {
+  const std::set<std::string> groups = IncompleteGroups(turn, has_room);
+  if (groups.empty()) return false;
+  std::map<std::string, std::vector<std::string>> undone;
+  std::erase_if(turn.state.nominations, [&](const auto& entry) {
+    const auto& [pod, nomination] = entry;
+    const std::string group = GroupOf(*turn.pending[pod]);
+    if (!groups.contains(group) || nomination.placed <= turn.now) return false;
+    Host& host = *turn.FindHost(nomination.host);
+    if (nomination.launched_for && host.claim->starting() && !host.RunsWorkload()) turn.Retire(*host.claim);
+    undone[group].push_back(pod);
+    return true;
+  });
+  for (auto& [group, pods] : undone) {
+    turn.Warn("GROUP_ROLLED_BACK", "",
+              fmt::format("not all of the group {} can be placed, so the nodes launched for it are given back", group),
+              std::move(pods));
+  }
+  if (!undone.empty()) ReviewNominations(turn);
+  return !undone.empty();
+}
+
+void Nominate(Turn& turn, const Plan& plan, const std::vector<std::string>& claims) {
+  State& state = turn.state;
+  const auto nominate = [&](const std::vector<std::string>& pods, Nomination nomination) {
+    for (const std::string& pod : pods) {
+      nomination.order = state.next_order++;
+      state.nominations[pod] = nomination;
+      state.refusals.erase(pod);
+    }
+  };
+  for (size_t i = 0; i < claims.size(); ++i) nominate(plan.nodes[i].pods, {.host = claims[i], .launched_for = true});
+  for (const Assignment& assignment : plan.existing_nodes) {
+    const Host& host = *turn.FindHost(assignment.node);
+    nominate(assignment.pods, {.host = assignment.node, .tentative = host.In(ClaimPhase::kLaunching)});
+  }
+  for (const std::string& pod : plan.bind_order) {
+    if (const auto found = state.nominations.find(pod); found != state.nominations.end()) {
+      found->second.order = state.next_order++;
+    }
+  }
+}
+
+void ReportRefusals(Turn& turn, const std::vector<Refusal>& refusals) {
+  std::map<std::string, std::vector<std::string>> news;
+  for (const Refusal& refusal : refusals) {
+    if (!turn.pending.contains(refusal.pod)) continue;
+    const std::string message = refusal.reason + ": " + refusal.message;
+    if (std::exchange(turn.state.refusals[refusal.pod], message) != message) news[message].push_back(refusal.pod);
+  }
+  for (auto& [message, pods] : news) turn.Warn("UNSCHEDULABLE", "", message, std::move(pods));
+}
+
+Claim ClaimFor(Turn& turn, PlannedNode node) {
+  const core::Cluster& rules = turn.rules();
+  const NodePool& pool = *rules.FindPool(node.pool);
+  Claim claim{.pool = pool.name,
+              .offerings = {*rules.catalog().FindOffering(node.offering_id)},
+              .labels = std::move(node.labels),
+              .taints = pool.taints,
+              .hugepages = std::move(node.hugepages),
+              .requests = std::move(node.requested)};
+  claim.labels[kNodePoolLabel] = pool.name;
+  for (const std::vector<Taint>* passing : {&pool.startup_taints, &turn.options.startup_taints}) {
+    claim.taints.insert(claim.taints.end(), passing->begin(), passing->end());
+  }
+  for (const Fallback& fallback : node.fallbacks) {
+    const Offering& offering = *rules.catalog().FindOffering(fallback.offering_id);
+    // The machine boots with one set of hugepages, and a share of memory differs from type to type.
+    const std::optional<core::NodeShape> shape =
+        claim.hugepages.empty() ? std::nullopt : PromiseOf(rules, claim, offering.id);
+    if (!shape || shape->resources.Hugepages(claim.hugepages) == claim.hugepages) claim.offerings.push_back(offering);
+  }
+  if (const std::optional<core::NodeShape> promise = PromiseOf(rules, claim, node.offering_id)) {
+    claim.capacity = promise->resources.capacity;
+    claim.allocatable = promise->resources.allocatable;
+  }
+  for (std::string& pod : node.pods) {
+    if (!turn.pending.contains(pod)) continue;
+    if (const auto strikes = turn.state.strikes.find(pod); strikes != turn.state.strikes.end()) {
+      claim.attempt = std::max(claim.attempt, strikes->second.count + 1);
+    }
+    claim.pods.push_back(std::move(pod));
+  }
+  return claim;
+}
+
+// Returns false if a group was rolled back, which spoils the plan.
+bool SolveFor(Turn& turn, const std::set<std::string>& wanted) {
+  const Problem view = ViewForBuying(turn, wanted);
+  const absl::StatusOr<Plan> plan = Solve(view, turn.options.solve);
+  if (!plan.ok()) {
+    turn.Warn("SOLVE_FAILED", "", plan.status().ToString());
+    for (const std::string& pod : wanted) turn.state.refusals.try_emplace(pod);
+    return true;
+  }
+  std::set<std::string_view> refused;
+  for (const Refusal& refusal : plan->unschedulable) refused.insert(refusal.pod);
+  if (RollBackGroups(turn, [&](const std::string& pod) {
+        return turn.state.nominations.contains(pod) || (wanted.contains(pod) && !refused.contains(pod));
+      })) {
+    return false;
+  }
+  Nominate(turn, *plan, ClaimNodes(turn, view, plan->nodes));
+  ReportRefusals(turn, plan->unschedulable);
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::string> ClaimNodes(Turn& turn, const Problem& view, std::vector<PlannedNode> nodes) {
+  std::vector<Claim> claims;
+  claims.reserve(nodes.size());
+  for (PlannedNode& node : nodes) claims.push_back(ClaimFor(turn, std::move(node)));
+  TrimFallbacks(turn.rules(), view, claims);
+  std::vector<std::string> names;
+  for (Claim& each : claims) {
+    Tracked& claim = *turn.AddHost(std::move(each)).claim;
+    claim.Edit().labels[kClaimLabel] = claim->name;
+    claim.may_have_machine = false;
+    names.push_back(claim->name);
+  }
+  return names;
+}
+
+void Buy(Turn& turn) {
+  State& state = turn.state;
+  std::set<std::string> wanted = WantedPods(turn);
+  if (wanted.size() + state.nominations.size() < turn.pending.size() &&
+      RollBackGroups(turn,
+                     [&](const std::string& pod) { return state.nominations.contains(pod) || wanted.contains(pod); })) {
+    wanted = WantedPods(turn);
+  }
+  if (!SolveIsDue(turn, wanted)) return;
+  // Each round that fails frees a group's nominations and makes none, so this ends.
+  while (!SolveFor(turn, wanted)) wanted = WantedPods(turn);
+  state.batch.clear();
+  state.solve_now = false;
+  state.next_retry = turn.now + turn.options.retry_interval;
+  if (!state.refusals.empty() || HasStandingDemand(turn.problem)) turn.Due(state.next_retry);
+}
+
+}  // namespace stowage::provision

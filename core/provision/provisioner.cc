@@ -1,0 +1,72 @@
+#include "stowage/provisioner.h"
+
+#include <utility>
+
+#include "core/provision/stages.h"
+
+namespace stowage {
+namespace provision {
+namespace {
+
+class StateMachine final : public Provisioner {
+ public:
+  explicit StateMachine(ProvisionerOptions options) { state_.options = std::move(options); }
+
+  Actions Step(const Snapshot& snapshot, std::vector<CloudResult> results, absl::Time now) override {
+    for (const Tracked* claim : state_.claims.Read(snapshot.claims, now)) Resume(**claim);
+    Turn turn(state_, snapshot.problem, now);
+    TakeResults(turn, std::move(results));
+    FollowNodes(turn);
+    FollowTransfers(turn);
+    ReviewNominations(turn);
+    Buy(turn);
+    PlacePods(turn);
+    RunMoves(turn);
+    Drain(turn);
+    CallCloud(turn);
+    state_.claims.Write(now, turn.actions);
+    return std::move(turn.actions);
+  }
+
+ private:
+  void Resume(const Claim& claim) {
+    for (const std::string& pod : claim.pods) {
+      state_.nominations.try_emplace(pod, Nomination{claim.name, state_.next_order++, true});
+      if (claim.attempt > 1) state_.strikes[pod].count = claim.attempt - 1;
+    }
+  }
+
+  State state_;
+};
+
+absl::Status CheckOptions(const ProvisionerOptions& options) {
+  const std::pair<const char*, absl::Duration> positive[] = {{"retry_interval", options.retry_interval},
+                                                             {"consolidation_interval", options.consolidation_interval},
+                                                             {"offerings_interval", options.offerings_interval},
+                                                             {"machines_interval", options.machines_interval},
+                                                             {"interruptions_interval", options.interruptions_interval},
+                                                             {"launch_timeout", options.launch_timeout},
+                                                             {"registration_timeout", options.registration_timeout},
+                                                             {"placement_timeout", options.placement_timeout},
+                                                             {"drain_timeout", options.drain_timeout},
+                                                             {"listing_lag", options.listing_lag},
+                                                             {"failed_launch_pause", options.failed_launch_pause}};
+  for (const auto& [name, duration] : positive) {
+    if (duration <= absl::ZeroDuration()) return absl::InvalidArgumentError(std::string(name) + " must be positive");
+  }
+  if (std::min(options.batch_idle, options.batch_max) < absl::ZeroDuration()) {
+    return absl::InvalidArgumentError("batch_idle and batch_max must not be negative");
+  }
+  if (options.max_failed_launches < 1) return absl::InvalidArgumentError("max_failed_launches must be at least 1");
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace provision
+
+absl::StatusOr<std::unique_ptr<Provisioner>> Provisioner::Create(ProvisionerOptions options) {
+  if (absl::Status status = provision::CheckOptions(options); !status.ok()) return status;
+  return std::make_unique<provision::StateMachine>(std::move(options));
+}
+
+}  // namespace stowage

@@ -1,0 +1,159 @@
+// What the provisioner remembers between steps, and the cluster as one step sees it.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/cluster/node_shape.h"
+#include "core/provision/claims.h"
+#include "core/provision/market.h"
+
+namespace stowage::provision {
+
+// Room that is kept for a pending pod.
+struct Nomination {
+  std::string host;
+  int64_t order = 0;          // of binding
+  bool launched_for = false;  // the host was bought for it
+  bool tentative = false;     // it joined a launch late, so the launch's fallbacks may not suit it
+  absl::Time placed = absl::InfiniteFuture();
+};
+
+// Room that is kept for a running pod, and then for the pod that replaces it.
+struct Transfer {
+  std::string pod;
+  std::shared_ptr<const PodSet> kind;  // its set, without pods
+  std::string from;
+  std::string to;
+  absl::Time expires = absl::InfiniteFuture();
+};
+
+// A step of consolidation that is under way.
+struct Move {
+  Step step;  // its new nodes are among `existing_nodes`, under their claims' names
+  std::vector<std::string> launched;
+  std::map<std::string, Transfer> transfers;  // of the pods that have not left yet
+  bool draining = false;
+  bool over = false;
+  absl::Time progress;
+  absl::Time next_check = absl::InfinitePast();
+};
+
+// The nodes that have failed a pod.
+struct Strikes {
+  int count = 0;
+  absl::Time paused_until = absl::InfinitePast();
+};
+
+struct OpenCall {
+  CloudCall::Kind kind;
+  std::string subject;  // a claim or a node class
+  absl::Time asked;
+};
+
+// A call that is made over and over, one at a time.
+struct Poll {
+  bool calling = false;
+  absl::Time due = absl::InfinitePast();
+};
+
+struct State {
+  ProvisionerOptions options;
+  ClaimBook claims;
+  Market market;
+  absl::Time lessons_expire = absl::InfinitePast();
+
+  int64_t next_call = 1;
+  std::map<int64_t, OpenCall> calls;
+  Poll machines;
+  Poll interruptions;
+
+  // These are by pod, and hold only pending ones.
+  std::map<std::string, Nomination> nominations;
+  std::map<std::string, Strikes> strikes;
+  std::map<std::string, std::string> refusals;
+  std::set<std::string> batch;
+  int64_t next_order = 0;
+  absl::Time batch_opened;
+  absl::Time batch_grew;
+  absl::Time next_retry = absl::InfinitePast();
+  bool solve_now = false;
+
+  std::deque<Step> queue;
+  std::list<Move> moves;
+  std::vector<Transfer> vacancies;              // of pods that have left
+  std::map<std::string, absl::Time> evictions;  // asked for, by pod, and not yet seen
+  absl::Time next_consolidation = absl::InfinitePast();
+  absl::Time next_rescue = absl::InfinitePast();
+};
+
+struct BoundPod {
+  const PodSet* set;
+  const Pod* pod;
+
+  std::string Name() const { return set->namespace_name + '/' + pod->name; }
+};
+
+// A node, a claim, or both.
+struct Host {
+  const Node* node = nullptr;
+  Tracked* claim = nullptr;
+  std::vector<BoundPod> pods;
+
+  const std::string& name() const { return node != nullptr ? node->name : (*claim)->name; }
+  bool In(ClaimPhase phase) const { return claim != nullptr && (*claim)->phase == phase; }
+  NodeState State() const;
+  bool TakesPods() const { return State() == NodeState::kReady || State() == NodeState::kBooting; }
+  // Whether its node is ready and reports the resources that it was bought for.
+  bool Up() const;
+  bool RunsWorkload() const;
+};
+
+class Turn {
+ public:
+  Turn(State& memory, const Problem& cluster, absl::Time time);
+
+  State& state;
+  const ProvisionerOptions& options;
+  const Problem& problem;
+  const absl::Time now;
+  Actions actions;
+  std::deque<Host> hosts;
+  std::map<std::string, const PodSet*> pending;
+
+  // By the name of its node or its claim. Null if there is none.
+  Host* FindHost(std::string_view name);
+  Host& AddHost(Claim claim);
+  // The pools, classes and overlays on the present catalog, with no nodes or pods. Needs a catalog.
+  const core::Cluster& rules();
+  void RefreshCatalog();
+
+  // Whether the time has come. If not, asks for a step at that time.
+  bool Due(absl::Time time);
+  void Call(CloudCall call, std::string subject = "");
+  void Note(std::string reason, const std::string& claim, std::string message);
+  void Warn(std::string reason, const std::string& claim, std::string message, std::vector<std::string> pods = {});
+
+  // Counts a failed node against each of the pods, and pauses those that have had too many.
+  void Strike(const std::vector<std::string>& pods, std::string_view why);
+  // Gives up on the claim's machine. With `failure`, that is a strike against the pods that it was bought for.
+  void Retire(Tracked& claim, std::string_view failure = {});
+
+ private:
+  std::map<std::string_view, Host*> by_name_;
+  Problem rules_problem_;
+  std::optional<core::Cluster> rules_;
+};
+
+// The node that a claim's launch would make of an offering. Missing if the pool or the offering is no longer known.
+std::optional<core::NodeShape> PromiseOf(const core::Cluster& rules, const Claim& claim, std::string_view offering_id);
+
+std::vector<NodeClass> ClassesNamed(const Problem& problem, const std::string& name);
+
+}  // namespace stowage::provision

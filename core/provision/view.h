@@ -1,0 +1,22 @@
+// The cluster as it will be once all that is under way has happened, as a Problem for the solver: claims are booting
+// nodes, and pods run where room is kept for them.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/provision/turn.h"
+
+namespace stowage::provision {
+
+// The hosts that keep room for some pod.
+std::set<const Host*> AwaitedHosts(Turn& turn);
+
+// Of the pods that have no room yet, only `wanted` are in it.
+Problem ViewForBuying(Turn& turn, const std::set<std::string>& wanted);
+
+// It has no pending pods but headroom, and protects the nodes that are not the provisioner's or that wait for pods.
+// The pods of `undone`, if any, are still where they run.
+Problem ViewForMoving(Turn& turn, const Move* undone = nullptr);
+
+}  // namespace stowage::provision
