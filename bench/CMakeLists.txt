@@ -12,3 +12,5 @@ add_test(NAME benchmarks
 set_tests_properties(benchmarks PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED;Failed to match")
 add_test(NAME vector_packing COMMAND vector_packing balanced ${CMAKE_CURRENT_SOURCE_DIR}/three-bins.vbp)
 set_tests_properties(vector_packing PROPERTIES PASS_REGULAR_EXPRESSION "total +3 ")
+
+add_subdirectory(replay)

@@ -11,6 +11,7 @@ target_link_libraries(stowage_cli
     stowage::catalog
     stowage::document
     stowage::manifests
+    stowage::sim
     stowage::proto)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 

@@ -44,5 +44,6 @@ class Command {
 
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
+std::unique_ptr<Command> MakeSimulateCommand();
 
 }  // namespace stowage::cli

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <map>
+#include <ostream>
+
+#include "cli/files.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/table.h"
+#include "cli/text.h"
+#include "fmt/format.h"
+#include "stowage/catalog.h"
+#include "stowage/simulator.h"
+
+namespace stowage::cli {
+namespace {
+
+constexpr size_t kMostSampleRows = 24;
+
+std::string WholeSeconds(absl::Duration duration) {
+  return absl::FormatDuration(absl::Ceil(duration, absl::Seconds(1)));
+}
+
+void PrintSimulationTable(const SimulationReport& report, bool every_row, std::ostream& out) {
+  std::vector<Column> columns = {{"TIME"}};
+  for (const char* heading :
+       {"MACHINES", "RUNNING", "PENDING", "PRICE/HOUR", "COST", "LAUNCHES", "EVICTIONS", "LOST"}) {
+    columns.push_back({heading, Align::kRight});
+  }
+  Table table(columns);
+  const size_t last = report.samples.size() - 1;
+  const size_t stride = every_row ? 1 : std::max<size_t>((last + kMostSampleRows - 1) / kMostSampleRows, 1);
+  for (size_t i = 0; i <= last; ++i) {
+    if (i % stride != 0 && i != last) continue;
+    const SimulationSample& row = report.samples[i];
+    table.AddRow({WholeSeconds(row.at), Thousands(row.machines), Thousands(row.running_pods),
+                  Thousands(row.pending_pods), Dollars(row.price_per_hour), Dollars(row.cost, 2),
+                  Thousands(row.launches), Thousands(row.evictions), Thousands(row.lost_pods)});
+  }
+  const SimulationSample& end = report.samples.back();
+  out << table.ToString() << fmt::format("\nCost:       {} over {}\n", Dollars(end.cost, 2), WholeSeconds(end.at))
+      << fmt::format("Pending:    median {}, 99th percentile {}, longest {}, over {}\n",
+                     WholeSeconds(report.pending_median), WholeSeconds(report.pending_p99),
+                     WholeSeconds(report.pending_max), Counted(report.pods, "pod"))
+      << fmt::format("Evictions:  {}, and {} lost with machines that the cloud took\n", Thousands(end.evictions),
+                     Counted(end.lost_pods, "pod"))
+      << fmt::format("Launches:   {}\n", Thousands(end.launches));
+}
+
+void PrintSimulationCsv(const SimulationReport& report, std::ostream& out) {
+  out << "seconds,machines,running_pods,pending_pods,price_per_hour,cost,launches,evictions,lost_pods\n";
+  for (const SimulationSample& row : report.samples) {
+    out << fmt::format("{},{},{},{},{},{},{},{},{}\n", absl::ToDoubleSeconds(row.at), row.machines, row.running_pods,
+                       row.pending_pods, row.price_per_hour.ToString(), row.cost.ToString(), row.launches,
+                       row.evictions, row.lost_pods);
+  }
+}
+
+void WriteTotals(const SimulationSample& sample, DocumentWriter& writer) {
+  writer.Key("seconds").Number(absl::ToDoubleSeconds(sample.at));
+  writer.Key("cost").Price(sample.cost);
+  writer.Key("launches").Integer(sample.launches);
+  writer.Key("evictions").Integer(sample.evictions);
+  writer.Key("lostPods").Integer(sample.lost_pods);
+}
+
+void PrintSimulationDocument(const SimulationReport& report, Format format, std::ostream& out) {
+  DocumentWriter writer(format);
+  writer.BeginObject();
+  writer.Key("formatVersion").Integer(1);
+  WriteTotals(report.samples.back(), writer);
+  writer.Key("pods").Integer(report.pods);
+  writer.Key("pendingSeconds").BeginObject();
+  writer.Key("median").Number(absl::ToDoubleSeconds(report.pending_median));
+  writer.Key("p99").Number(absl::ToDoubleSeconds(report.pending_p99));
+  writer.Key("max").Number(absl::ToDoubleSeconds(report.pending_max));
+  writer.End();
+  writer.Key("samples").BeginList();
+  for (const SimulationSample& sample : report.samples) {
+    writer.BeginObject();
+    WriteTotals(sample, writer);
+    writer.Key("machines").Integer(sample.machines);
+    writer.Key("runningPods").Integer(sample.running_pods);
+    writer.Key("pendingPods").Integer(sample.pending_pods);
+    writer.Key("pricePerHour").Price(sample.price_per_hour);
+    writer.End();
+  }
+  writer.End();
+  writer.End();
+  out << writer.text();
+}
+
+class SimulateCommand final : public Command {
+ public:
+  Usage Describe() override {
+    return {"simulate", "Run the provisioner through a scenario on a fake cloud, in virtual time",
+            Join({input_.Describe(),
+                  {Required(TextFlag("--scenario", "FILE", "What happens and when: a file or -", scenario_path_)),
+                   ChoiceFlag<Effort>(
+                       "--effort", "How much work each solve does (default: fast)",
+                       {{"fast", Effort::kFast}, {"balanced", Effort::kBalanced}, {"thorough", Effort::kThorough}},
+                       effort_),
+                   IntegerFlag("--seed", "Stands in for the scenario's seed", 0, std::numeric_limits<int64_t>::max(),
+                               [this](int64_t seed) { seed_ = seed; }),
+                   SwitchFlag("--events", "Print all that the provisioner does to standard error", all_events_),
+                   OutputFlag(format_, {Format::kTable, Format::kWide, Format::kJson, Format::kYaml, Format::kCsv})}})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    const absl::StatusOr<Scenario> scenario = Load(console);
+    if (!scenario.ok()) return scenario.status();
+    // These are the events that say why pods wait for good, or that the run means nothing.
+    std::map<std::string, int> warned = {
+        {"UNSCHEDULABLE", 0}, {"LAUNCHES_STOPPED", 0}, {"SOLVE_FAILED", 0}, {"CONSOLIDATION_FAILED", 0}};
+    const auto observe = [&](const Snapshot& snapshot, const Actions& actions, FakeProvider& /*cloud*/) {
+      for (const Event& event : actions.events) {
+        const std::string at = WholeSeconds(snapshot.problem.now - scenario->problem.now);
+        const std::string text = (event.reason == "UNSCHEDULABLE" ? SomeOf(event.pods, 1) + ": " : "") + event.message;
+        const auto count = warned.find(event.reason);
+        const bool among_first = count != warned.end() && ++count->second <= 3;
+        if (all_events_) {
+          console.err << fmt::format("{:>10}  {}  {}\n", at, event.reason, Printable(text));
+        } else if (among_first) {
+          console.Warn(fmt::format("at {}: {}", at, text));
+        }
+      }
+    };
+    const absl::StatusOr<SimulationReport> report = Simulate(*scenario, {.observe = observe});
+    if (!report.ok()) return report.status();
+    if (IsDocument(format_)) {
+      PrintSimulationDocument(*report, format_, console.out);
+    } else if (format_ == Format::kCsv) {
+      PrintSimulationCsv(*report, console.out);
+    } else {
+      PrintSimulationTable(*report, format_ == Format::kWide, console.out);
+    }
+    if (warned["SOLVE_FAILED"] + warned["CONSOLIDATION_FAILED"] > 0) return ExitCode::kFailed;
+    return report->samples.back().pending_pods > 0 ? ExitCode::kUnschedulable : ExitCode::kDone;
+  }
+
+ private:
+  absl::StatusOr<Scenario> Load(const Console& console) const {
+    if (scenario_path_ == "-" && std::count(input_.paths.begin(), input_.paths.end(), "-") > 0) {
+      return absl::InvalidArgumentError("standard input can serve -f or --scenario, but not both");
+    }
+    absl::StatusOr<std::string> text = ReadFile(scenario_path_, console);
+    if (!text.ok()) return text.status();
+    Stats unused;
+    absl::StatusOr<Input> input = LoadInput(input_, console, unused);
+    if (!input.ok()) return input.status();
+    for (const std::string& note : input->problem.catalog->inventory().notes) console.Warn(note);
+    if (!input->problem.nodes.empty()) console.Warn("a simulation starts with no nodes, so the input's are left out");
+    absl::StatusOr<Scenario> scenario =
+        ParseScenario(DisplayName(scenario_path_), *std::move(text), std::move(input->problem));
+    if (!scenario.ok()) return scenario;
+    scenario->cloud.seed = seed_.value_or(scenario->cloud.seed);
+    scenario->provisioner.solve.effort = scenario->provisioner.consolidate.solve.effort = effort_;
+    return scenario;
+  }
+
+  InputFlags input_;
+  std::string scenario_path_;
+  Effort effort_ = Effort::kFast;
+  std::optional<uint64_t> seed_;
+  bool all_events_ = false;
+  Format format_ = Format::kTable;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSimulateCommand() { return std::make_unique<SimulateCommand>(); }
+
+}  // namespace stowage::cli

@@ -1,0 +1,108 @@
+// Replays a scenario on the fake provider in virtual time. Link stowage::sim.
+//
+//   Scenario scenario{.problem = problem, .duration = absl::Hours(6)};
+//   scenario.events.push_back({.at = absl::Hours(1), .kind = ScenarioEvent::Kind::kScale, .workload = "default/web"});
+//   absl::StatusOr<SimulationReport> report = Simulate(scenario);
+//
+// docs/simulator.md says what is modelled. These functions keep no state, so any number of calls may run at once.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "stowage/fake_provider.h"
+#include "stowage/provisioner.h"
+
+namespace stowage {
+
+struct ScenarioEvent {
+  // Each kind reads the fields that its comment names.
+  enum class Kind {
+    kScale,         // `workload` gets `count` pods
+    kArrive,        // `workload` gets `count` more pods, which leave after `duration`
+    kStockOut,      // offerings within `scope` cannot be launched for `duration`
+    kPrice,         // offerings within `scope` cost `price` of the catalog's figure
+    kInterrupt,     // up to `count` spot machines within `scope` are taken back after a notice of `duration`
+    kZoneOutage,    // the zone `place` loses its machines, and launches none for `duration`
+    kRegionOutage,  // the region `place` answers no call for `duration`
+    kFaults,        // from now on, `faults` and `lost_writes` hold
+    kCrash,         // the policy dies part of the way through its next actions, and starts afresh after `duration`
+  };
+  absl::Duration at;  // from the start
+  Kind kind = Kind::kScale;
+  std::string workload;  // a pod set, as "namespace/name"
+  int count = 0;
+  absl::Duration duration = absl::InfiniteDuration();
+  Requirements scope;  // on offerings' labels
+  PriceChange price;
+  std::string place;
+  FakeFaults faults;
+  double lost_writes = 0;  // the chance that a change to the cluster is dropped
+};
+
+struct Scenario {
+  // The catalog is what the cloud sells, and `now` is the start. The cluster starts with no nodes, and all pods
+  // pending.
+  Problem problem;
+  std::vector<ScenarioEvent> events;  // in any order; those at one time happen in the order given
+  absl::Duration duration = absl::Hours(24);
+  absl::Duration sample_interval = absl::Minutes(5);
+  // Its clock is the simulator's, and its seed also chooses the pods and machines that events hit.
+  FakeProviderOptions cloud = {.boot_delay = absl::Seconds(60), .termination_delay = absl::Seconds(30)};
+  absl::Duration call_delay = absl::Seconds(1);    // from a call to the cloud to its result
+  absl::Duration pod_startup = absl::Seconds(10);  // from binding to being ready
+  Resources hidden;                                // how much less each real node has than its pool promises
+  ProvisionerOptions provisioner = {.solve = {.effort = Effort::kFast},
+                                    .consolidate = {.solve = {.effort = Effort::kFast}}};
+};
+
+struct SimulationSample {
+  absl::Duration at;
+  int64_t machines = 0;
+  int64_t running_pods = 0;  // neither count takes in daemon pods
+  int64_t pending_pods = 0;
+  Money price_per_hour;
+  // These are totals since the start.
+  Money cost;
+  int64_t launches = 0;
+  int64_t evictions = 0;  // pods that the policy evicted, or whose machine it terminated
+  int64_t lost_pods = 0;  // pods whose machine the cloud took
+
+  bool operator==(const SimulationSample&) const = default;
+};
+
+struct SimulationReport {
+  std::vector<SimulationSample> samples;  // the last is the end
+  int64_t pods = 0;                       // that ever existed, each counted once with its successors
+  // Over those pods, of all the time that each spent pending.
+  absl::Duration pending_median;
+  absl::Duration pending_p99;
+  absl::Duration pending_max;
+  int64_t refused_placements = 0;  // the node was not ready, had no room, or did not suit the pod
+  int64_t refused_evictions = 0;   // by a pod disruption budget
+
+  bool operator==(const SimulationReport&) const = default;
+};
+
+struct SimulationOptions {
+  // Makes the policy, at the start and after each crash. If empty, Provisioner::Create(scenario.provisioner). A policy
+  // of your own need store no claims: a machine registers under its launch's name, and pods bind where they are placed.
+  std::function<std::unique_ptr<Provisioner>()> make_policy;
+  // Sees each step before it is carried out, less what a crash cuts off. The time is the snapshot's `problem.now`.
+  std::function<void(const Snapshot&, const Actions&, FakeProvider&)> observe;
+  Cancellation cancellation;
+};
+
+// The same scenario gives the same report. InvalidArgument names the event or setting at fault; Cancelled; Internal if
+// the policy keeps acting without letting time pass.
+absl::StatusOr<SimulationReport> Simulate(const Scenario& scenario, const SimulationOptions& options = {});
+
+// Reads a scenario file's text. `name` stands for it in messages; InvalidArgument gives the line and field.
+absl::StatusOr<Scenario> ParseScenario(std::string_view name, std::string text, Problem problem);
+
+}  // namespace stowage

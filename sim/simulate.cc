@@ -1,0 +1,231 @@
+// The simulator's loop: it jumps to the next thing that happens, and steps the policy until the cluster is still.
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "sim/check.h"
+#include "sim/mock_cluster.h"
+
+namespace stowage {
+namespace sim {
+namespace {
+
+constexpr int kMostStepsAtOneTime = 10'000;
+
+// Keeps what a policy gets done before it dies: the first few of its changes, in the order in which they are made.
+// Calls run in parallel, so any of them may have been sent. Returns false if there was nothing to cut into.
+bool CutShort(Actions& actions, Dice& dice) {
+  const auto changes_cloud = [](const CloudCall& call) {
+    return call.kind == CloudCall::Kind::kLaunch || call.kind == CloudCall::Kind::kTerminate;
+  };
+  const size_t total = actions.placements.size() + actions.store.size() + actions.evict.size() +
+                       actions.delete_nodes.size() + actions.erase.size() +
+                       std::count_if(actions.calls.begin(), actions.calls.end(), changes_cloud);
+  if (total == 0) return false;
+  size_t left = dice.Below(total + 1);
+  const auto cut = [&](auto& list) {
+    list.resize(std::min(list.size(), left));
+    left -= list.size();
+  };
+  cut(actions.placements);
+  cut(actions.store);
+  cut(actions.evict);
+  cut(actions.delete_nodes);
+  cut(actions.erase);
+  std::erase_if(actions.calls, [&](const CloudCall& call) { return !changes_cloud(call); });
+  while (actions.calls.size() > left) {
+    actions.calls.erase(actions.calls.begin() + static_cast<std::ptrdiff_t>(dice.Below(actions.calls.size())));
+  }
+  actions.events.push_back({.reason = "CRASHED", .warning = true, .message = "the policy crashed"});
+  return true;
+}
+
+class Simulation {
+ public:
+  Simulation(const Scenario& scenario, const SimulationOptions& options)
+      : scenario_(&scenario),
+        options_(&options),
+        start_(scenario.problem.now),
+        now_(start_),
+        restart_(start_),
+        dice_(scenario.cloud.seed),
+        cluster_(scenario) {
+    for (const ScenarioEvent& event : scenario.events) events_.push_back(&event);
+    std::stable_sort(events_.begin(), events_.end(), [](auto* a, auto* b) { return a->at < b->at; });
+  }
+
+  absl::StatusOr<SimulationReport> Run() {
+    FakeProviderOptions cloud_options = scenario_->cloud;
+    cloud_options.clock = [this] { return now_; };
+    absl::StatusOr<std::unique_ptr<FakeProvider>> cloud =
+        FakeProvider::Create(scenario_->problem.catalog->inventory(), cloud_options);
+    if (!cloud.ok()) return cloud.status();
+    cloud_ = *std::move(cloud);
+
+    SimulationReport report;
+    const absl::Time end = start_ + scenario_->duration;
+    for (absl::Time next_sample = start_;; now_ = std::min(NextHappening(), next_sample)) {
+      if (options_->cancellation.cancelled()) return absl::CancelledError("the simulation was cancelled");
+      cluster_.AdvanceTo(now_);
+      for (; !events_.empty() && start_ + events_.front()->at <= now_; events_.pop_front()) Happen(*events_.front());
+      if (absl::Status status = Settle(); !status.ok()) return status;
+      if (now_ < next_sample) continue;
+      report.samples.push_back(Sample());
+      if (now_ == end) break;
+      next_sample = std::min(now_ + scenario_->sample_interval, end);
+    }
+    cluster_.Summarise(report);
+    return report;
+  }
+
+ private:
+  absl::Time NextHappening() const {
+    absl::Time next = std::min({policy_ != nullptr ? wake_ : restart_, machines_change_, cluster_.NextChange()});
+    if (!events_.empty()) next = std::min(next, start_ + events_.front()->at);
+    if (!replies_.empty()) next = std::min(next, replies_.front().first);
+    return std::max(next, now_);
+  }
+
+  void Happen(const ScenarioEvent& event) {
+    using Kind = ScenarioEvent::Kind;
+    switch (event.kind) {
+      case Kind::kScale:
+        return cluster_.Scale(event.workload, event.count, dice_);
+      case Kind::kArrive:
+        return cluster_.Arrive(event.workload, event.count, event.duration);
+      case Kind::kStockOut:
+        return cloud_->SellOut(event.scope, event.duration);
+      case Kind::kPrice:
+        return cloud_->ChangePrices(event.scope, event.price);
+      case Kind::kInterrupt:
+        return Interrupt(event);
+      case Kind::kZoneOutage:
+        machines_change_ = now_;
+        return cloud_->FailZone(event.place, event.duration);
+      case Kind::kRegionOutage:
+        return cloud_->CutOffRegion(event.place, event.duration);
+      case Kind::kFaults:
+        lost_writes_ = event.lost_writes;
+        return cloud_->SetFaults(event.faults);
+      case Kind::kCrash:
+        downtime_ = event.duration;
+    }
+  }
+
+  void Interrupt(const ScenarioEvent& event) {
+    const Catalog& catalog = *scenario_->problem.catalog;
+    std::vector<FakeMachine> exposed = cloud_->Machines();
+    std::erase_if(exposed, [&](const FakeMachine& each) {
+      return each.machine.capacity_type != kSpot || each.ends != absl::InfiniteFuture() ||
+             !Matches(event.scope, catalog.LabelsOf(*catalog.FindOffering(each.machine.offering_id)));
+    });
+    for (int i = 0; i < event.count && !exposed.empty(); ++i) {
+      std::swap(exposed[dice_.Below(exposed.size())], exposed.back());
+      cloud_->Interrupt(exposed.back().machine.id, event.duration).IgnoreError();
+      exposed.pop_back();
+    }
+    machines_change_ = now_;
+  }
+
+  void FollowMachines() {
+    if (now_ < machines_change_) return;
+    const std::vector<FakeMachine> machines = cloud_->Machines();
+    cluster_.Follow(machines);
+    machines_change_ = absl::InfiniteFuture();
+    for (const FakeMachine& each : machines) {
+      launched_.insert(each.machine.id);
+      machines_change_ = std::min(machines_change_, each.boots > now_ ? std::min(each.boots, each.ends) : each.ends);
+    }
+  }
+
+  absl::Status StartPolicy() {
+    absl::StatusOr<std::unique_ptr<Provisioner>> policy =
+        options_->make_policy ? options_->make_policy() : Provisioner::Create(scenario_->provisioner);
+    if (!policy.ok()) return policy.status();
+    policy_ = *std::move(policy);
+    wake_ = now_;
+    return policy_ != nullptr ? absl::OkStatus() : absl::InvalidArgumentError("make_policy returned no policy");
+  }
+
+  absl::Status Settle() {
+    for (int steps = 0; steps < kMostStepsAtOneTime; ++steps) {
+      FollowMachines();
+      if (policy_ == nullptr) {
+        if (now_ < restart_) return absl::OkStatus();
+        if (absl::Status status = StartPolicy(); !status.ok()) return status;
+      }
+      std::vector<CloudResult> results;
+      for (; !replies_.empty() && replies_.front().first <= now_; replies_.pop_front()) {
+        results.push_back(std::move(replies_.front().second));
+      }
+      if (!cluster_.TakeChange() && results.empty() && now_ < wake_) return absl::OkStatus();
+      Actions actions = policy_->Step(cluster_.snapshot(), std::move(results), now_);
+      const absl::Duration downtime = downtime_.value_or(absl::ZeroDuration());
+      const bool crashed = downtime_.has_value() && CutShort(actions, dice_);
+      if (options_->observe) options_->observe(cluster_.snapshot(), actions, *cloud_);
+      CarryOut(actions);
+      if (crashed) {
+        policy_.reset();
+        replies_.clear();
+        downtime_.reset();
+        restart_ = now_ + downtime;
+      }
+    }
+    return absl::InternalError("the policy keeps acting at " + absl::FormatDuration(now_ - start_));
+  }
+
+  void CarryOut(const Actions& actions) {
+    const auto apply = [&](const auto& changes, auto method) {
+      for (const auto& change : changes) {
+        if (!dice_.Happens(lost_writes_)) (cluster_.*method)(change);
+      }
+    };
+    apply(actions.placements, &MockCluster::Place);
+    apply(actions.store, &MockCluster::Store);
+    apply(actions.evict, &MockCluster::Evict);
+    apply(actions.delete_nodes, &MockCluster::DeleteNode);
+    apply(actions.erase, &MockCluster::Erase);
+    for (const CloudCall& call : actions.calls) {
+      replies_.emplace_back(now_ + scenario_->call_delay, Perform(*cloud_, call));
+      if (call.kind == CloudCall::Kind::kLaunch || call.kind == CloudCall::Kind::kTerminate) machines_change_ = now_;
+    }
+    wake_ = actions.wake_at;
+  }
+
+  SimulationSample Sample() {
+    SimulationSample sample{.at = now_ - start_, .cost = cloud_->Spent(), .launches = std::ssize(launched_)};
+    for (const FakeMachine& machine : cloud_->Machines()) {
+      ++sample.machines;
+      sample.price_per_hour += machine.price_per_hour;
+    }
+    cluster_.Measure(sample);
+    return sample;
+  }
+
+  const Scenario* scenario_;
+  const SimulationOptions* options_;
+  absl::Time start_;
+  absl::Time now_;
+  absl::Time restart_;
+  absl::Time wake_;
+  absl::Time machines_change_ = absl::InfiniteFuture();
+  Dice dice_;
+  MockCluster cluster_;
+  std::unique_ptr<FakeProvider> cloud_;
+  std::unique_ptr<Provisioner> policy_;
+  std::deque<const ScenarioEvent*> events_;
+  std::deque<std::pair<absl::Time, CloudResult>> replies_;
+  std::set<std::string> launched_;
+  std::optional<absl::Duration> downtime_;  // of a crash that is yet to strike
+  double lost_writes_ = 0;
+};
+
+}  // namespace
+}  // namespace sim
+
+absl::StatusOr<SimulationReport> Simulate(const Scenario& scenario, const SimulationOptions& options) {
+  if (absl::Status status = sim::CheckScenario(scenario); !status.ok()) return status;
+  return sim::Simulation(scenario, options).Run();
+}
+
+}  // namespace stowage

@@ -1,0 +1,1 @@
+stowage_test(provision LIBRARIES stowage::driver stowage::sim Threads::Threads)

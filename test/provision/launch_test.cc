@@ -1,0 +1,244 @@
+#include <set>
+
+#include "test/provision/rig.h"
+
+namespace stowage::testing {
+namespace {
+
+TEST_CASE("pods that come together are solved together, and booting nodes count as placed") {
+  Rig rig;
+  rig.problem.pods = {Pods("web", 0)};
+  for (int i = 1; i <= 6; ++i) rig.scenario.events.push_back(Scale(absl::Milliseconds(500) * i, "web", i));
+  rig.scenario.events.push_back(Scale(absl::Seconds(30), "web", 8));
+  rig.problem.pools[0].requirements.push_back(In(kInstanceTypeLabel, {"gen.2", "gen.8"}));
+  rig.Stock([](const Offering& each) { return each.instance_type == "gen.2" ? 1 : 9; });
+  rig.problem.pods[0].spec.node_selector[kZoneLabel] = "east-a";
+  rig.Run();
+  CHECK(rig.end.launches == 1);
+  CHECK(rig.end.running_pods == 8);
+  CHECK(rig.report.pending_max == absl::Milliseconds(63'500));  // the batch closes at 4s, and the boot takes 60s
+}
+
+TEST_CASE("a steady trickle of pods cannot hold a batch open") {
+  Rig rig;
+  rig.problem.pods = {Pods("web", 1)};
+  for (int i = 1; i <= 60; ++i) rig.scenario.events.push_back(Scale(absl::Milliseconds(500) * i, "web", i + 1));
+  rig.Run();
+  CHECK(rig.report.pending_max == absl::Seconds(70));
+}
+
+TEST_CASE("nothing is launched before its claim is stored") {
+  Rig rig;
+  rig.problem.pods = {Pods("web", 3)};
+  rig.scenario.events = {{.kind = Kind::kFaults, .lost_writes = 1}, {.at = absl::Minutes(5), .kind = Kind::kFaults}};
+  rig.Run();
+  CHECK(rig.report.samples[1].launches == 0);
+  CHECK(rig.end.running_pods == 3);
+}
+
+TEST_CASE("a stock-out is solved around, and pods move home when it ends") {
+  Rig rig;
+  rig.problem.pools = {Pool("default").OnDemand().AnyRegion()};
+  rig.problem.pods = {Pods("train", 2).Request(kGpu, "1")};
+  rig.scenario.duration = absl::Minutes(60);
+  rig.scenario.events = {
+      {.kind = Kind::kStockOut, .duration = absl::Minutes(20), .scope = {In(kRegionLabel, {"east"})}}};
+  int64_t most_away = 0;
+  rig.observe = [&](auto&, auto&, auto&) { most_away = std::max(most_away, rig.NodesWith(kRegionLabel, "west")); };
+  rig.Run();
+  CHECK(rig.report.samples[1].running_pods == 2);
+  CHECK(most_away == 2);
+  CHECK(rig.NodesWith(kRegionLabel, "east") == 2);
+  CHECK(rig.end.launches == 4);
+  CHECK(rig.end.evictions == 2);
+}
+
+TEST_CASE("limits and quotas hold whichever fallbacks are launched") {
+  const bool by_quota = GENERATE(false, true);
+  Rig rig;
+  rig.problem.pods = {Pods("web", 4).Avoid("web")};
+  if (by_quota) {
+    rig.Stock([](auto&) { return std::nullopt; }, {{.name = "cores", .amount = Amount("12"), .resource = kCpu}});
+  } else {
+    rig.problem.pools[0].limits[kCpu] = Amount("12");
+  }
+  rig.scenario.duration = absl::Seconds(1);
+  rig.Run();
+  REQUIRE(rig.launches.size() == 4);
+  Quantity worst;
+  for (const LaunchRequest& launch : rig.launches) {
+    Quantity most;
+    for (const Offering& each : launch.offerings) {
+      most = std::max(most, rig.problem.catalog->CapacityOf(*rig.problem.catalog->FindOffering(each.id)).Get(kCpu));
+    }
+    worst += most;
+  }
+  CHECK(worst == Amount("12"));  // the first choices take 8, and the rest is not wasted
+}
+
+TEST_CASE("stock that has been launched since the listing is not planned again") {
+  Rig rig;
+  rig.Stock([](const Offering& each) { return each.instance_type == "gpu.8" ? 2 : 0; });
+  rig.problem.pods = {Pods("train", 1).Request(kGpu, "1")};
+  rig.scenario.events = {Scale(absl::Seconds(5), "train", 3)};
+  rig.Run();
+  CHECK(rig.launches.size() == 2);
+  CHECK(rig.end.pending_pods == 1);
+}
+
+TEST_CASE("a group that cannot be launched whole is rolled back and tried in its next domain") {
+  Rig rig;
+  rig.problem.pools = {Pool("default").OnDemand().AnyRegion()};
+  const Group job = {.name = "job", .topology_key = kZoneLabel, .size = 3};
+  rig.problem.pods = {Pods("worker", 2).Request(kGpu, "1").InGroup(job), Pods("chief").Cpu("12").InGroup(job)};
+  rig.scenario.events = {
+      {.kind = Kind::kStockOut, .scope = {In(kZoneLabel, {"east-b"}), In(kInstanceTypeLabel, {"gpu.8"})}}};
+  rig.scenario.duration = absl::Minutes(2);
+  rig.scenario.cloud.boot_jitter = absl::Seconds(30);
+  rig.observe = [](auto&, const Actions& actions, auto&) { CHECK(actions.placements.size() % 3 == 0); };
+  rig.Run();
+  CHECK(rig.Count("GROUP_ROLLED_BACK") == 1);
+  CHECK(rig.end.running_pods == 3);
+  CHECK(rig.end.machines == 3);
+  CHECK(rig.NodesWith(kZoneLabel, "west-a") == 3);
+}
+
+TEST_CASE("a machine that never registers is replaced") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.duration = absl::Minutes(20);
+  rig.scenario.events = {{.kind = Kind::kFaults, .faults = {.never_boots = 1}},
+                         {.at = absl::Minutes(1), .kind = Kind::kFaults}};
+  rig.Run();
+  CHECK(rig.Count("REGISTRATION_TIMEOUT") == 1);
+  CHECK(rig.end.launches == 2);
+  CHECK(rig.end.machines == 1);
+  CHECK(rig.end.running_pods == 1);
+}
+
+TEST_CASE("a machine that nothing claims is collected, but a working node whose claim is lost is adopted") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.events = {{.at = absl::Minutes(5), .kind = Kind::kCrash, .duration = absl::ZeroDuration()},
+                         Scale(absl::Minutes(5), "web", 2)};
+  rig.distort = [&](Snapshot& snapshot) {
+    std::erase_if(snapshot.claims, [&](const Claim& claim) {
+      return rig.Count("CRASHED") > 0 && rig.launches[0].idempotency_key.starts_with(claim.uid);
+    });
+  };
+  rig.observe = [](const Snapshot& snapshot, auto&, FakeProvider& cloud) {
+    if (Elapsed(snapshot) > absl::ZeroDuration()) return;
+    cloud.Launch({.idempotency_key = "stray", .name = "stray", .offerings = {{.id = OfferingId("gen.2", "west-a")}}});
+  };
+  rig.problem.pods[0].spec.node_selector[kRegionLabel] = "east";
+  rig.Run();
+  CHECK(rig.Count("ADOPTED") == 1);
+  CHECK(rig.Count("COLLECTED") == 1);
+  CHECK(rig.end.machines == 1);
+  CHECK(rig.last.problem.nodes.size() == 1);
+  CHECK(rig.end.evictions == 0);
+}
+
+TEST_CASE("a crash at any point of a launch doubles and leaks nothing") {
+  std::set<size_t> requests;
+  for (const int crash_ms : {0, 1500, 2500, 61'000}) {
+    for (uint64_t seed = 0; seed < 8; ++seed) {
+      CAPTURE(crash_ms, seed);
+      Rig rig;
+      rig.problem.pods = {Pods("web", 4).Avoid("web")};
+      rig.scenario.cloud.seed = seed;
+      rig.scenario.cloud.listing_delay = absl::Seconds(45);
+      rig.scenario.duration = absl::Minutes(4);
+      rig.scenario.events = {{.kind = Kind::kFaults, .faults = {.lost_reply = 0.3}},
+                             {.at = absl::Milliseconds(crash_ms), .kind = Kind::kCrash, .duration = absl::Seconds(5)}};
+      rig.Run();
+      CHECK(rig.Count("CRASHED") == 1);
+      CHECK(rig.end.launches == 4);
+      CHECK(rig.end.running_pods == 4);
+      CHECK(rig.last.claims.size() == 4);
+      requests.insert(rig.launches.size());
+    }
+  }
+  CHECK(requests.size() > 1);  // so some launches were repeated
+}
+
+TEST_CASE("memory that real nodes lack is learned, also for other types of that size") {
+  Rig rig;
+  rig.problem.pods = {Pods("db").Memory("14Gi")};
+  rig.scenario.hidden = {{kMemory, Amount("4Gi")}};
+  rig.Run();
+  CHECK(rig.Count("LEARNED_ALLOCATABLE") == 2);
+  CHECK(rig.end.launches == 2);
+  CHECK(rig.end.machines == 1);
+  CHECK(rig.NodesWith(kInstanceTypeLabel, "mem.4") == 1);
+  CHECK(rig.report.refused_placements == 0);
+}
+
+TEST_CASE("launches stop when node after node fails to take a pod") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.duration = absl::Minutes(45);
+  rig.distort = [](Snapshot& snapshot) {
+    for (Node& node : snapshot.problem.nodes) node.taints.push_back({.key = "surprise"});
+  };
+  rig.Run();
+  CHECK(rig.report.samples[6].launches == 3);
+  CHECK(rig.end.launches == 4);  // one more try after the pause
+  CHECK(rig.end.machines == 0);
+  REQUIRE(rig.Count("LAUNCHES_STOPPED") == 2);
+  const Event& stop =
+      *std::find_if(rig.events.begin(), rig.events.end(), [](auto& each) { return each.reason == "LAUNCHES_STOPPED"; });
+  CHECK(stop.pods == std::vector<std::string>{"default/web-1"});
+  CHECK(stop.message.find("labels or taints") != std::string::npos);
+}
+
+TEST_CASE("a node is found by its label, and waited for until it reports a late resource") {
+  Rig rig;
+  rig.problem.pods = {Pods("train").Request(kGpu, "1")};
+  rig.scenario.provisioner.startup_taints = {{.key = "example.com/starting"}};
+  rig.distort = [](Snapshot& snapshot) {
+    for (Node& node : snapshot.problem.nodes) {
+      node.name.insert(0, "ip-");
+      node.taints.push_back({.key = "example.com/starting"});
+      if (Elapsed(snapshot) < absl::Minutes(4)) node.allocatable.Erase(kGpu);
+    }
+    for (Pod& pod : snapshot.problem.pods[0].pods) pod.node.insert(0, pod.node.empty() ? "" : "ip-");
+  };
+  rig.intercept = [](Actions& actions) {
+    for (Placement& placement : actions.placements) placement.node.erase(0, 3);
+  };
+  rig.Run();
+  REQUIRE(rig.launches.size() == 1);
+  CHECK(rig.launches[0].taints == rig.scenario.provisioner.startup_taints);
+  CHECK(rig.report.pending_max >= absl::Minutes(4));
+  CHECK(rig.end.running_pods == 1);
+  CHECK(rig.last.claims[0].node == "ip-" + rig.last.claims[0].name);
+}
+
+TEST_CASE("a refusal is reported once") {
+  Rig rig;
+  rig.problem.pods = {Pods("huge", 2).Cpu("100")};
+  rig.Run();
+  REQUIRE(rig.events.size() == 1);
+  CHECK(rig.events[0].reason == "UNSCHEDULABLE");
+  CHECK(rig.events[0].pods.size() == 2);
+}
+
+TEST_CASE("headroom and static pools are kept up with no pod pending") {
+  Rig rig;
+  rig.problem.pools.push_back(Pool("fixed").Tainted("fixed").Edit([](NodePool& pool) { pool.replicas = 2; }));
+  rig.problem.pods = {Pods("spare", 2).Role(PodRole::kHeadroom)};
+  rig.Run();
+  CHECK(rig.NodesWith(kNodePoolLabel, "fixed") == 2);
+  CHECK(rig.NodesWith(kNodePoolLabel, "default") == 1);
+  CHECK(rig.end.launches == 3);
+}
+
+TEST_CASE("options out of range are refused by name") {
+  CHECK(Provisioner::Create({.retry_interval = absl::ZeroDuration()}).status().message() ==
+        "retry_interval must be positive");
+  CHECK(absl::IsInvalidArgument(Provisioner::Create({.max_failed_launches = 0}).status()));
+}
+
+}  // namespace
+}  // namespace stowage::testing

@@ -1,0 +1,1 @@
+stowage_test(sim LIBRARIES stowage::sim)

@@ -1,0 +1,119 @@
+#include "stowage/simulator.h"
+
+#include "test/support/builders.h"
+#include "test/support/catch.h"
+
+namespace stowage::testing {
+namespace {
+
+Problem WebProblem(int replicas) {
+  Problem problem = SmallProblem();
+  problem.pods = {Pods("web", replicas)};
+  return problem;
+}
+
+// Launches one gen.2, places every pending pod on it, and tries to evict them all after half an hour.
+class OneMachinePolicy final : public Provisioner {
+ public:
+  Actions Step(const Snapshot& snapshot, std::vector<CloudResult> /*results*/, absl::Time now) override {
+    const absl::Time evict_at = absl::UnixEpoch() + absl::Minutes(30);
+    Actions actions{.wake_at = now < evict_at ? evict_at : absl::InfiniteFuture()};
+    if (!std::exchange(launched_, true)) {
+      actions.calls.push_back({.kind = CloudCall::Kind::kLaunch,
+                               .launch = {"key", "only", "default", {{.id = OfferingId("gen.2", "east-a")}}}});
+    }
+    const bool evicting = now == evict_at && !std::exchange(evicted_, true);
+    for (const Pod& pod : snapshot.problem.pods[0].pods) {
+      if (pod.node.empty()) actions.placements.push_back({"default/" + pod.name, "only"});
+      if (evicting && !pod.node.empty()) actions.evict.push_back("default/" + pod.name);
+    }
+    return actions;
+  }
+
+ private:
+  bool launched_ = false;
+  bool evicted_ = false;
+};
+
+TEST_CASE("a policy of one's own is billed, timed and held to room and budgets") {
+  Scenario scenario{.problem = WebProblem(3), .duration = absl::Hours(2), .sample_interval = absl::Minutes(50)};
+  scenario.problem.pod_disruption_budgets = {
+      {.name = "web", .selector = App("web"), .min_available = CountOrPercent{1}}};
+  scenario.events = {{.at = absl::Hours(1), .kind = ScenarioEvent::Kind::kPrice, .price = {.scale = 2'000'000}}};
+  const SimulationReport report =
+      Simulate(scenario, {.make_policy = [] { return std::make_unique<OneMachinePolicy>(); }}).value();
+  REQUIRE(report.samples.size() == 4);
+  CHECK(report.samples.back() == SimulationSample{.at = absl::Hours(2),
+                                                  .machines = 1,
+                                                  .running_pods = 2,
+                                                  .pending_pods = 1,
+                                                  .price_per_hour = Dollars("0.2"),
+                                                  .cost = Dollars("0.3"),
+                                                  .launches = 1,
+                                                  .evictions = 1});
+  CHECK(report.pods == 3);
+  CHECK(report.pending_median == absl::Minutes(1));
+  CHECK(report.pending_p99 == absl::Hours(2));
+  CHECK(report.refused_evictions == 1);
+  CHECK(report.refused_placements > 0);
+}
+
+TEST_CASE("a scenario file is read in full, and gives the same report each time") {
+  const Scenario scenario = ParseScenario("day.yaml", R"(
+duration: 40m
+sampleEvery: 10m
+seed: 7
+cloud: {bootDelay: 45s, bootJitter: 30s, hidden: {memory: 100Mi}}
+provisioner: {consolidationInterval: 2m, evictionCharge: 0.001}
+events:
+  - {at: 20m, scale: {workload: web, replicas: 0}}
+  - {at: 1m, arrive: {workload: default/web, pods: 5, for: 10m}}
+  - {at: 2m, stockOut: {zone: [east-a, east-b], labels: {example.com/family: gen}, for: 5m}}
+  - {at: 3m, price: {capacityType: spot, percent: 150}}
+  - {at: 4m, interrupt: {machines: 2}}
+  - {at: 5m, zoneOutage: {zone: east-c, for: 1m}}
+  - {at: 6m, regionOutage: {region: west, for: 1m}}
+  - {at: 7m, faults: {throttled: 0.1, lostWrite: 0.05}}
+  - {at: 8m, crash: {}}
+)",
+                                          WebProblem(6))
+                                .value();
+  CHECK(scenario.cloud.boot_delay == absl::Seconds(45));
+  CHECK(scenario.provisioner.consolidate.eviction_charge == Dollars("0.001"));
+  CHECK(scenario.events.at(2).scope == Requirements{In(kZoneLabel, {"east-a", "east-b"}), In(kFamilyLabel, {"gen"})});
+  CHECK(scenario.events.at(3).price.scale == 1'500'000);
+  CHECK(scenario.events.at(7).lost_writes == 0.05);
+  CHECK(scenario.events.at(8).kind == ScenarioEvent::Kind::kCrash);
+  const SimulationReport report = Simulate(scenario).value();
+  CHECK(report.pods == 11);
+  CHECK(report.samples.back().machines == 0);
+  CHECK(Simulate(scenario).value() == report);
+}
+
+TEST_CASE("a fault in a scenario file is named") {
+  const std::pair<const char*, const char*> kFaults[] = {
+      {"", "the scenario is empty"},
+      {"events: []", "duration"},
+      {"duration: Never", "over ten years"},
+      {"{duration: 1h, sampleEvery: 0s}", "sample interval"},
+      {"{duration: 1h, provisioner: {consolidationInterval: 0s}}", "must be positive"},
+      {"{duration: 1h, events: [{at: 1m}]}", "one thing that happens"},
+      {"{duration: 1h, events: [{at: 1m, scal: {}}]}", "did you mean \"scale\""},
+      {"{duration: 1h, events: [{crash: {}}]}", "events[0].at"},
+      {"{duration: 1h, events: [{at: 1m, scale: {workload: wbe, replicas: 1}}]}", "there are default/web"},
+      {"{duration: 1h, events: [{at: 1m, scale: {workload: web, replicas: 2000000000}}]}", "ten million pods"},
+      {"{duration: 1h, events: [{at: 1m, zoneOutage: {zone: mars}}]}", "no zone mars"},
+      {"{duration: 1h, events: [{at: 1m, stockOut: {instanceType: gen.3}}]}", "no offering"},
+      {"{duration: 1h, events: [{at: 1m, faults: {throttled: 5}}]}", "a chance from 0 to 1"}};
+  for (const auto& [text, expected] : kFaults) {
+    const absl::Status status = ParseScenario("day.yaml", text, WebProblem(1)).status();
+    const std::string message(status.message());
+    CAPTURE(text, message);
+    CHECK(absl::IsInvalidArgument(status));
+    CHECK(message.starts_with("day.yaml"));
+    CHECK(message.find(expected) != std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace stowage::testing

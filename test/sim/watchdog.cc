@@ -1,0 +1,160 @@
+#include "test/sim/watchdog.h"
+
+#include <algorithm>
+
+#include "stowage/catalog.h"
+
+namespace stowage::testing {
+namespace {
+
+const Claim* FindClaim(const Snapshot& snapshot, const std::string& name) {
+  const auto found =
+      std::find_if(snapshot.claims.begin(), snapshot.claims.end(), [&](auto& each) { return each.name == name; });
+  return found == snapshot.claims.end() ? nullptr : &*found;
+}
+
+bool DrainsByChoice(const Claim& claim) {
+  return claim.phase == ClaimPhase::kDraining && claim.cause >= RemovalCause::kDrifted;
+}
+
+}  // namespace
+
+void Watchdog::Fail(const Snapshot& snapshot, const std::string& what) {
+  faults_.push_back(absl::FormatDuration(snapshot.problem.now - absl::UnixEpoch()) + ": " + what);
+}
+
+void Watchdog::CheckMachines(const Snapshot& snapshot, FakeProvider& cloud) {
+  const Catalog& catalog = *snapshot.problem.catalog;
+  std::map<std::string, Resources> used;
+  for (const FakeMachine& each : cloud.Machines()) {
+    const Machine& machine = each.machine;
+    if (FindClaim(snapshot, machine.name) == nullptr) Fail(snapshot, "leaked " + machine.name);
+    if (machine_by_name_.try_emplace(machine.name, machine.id).first->second != machine.id) {
+      Fail(snapshot, "doubled " + machine.name);
+    }
+    used[machine.pool] += catalog.CapacityOf(*catalog.FindOffering(machine.offering_id));
+    used[machine.pool][kNodes] += Quantity::Units(1);
+  }
+  for (const NodePool& pool : snapshot.problem.pools) {
+    for (const auto& [name, limit] : pool.limits) {
+      if (used[pool.name].Get(name) > limit) Fail(snapshot, pool.name + " is over its limit of " + name);
+    }
+  }
+}
+
+void Watchdog::CheckLaunch(const Snapshot& snapshot, const LaunchRequest& launch) {
+  const Claim* claim = FindClaim(snapshot, launch.name);
+  if (claim == nullptr) return Fail(snapshot, "launched " + launch.name + " with no stored claim");
+  for (const Claim& other : snapshot.claims) {
+    const auto registered = [&](const Node& node) { return node.name == other.name; };
+    if (&other == claim || std::any_of(snapshot.problem.nodes.begin(), snapshot.problem.nodes.end(), registered))
+      continue;
+    if (std::find_first_of(claim->pods.begin(), claim->pods.end(), other.pods.begin(), other.pods.end()) !=
+        claim->pods.end()) {
+      Fail(snapshot, claim->name + " and " + other.name + " are launched for the same pod");
+    }
+  }
+}
+
+void Watchdog::CheckTermination(const Snapshot& snapshot, const std::string& machine_id, FakeProvider& cloud) {
+  for (const FakeMachine& each : cloud.Machines()) {
+    if (each.machine.id != machine_id || each.ends != absl::InfiniteFuture()) continue;
+    for (const PodSet& set : snapshot.problem.pods) {
+      const auto on_it = [&](const Pod& pod) { return pod.node == each.machine.name; };
+      if (set.role != PodRole::kDaemon && std::any_of(set.pods.begin(), set.pods.end(), on_it)) {
+        Fail(snapshot, "terminated " + each.machine.name + " under pods of " + set.name);
+      }
+    }
+  }
+}
+
+void Watchdog::CheckBudgets(const Snapshot& snapshot, const Actions& actions) {
+  if (std::none_of(actions.store.begin(), actions.store.end(), DrainsByChoice)) return;
+  std::map<std::string, const Claim*> claims;
+  for (const auto* list : {&snapshot.claims, &actions.store}) {
+    for (const Claim& claim : *list) claims[claim.name] = &claim;
+  }
+  for (const NodePool& pool : snapshot.problem.pools) {
+    int nodes = 0;
+    int draining = 0;
+    bool grew = false;
+    for (const auto& [name, claim] : claims) {
+      if (claim->pool != pool.name) continue;
+      ++nodes;
+      if (!DrainsByChoice(*claim)) continue;
+      ++draining;
+      grew |= seen_draining_.insert(name + absl::FormatTime(claim->phase_since, absl::UTCTimeZone())).second;
+    }
+    const CountOrPercent budget = pool.disruption.budgets.front().nodes;
+    if (grew && draining > (budget.percent ? (nodes * budget.value + 99) / 100 : budget.value)) {
+      Fail(snapshot, pool.name + " is over its budget");
+    }
+  }
+}
+
+void Watchdog::CheckPods(const Snapshot& snapshot, const Actions& actions) {
+  if (actions.placements.empty() && actions.evict.empty()) return;
+  const bool crashed = !actions.events.empty() && actions.events.back().reason == "CRASHED";
+  std::map<std::string, std::pair<int, int>> placed_and_left;
+  for (const PodSet& set : snapshot.problem.pods) {
+    for (const Pod& pod : set.pods) {
+      const std::string name = set.namespace_name + '/' + pod.name;
+      if (set.role != PodRole::kManaged && std::count(actions.evict.begin(), actions.evict.end(), name) > 0) {
+        Fail(snapshot, "evicted " + name + ", which has no controller");
+      }
+      if (set.spec.group.name.empty() || !pod.node.empty()) continue;
+      auto& [placed, left] = placed_and_left[set.spec.group.name];
+      const auto names_it = [&](const Placement& each) { return each.pod == name; };
+      if (std::any_of(actions.placements.begin(), actions.placements.end(), names_it)) {
+        ++placed;
+        placed_.insert(name);
+      }
+      left += placed_.contains(name) ? 0 : 1;
+    }
+  }
+  for (const auto& [group, counts] : placed_and_left) {
+    if (!crashed && counts.first > 0 && counts.second > 0) Fail(snapshot, "placed a part of " + group);
+  }
+}
+
+void Watchdog::Observe(const Snapshot& snapshot, const Actions& actions, FakeProvider& cloud) {
+  if (machines_changed_) CheckMachines(snapshot, cloud);
+  machines_changed_ = !actions.erase.empty();
+  for (const CloudCall& call : actions.calls) {
+    machines_changed_ |= call.kind == CloudCall::Kind::kLaunch;
+    if (call.kind == CloudCall::Kind::kLaunch) CheckLaunch(snapshot, call.launch);
+    if (call.kind == CloudCall::Kind::kTerminate) CheckTermination(snapshot, call.machine_id, cloud);
+  }
+  CheckBudgets(snapshot, actions);
+  CheckPods(snapshot, actions);
+  for (const Event& event : actions.events) {
+    if (event.reason == "SOLVE_FAILED" || event.reason == "CONSOLIDATION_FAILED") Fail(snapshot, event.message);
+  }
+}
+
+void Watchdog::CheckSettled(const Snapshot& snapshot, FakeProvider& cloud) {
+  const size_t machines = cloud.Machines().size();
+  if (machines != snapshot.claims.size() || machines != snapshot.problem.nodes.size()) {
+    Fail(snapshot, "machines, claims and nodes do not pair off");
+  }
+  Problem problem = snapshot.problem;
+  problem.catalog = Catalog::Create(cloud.ListOfferings({}).value()).value();
+  const Plan plan = Solve(problem, {.effort = Effort::kFast}).value();
+  size_t pending = 0;
+  std::map<std::string, std::set<std::string>> zones;
+  for (const PodSet& set : problem.pods) {
+    pending += set.PendingCount();
+    if (set.spec.group.name.empty()) continue;
+    for (const Pod& pod : set.pods) {
+      std::string zone = "(pending)";
+      for (const Node& node : problem.nodes) zone = node.name == pod.node ? node.labels.at(kZoneLabel) : zone;
+      zones[set.spec.group.name].insert(zone);
+    }
+  }
+  if (plan.unschedulable.size() != pending) Fail(snapshot, "a pod that can be placed is still pending");
+  for (const auto& [group, its_zones] : zones) {
+    if (its_zones.size() > 1) Fail(snapshot, group + " is left in part, or in two zones");
+  }
+}
+
+}  // namespace stowage::testing

@@ -1,0 +1,37 @@
+// Checks, step by step, what must hold of a cluster whatever goes wrong. It judges by the cloud's truth and the stored
+// claims, and shares no code with the provisioner.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "stowage/simulator.h"
+
+namespace stowage::testing {
+
+class Watchdog {
+ public:
+  void Observe(const Snapshot& snapshot, const Actions& actions, FakeProvider& cloud);
+  // For a time well after the last fault: all that can be placed is, and machines, claims and nodes pair off.
+  void CheckSettled(const Snapshot& snapshot, FakeProvider& cloud);
+
+  const std::vector<std::string>& faults() const { return faults_; }
+
+ private:
+  void Fail(const Snapshot& snapshot, const std::string& what);
+  void CheckMachines(const Snapshot& snapshot, FakeProvider& cloud);
+  void CheckLaunch(const Snapshot& snapshot, const LaunchRequest& launch);
+  void CheckTermination(const Snapshot& snapshot, const std::string& machine_id, FakeProvider& cloud);
+  void CheckBudgets(const Snapshot& snapshot, const Actions& actions);
+  void CheckPods(const Snapshot& snapshot, const Actions& actions);
+
+  std::vector<std::string> faults_;
+  std::map<std::string, std::string> machine_by_name_;
+  std::set<std::string> seen_draining_;
+  std::set<std::string> placed_;  // groups' pods, even if the cluster lost the write
+  bool machines_changed_ = false;
+};
+
+}  // namespace stowage::testing
