@@ -32,17 +32,27 @@ bool MightGroupThousands(std::string_view text) {
   return first < comma && text[first] != '0' && comma - first <= 3 && end - comma == 4;
 }
 
+// A whole number without what a spreadsheet adds: "4.096", "4 096" and "4096.00" are all "4096". Other text is kept.
+std::string PlainInteger(std::string_view text) {
+  const std::string marked = absl::StrReplaceAll(
+      {text.data(), text.size()}, {{",", "."}, {" ", "."}, {"'", "."}, {"\xC2\xA0", "."}, {"\xE2\x80\xAF", "."}});
+  std::vector<std::string_view> groups = Split(marked, '.');
+  if (groups.size() > 1 && (groups.back() == "0" || groups.back() == "00")) groups.pop_back();
+  std::string digits;
+  for (const std::string_view group : groups) {
+    if (!internal::ParseInteger(group) || (!digits.empty() && group.size() != 3)) return std::string(text);
+    digits += group;
+  }
+  return digits;
+}
+
 // Undoes what spreadsheets do to values. Only for well-known labels: for the user's own, "TRUE" and "1.0" may be meant.
 std::string StandardLabelValue(std::string_view key, std::string_view value) {
   if (key == kArchLabel || key == kOsLabel) return Lower(value);
   if (!key.starts_with("karpenter.")) return std::string(value);
   if (std::string lower = Lower(value); lower == "true" || lower == "false") return lower;
-  const size_t point = value.find_first_not_of("0123456789");
-  if (point > 0 && point < value.size() && (value[point] == '.' || value[point] == ',') && value.size() - point <= 3 &&
-      value.find_first_not_of('0', point + 1) == std::string_view::npos) {
-    value = value.substr(0, point);
-  }
-  return std::string(value);
+  const bool plain = std::all_of(value.begin(), value.end(), absl::ascii_isalnum);
+  return plain ? std::string(value) : PlainInteger(value);
 }
 
 constexpr char kNotALabel[] = " cannot be a label's value: use letters and digits, with - _ or . between them";

@@ -40,12 +40,15 @@ absl::Status ReadTypes(const Table& table, Inventory& inventory) {
   const ShapeColumns shape(cells);
   cells.ReportUnknownColumns(inventory.notes);
   absl::flat_hash_map<std::string, int> lines;
+  std::vector<int> incomplete;
   inventory.instance_types.reserve(table.rows());
   while (cells.NextRow()) {
     InstanceType& type = inventory.instance_types.emplace_back();
     type.name = cells.Name(name, true);
     type.provider = cells.Name(provider, false);
+    if (std::string lower = Lower(type.provider); lower == "aws" || lower == "azure") type.provider = std::move(lower);
     shape.Read(cells, type);
+    if (!type.capacity.Has(kCpu) || !type.capacity.Has(kMemory)) incomplete.push_back(cells.line());
     if (const auto [first, added] = lines.try_emplace(type.name, cells.line()); !added) {
       cells.Fail(name, fmt::format("{} is also on line {}", Quoted(type.name), first->second));
     }
@@ -54,6 +57,11 @@ absl::Status ReadTypes(const Table& table, Inventory& inventory) {
         cells.Fail(column, "more is allocatable than the capacity, " + type.capacity.Get(resource).ToString());
       }
     }
+  }
+  if (!incomplete.empty()) {
+    inventory.notes.push_back(
+        fmt::format("{}: types with no capacity:cpu or no capacity:memory: {}, the first on line {}", table.path(),
+                    incomplete.size(), incomplete.front()));
   }
   return cells.status();
 }
@@ -130,9 +138,10 @@ absl::Status ReadOfferings(const Table& table, Inventory& inventory) {
   absl::flat_hash_map<std::tuple<const InstanceType*, int, int, int, char>, int> line_by_place(table.rows());
   absl::flat_hash_map<std::string_view, int> line_by_id;
   std::vector<int> unpriced;
+  const InstanceType* type = nullptr;
   inventory.offerings.reserve(table.rows());
   while (cells.NextRow()) {
-    const InstanceType* type = types.Find(cells.Text(type_name));
+    if (type == nullptr || type->name != cells.Text(type_name)) type = types.Find(cells.Text(type_name));
     if (type == nullptr) {
       cells.Fail(type_name, fmt::format("{} is not in {}", Quoted(cells.Text(type_name)), kTypesFile));
       break;

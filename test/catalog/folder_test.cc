@@ -71,12 +71,18 @@ TEST_CASE("offerings read the same however a spreadsheet saved them") {
 TEST_CASE("recased headings and reformatted labels keep their meaning") {
   const absl::StatusOr<Inventory> inventory =
       Read(std::string(kHeader) + "m.big,east,,spot,1",
-           "NAME;CAPACITY:CPU;Capacity:Hugepages-2mi;LABEL:KARPENTER.K8S.AWS/CPU;label:Team;label:kubernetes.io/os\n"
-           "m.big;1,5;4 Gi;2.0;1.0;Linux\n");
+           "NAME;CAPACITY:CPU;Capacity:Hugepages-2mi;LABEL:KARPENTER.K8S.AWS/CPU;label:Team;label:kubernetes.io/os;"
+           "label:karpenter.k8s.aws/memory;Provider\n"
+           "m.big;1,5;4 Gi;2.0;1.0;Linux;4.096;AWS\n");
   REQUIRE(inventory.status().ToString() == "OK");
   const InstanceType& type = inventory->instance_types.front();
+  CHECK(type.provider == "aws");
+  CHECK(inventory->notes.at(0).ends_with("no capacity:memory: 1, the first on line 2"));
   CHECK(type.capacity == Resources{{kCpu, Quantity::Millis(1500)}, {"hugepages-2Mi", Quantity::Mebibytes(4096)}});
-  CHECK(type.labels == Labels{{"karpenter.k8s.aws/cpu", "2"}, {"Team", "1.0"}, {kOsLabel, "linux"}});
+  CHECK(type.labels == Labels{{"karpenter.k8s.aws/cpu", "2"},
+                              {"karpenter.k8s.aws/memory", "4096"},
+                              {"Team", "1.0"},
+                              {kOsLabel, "linux"}});
 }
 
 TEST_CASE("a faulty catalog is refused with its place and cause") {
