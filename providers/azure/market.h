@@ -2,8 +2,8 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "providers/azure/arm.h"
@@ -29,7 +29,10 @@ struct PriceKey {
   bool windows = false;
   bool spot = false;
 
-  auto operator<=>(const PriceKey&) const = default;
+  bool operator==(const PriceKey&) const = default;
+  bool operator<(const PriceKey& other) const {
+    return std::tie(size, windows, spot) < std::tie(other.size, other.windows, other.spot);
+  }
 };
 using Prices = std::map<PriceKey, Money>;
 

@@ -91,6 +91,8 @@ Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices&
   Inventory inventory;
   std::map<std::string, std::vector<std::string>> sizes_by_family;
   for (const auto& [name, sku] : skus) {
+    // Whatever the class, so that listings for several classes agree on each quota.
+    sizes_by_family[sku.family].push_back(name);
     if (!Suits(sku, settings, aks)) continue;
     InstanceType type = DescribeSize(sku.size);
     type.capacity[kQuotaCpus] = Quantity::Units(sku.quota_cpus);
@@ -117,7 +119,6 @@ Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices&
     }
     if (inventory.offerings.size() == before) continue;
     inventory.instance_types.push_back(std::move(type));
-    sizes_by_family[sku.family].push_back(name);
   }
   inventory.quotas = QuotasOf(region, allowances, sizes_by_family);
   return inventory;

@@ -73,6 +73,7 @@ TEST_CASE_METHOD(AzureRig, "a node class decides the OS, the price and the room"
   CHECK(catalog->AllocatableOf(windows).Get(kPods) == Quantity::Units(30));
   CHECK(catalog->AllocatableOf(windows).Get(kEphemeralStorage) == *Quantity::Parse("180G"));
   CHECK(catalog->FindOffering(std::string(kArm) + "/win") == nullptr);
+  CHECK((catalog->inventory().quotas == provider().ListOfferings({}).value().quotas));
   CHECK(catalog->FindOffering("Standard_B1s/eastus/eastus-1/on-demand/win") == nullptr);
 
   classes = {{.name = "few", .spec_json = R"({"maxPods": 20})"}};
