@@ -64,8 +64,10 @@ class FirstFitPolicy final : public Provisioner {
     for (const DaemonSet& daemon : problem.daemon_sets) daemons += core::DemandOf(daemon.spec);
     for (const NodePool& pool : problem.pools) {
       std::vector<MachineType>& types = types_.emplace_back();
+      std::set<std::pair<std::string, Money>> seen;  // no pod here tells zones apart
       for (const int at : cluster.Launchable(pool, {})) {
         const Offering& offering = cluster.offering(at);
+        if (!seen.insert({offering.instance_type, offering.price_per_hour}).second) continue;
         types.push_back(
             {&offering, SizeOf(core::ShapeOf(cluster, pool, {}, offering).resources.allocatable - daemons)});
       }

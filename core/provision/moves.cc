@@ -1,5 +1,6 @@
 // Carries out consolidation's steps. Each is checked when it starts, and again between its launch and its drain.
 #include <algorithm>
+#include <tuple>
 
 #include "core/provision/stages.h"
 #include "core/provision/view.h"
@@ -10,6 +11,7 @@ namespace {
 
 // Each start checks the whole cluster, and pending pods should not wait behind a long queue of them.
 constexpr int kStartsPerTurn = 8;
+constexpr absl::Duration kSearchAgainAfter = absl::Hours(1);
 
 bool MustGo(const Claim& claim) {
   return claim.cause == RemovalCause::kDeleting || claim.cause == RemovalCause::kInterrupted ||
@@ -156,13 +158,31 @@ void Advance(Turn& turn, Move& move) {
   if (may_drain && !move.draining && turn.Due(move.next_check)) BeginDrain(turn, move);
 }
 
+auto AllButTime(const Problem& p) {
+  return std::tie(p.catalog, p.nodes, p.pods, p.pools, p.daemon_sets, p.node_classes, p.overlays, p.quotas, p.sold_out,
+                  p.pod_disruption_budgets, p.namespace_labels, p.home_region, p.policy, p.settings);
+}
+
+// Whether the same cluster would give no savings later either.
+bool IsFinal(const Consolidation& result) {
+  return result.steps.empty() && result.plan.status != PlanStatus::kStopped &&
+         std::none_of(result.kept.begin(), result.kept.end(), [](const KeptNode& kept) {
+           return kept.reason == "CONSOLIDATE_AFTER" || kept.reason == "BUDGET";
+         });
+}
+
 void AskForSteps(Turn& turn, bool seek_savings) {
   State& state = turn.state;
   ConsolidateOptions options = turn.options.consolidate;
-  options.seek_savings &= seek_savings;
-  absl::StatusOr<Consolidation> result = Consolidate(ViewForMoving(turn), options);
+  Problem view = ViewForMoving(turn);
+  // The search for savings is the costly part, and a cluster that has not changed has none that the last one missed.
+  const bool searched =
+      turn.now < state.searched.now + kSearchAgainAfter && AllButTime(view) == AllButTime(state.searched);
+  options.seek_savings &= seek_savings && !searched;
+  absl::StatusOr<Consolidation> result = Consolidate(view, options);
   state.next_rescue = turn.now + turn.options.retry_interval;
   if (!result.ok()) return turn.Warn("CONSOLIDATION_FAILED", "", result.status().ToString());
+  if (options.seek_savings && IsFinal(*result)) state.searched = std::move(view);
   state.queue.assign(std::move_iterator(result->steps.begin()), std::move_iterator(result->steps.end()));
   for (const KeptNode& kept : result->kept) {
     const Host& host = *turn.FindHost(kept.node);

@@ -85,6 +85,7 @@ struct State {
   absl::Time next_retry = absl::InfinitePast();
   bool solve_now = false;
 
+  Problem searched;  // the last view that had no savings
   std::deque<Step> queue;
   std::list<Move> moves;
   std::vector<Transfer> vacancies;              // of pods that have left

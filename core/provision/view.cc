@@ -167,7 +167,7 @@ Problem ViewForMoving(Turn& turn, const Move* undone) {
     }
     // Expiry and ill health override `do_not_disrupt`, so another's node must show neither.
     node.do_not_disrupt = true;
-    node.created = turn.now;
+    node.created = absl::InfinitePast();
     node.drifted = false;
     if (!host.TakesPods()) {
       node.state = NodeState::kReady;

@@ -30,6 +30,20 @@ TEST_CASE("an underused node is replaced before it is drained, within the pods' 
   CHECK(rig.report.pending_max == absl::Seconds(61));  // so no successor waited at all
 }
 
+TEST_CASE("a saving that only waits for time to pass is found, though nothing else changes") {
+  Rig rig;
+  Shrink(rig);
+  DisruptionPolicy& policy = rig.problem.pools[0].disruption;
+  if (GENERATE(true, false)) {
+    policy.consolidate_after = absl::Minutes(6);
+  } else {
+    policy.budgets.push_back({.nodes = {0}, .schedule = "0 0 * * *", .duration = absl::Minutes(11)});
+  }
+  rig.Run();
+  CHECK(rig.report.samples[2].launches == 1);
+  CHECK(rig.end.price_per_hour == Dollars("0.19"));
+}
+
 TEST_CASE("a step is called off if the cluster has changed by the time that its nodes are up") {
   Rig rig;
   Shrink(rig);

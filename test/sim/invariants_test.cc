@@ -26,7 +26,7 @@ class StormMaker {
     scenario_.call_delay = absl::Seconds(Pick(0, 5));
     if (Pick(0, 3) == 0) scenario_.hidden = {{kMemory, Amount("1Gi")}};
     ProvisionerOptions& options = scenario_.provisioner;
-    options.consolidation_interval = absl::Minutes(2);
+    options.consolidation_interval = absl::Minutes(3);
     options.machines_interval = options.retry_interval = absl::Minutes(1);
     options.interruptions_interval = absl::Seconds(30);
     options.registration_timeout = absl::Minutes(5);
