@@ -224,6 +224,7 @@ class Validator {
     // A plan names the commitment that a node takes.
     NotEmpty("name", quota.name);
     if (!commitments_.insert(quota.name).second) Fail("name", "is used by two commitments");
+    if (quota.per_pod > Quantity()) Fail("per_pod", "cannot be set on a commitment, which is for whole nodes");
     AtLeast("discount.scale", quota.discount->scale, 0);
   }
 

@@ -155,6 +155,7 @@ void AddRandomTerms(Dice& dice, Problem& problem) {
     if (dice.Use(kWithQuotas, 70)) problem.quotas.push_back(RandomQuota(dice, problem, std::string("quota-") + name));
     if (dice.Use(kWithCommitments, 70)) {
       Quota& deal = problem.quotas.emplace_back(RandomQuota(dice, problem, std::string("deal-") + name));
+      deal.per_pod = Quantity();
       deal.discount = PriceChange{.scale = dice.OneOf({0, 400'000, 700'000})};
     }
     if (dice.Use(kWithOverlays, 70)) {

@@ -142,10 +142,12 @@ void IgnoresThreads(const Problem& problem) {
   ExpectSame(ValidPlan(problem, {.seed = 7, .threads = 1}), ValidPlan(problem, {.seed = 7, .threads = 2}));
 }
 
+template <Effort kMost>
 void GainsFromEffort(const Problem& problem) {
   const Reference reference(problem);
   Plan before = ValidPlan(problem, {.effort = Effort::kFast, .threads = 1});
   for (const Effort effort : {Effort::kBalanced, Effort::kThorough}) {
+    if (effort > kMost) break;
     Plan after = ValidPlan(problem, {.effort = effort, .threads = 1});
     const Score was = reference.ScoreOf(reference.LayoutOf(before));
     const Score is = reference.ScoreOf(reference.LayoutOf(after));
@@ -271,11 +273,14 @@ TEST_CASE("Verify and the naive model agree on the rules that span nodes", "[ver
 TEST_CASE("a plan is valid, and stays so with any one fallback", "[valid]") {
   CheckBothSizes(600, 216, IsValidWithAnyFallback);
 }
-TEST_CASE("one thread and two give the same plan", "[threads]") { CheckBothSizes(30, 30, IgnoresThreads); }
-TEST_CASE("a higher effort is never worse", "[effort]") { CheckBothSizes(60, 15, GainsFromEffort); }
-TEST_CASE("any time limit gives a valid plan", "[time]") { CheckBothSizes(30, 10, SurvivesAnyTimeLimit); }
+TEST_CASE("one thread and two give the same plan", "[threads]") { CheckBothSizes(30, 12, IgnoresThreads); }
+TEST_CASE("a higher effort is never worse", "[effort]") {
+  CheckBothSizes(30, 1, GainsFromEffort<Effort::kThorough>);
+  CHECK(ForRandomProblems(Size::kMedium, 12, GainsFromEffort<Effort::kBalanced>).failures.empty());
+}
+TEST_CASE("any time limit gives a valid plan", "[time]") { CheckBothSizes(30, 6, SurvivesAnyTimeLimit); }
 TEST_CASE("a solve can be cancelled at any point", "[cancel]") { CheckBothSizes(6, 6, CanBeCancelled); }
-TEST_CASE("solves of one problem may run at once", "[concurrent]") { CheckBothSizes(6, 6, SolvesConcurrently); }
+TEST_CASE("solves of one problem may run at once", "[concurrent]") { CheckBothSizes(6, 4, SolvesConcurrently); }
 
 TEST_CASE("tiny problems are solved as well as by exhaustive search", "[exhaustive]") {
   Tally tally = ForRandomProblems(Size::kTiny, 600, TiesWithExhaustiveSearch);

@@ -73,6 +73,8 @@ TEST_CASE("a malformed problem is refused by object and field") {
        }},
       {"quota deal: name is used by two commitments",
        [](Scenario& s) { s.problem.quotas.assign(2, {.name = "deal", .discount = PriceChange()}); }},
+      {"quota deal: per_pod cannot be set on a commitment",
+       [](Scenario& s) { s.problem.quotas = {{.name = "deal", .per_pod = Amount("1"), .discount = PriceChange()}}; }},
       {"policy: max_spot_type_percent is 101", [](Scenario& s) { s.problem.policy.max_spot_type_percent = 101; }},
   };
   for (const auto& [start, spoil] : cases) {
