@@ -51,7 +51,7 @@ class ScratchFile {
 
 TEST_CASE("bad usage and bad input end in 2, with the cause on standard error") {
   const auto [words, cause] = GENERATE(table<Words, std::string>({
-      {{}, "Subcommands"},
+      {Words(), "Subcommands"},
       {{"plna"}, "plna"},
       {{"plan"}, "--filename is required"},
       {{"verify", "-f", kWeb}, "--plan is required"},
@@ -99,7 +99,7 @@ TEST_CASE("each flag reaches the plan") {
       "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: "
       "{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [east-b]}]}}]}}");
   const auto [flags, price, exit_code] = GENERATE(table<Words, std::string, int>({
-      {{}, "0.1", 0},
+      {Words(), "0.1", 0},
       {{"--region", "west"}, "0.2", 0},
       {{"--impaired-zone", "east-a"}, "0.11", 0},
       {{"--impaired-zone", "east-a", "--impaired-zone", "east-b"}, "0", 3},
