@@ -45,5 +45,6 @@ class Command {
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
+std::unique_ptr<Command> MakeConsolidateCommand();
 
 }  // namespace stowage::cli

@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "absl/time/clock.h"
+#include "cli/consolidation_output.h"
+#include "cli/input.h"
+#include "cli/plan_io.h"
+#include "cli/solving.h"
+
+namespace stowage::cli {
+namespace {
+
+// What a dump leaves out cannot hold a node back, so the savings come out too high.
+void WarnOfMissingKinds(const Input& input, const Console& console) {
+  if (!input.kinds) return;
+  const auto lacks = [&](const char* kind) { return !input.kinds->contains(kind); };
+  if (lacks("Node")) return console.Warn("the input has no Node, so there is nothing to consolidate");
+  if (input.problem.pools.empty()) console.Warn("the input has no NodePool, and only a pool's nodes are removed");
+  if (lacks("PodDisruptionBudget")) console.Warn("the input has no PodDisruptionBudget, so none guards its pods");
+  if (lacks("DaemonSet")) console.Warn("the input has no DaemonSet, so new nodes keep no room for daemon pods");
+  for (const char* kind : {"PersistentVolumeClaim", "PersistentVolume"}) {
+    if (lacks(kind))
+      return console.Warn(fmt::format("the input has no {}, so the zones of volumes are not known", kind));
+  }
+}
+
+class ConsolidateCommand final : public Command {
+ public:
+  Usage Describe() override {
+    const auto set_charge = [this](const std::string& text) {
+      const std::optional<Money> charge = Money::Parse(text);
+      if (!charge || *charge < Money()) return absl::InvalidArgumentError("an amount of dollars, such as 0.001");
+      options_.eviction_charge = *charge;
+      return absl::OkStatus();
+    };
+    const Flags own = {
+        SwitchFlag("--ignore-budgets", "Lift the pools' disruption budgets, to see all that could be saved",
+                   options_.ignore_budgets),
+        {"--eviction-charge", "DOLLARS",
+         fmt::format("What each eviction must save an hour (default: {})", options_.eviction_charge.ToString()),
+         set_charge},
+        IntegerFlag(
+            "--min-saving",
+            fmt::format("And what percent of the drained nodes' price (default: {})", options_.min_saving_percent), 0,
+            100, [this](int64_t percent) { options_.min_saving_percent = static_cast<int>(percent); }),
+        OutputFlag(format_),
+    };
+    return {"consolidate", "Choose the nodes to give back or replace, and say why the others stay",
+            Join({input_.Describe(), solve_.Describe(), own})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    Stats stats;
+    const absl::StatusOr<Input> input = LoadInput(input_, console, stats, absl::Now());
+    if (!input.ok()) return input.status();
+    WarnOfMissingKinds(*input, console);
+    absl::StatusOr<Consolidation> result;
+    RunSolve(solve_, console, stats, [&](const SolveOptions& options) {
+      ConsolidateOptions all = options_;
+      all.solve = options;
+      result = Consolidate(input->problem, all);
+    });
+    if (!result.ok()) return result.status();
+    AddCatalogNotes(input->problem, result->plan);
+
+    const Stopwatch writing;
+    console.out << (IsDocument(format_) ? ConsolidationDocument(*result, format_)
+                                        : ConsolidationTable(*result, format_ == Format::kWide));
+    stats.AddTime("write", writing.elapsed());
+    stats.AddCount("new_nodes", std::ssize(result->plan.nodes));
+    stats.AddCount("removed_nodes", std::ssize(result->plan.remove_nodes));
+    stats.AddCount("steps", std::ssize(result->steps));
+    if (solve_.stats) console.err << stats.ToString();
+    return ExitCodeOf(result->plan);
+  }
+
+ private:
+  InputFlags input_;
+  SolveFlags solve_;
+  ConsolidateOptions options_;
+  Format format_ = Format::kTable;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeConsolidateCommand() { return std::make_unique<ConsolidateCommand>(); }
+
+}  // namespace stowage::cli

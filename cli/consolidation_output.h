@@ -1,0 +1,16 @@
+// A consolidation as a table or a document.
+#pragma once
+
+#include <string>
+
+#include "cli/output.h"
+#include "stowage/consolidate.h"
+
+namespace stowage::cli {
+
+// The steps, why nodes stay, the plan and the saving. Unless `wide`, long lists are cut short.
+std::string ConsolidationTable(const Consolidation& result, bool wide);
+// The plan's keys, and then "steps" and "keptNodes".
+std::string ConsolidationDocument(const Consolidation& result, Format format);
+
+}  // namespace stowage::cli
