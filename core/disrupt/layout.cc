@@ -246,7 +246,9 @@ void Layout::Apply(Move move) {
     machine.changed_at = machine.planned ? machine.changed_at : moves_;
     while (!machine.tenants.empty()) Shift(machine.tenants.back(), kNowhere);
   }
-  for (const auto& [tenant, machine] : move.shifts) Shift(tenant, machine);
+  for (const auto& [tenant, machine] : move.shifts) {
+    Shift(tenant, machine >= 0 ? machine : static_cast<int>(first_launch_) + ~machine);
+  }
 }
 
 bool Layout::WasAlive(int machine) const {

@@ -76,7 +76,7 @@ struct Machine {
 struct Move {
   std::vector<std::pair<int, RemovalCause>> removals;
   std::vector<PlannedNode> launches;
-  // A tenant and its machine. Launches are numbered on from the machines so far.
+  // A tenant and its machine, or for launch i, ~i: other moves may take machine numbers before this one is applied.
   std::vector<std::pair<int, int>> shifts;
 };
 

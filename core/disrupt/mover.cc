@@ -11,14 +11,13 @@ namespace {
 
 // Reads a plan into a move. `tenant_of` and `machine_of` take the plan's names.
 template <typename TenantOf, typename MachineOf>
-void ReadPlan(Plan& plan, int first_launch, TenantOf tenant_of, MachineOf machine_of, Move& move,
-              std::map<int, Refusal>& refusals) {
+void ReadPlan(Plan& plan, TenantOf tenant_of, MachineOf machine_of, Move& move, std::map<int, Refusal>& refusals) {
   const auto shift = [&](const auto& entry, int machine) {
     for (const std::string& pod : entry.pods) move.shifts.emplace_back(tenant_of(pod), machine);
     for (const std::string& pod : entry.headroom) move.shifts.emplace_back(tenant_of(pod), machine);
   };
   for (const Assignment& each : plan.existing_nodes) shift(each, machine_of(each.node));
-  for (const PlannedNode& node : plan.nodes) shift(node, first_launch++);
+  for (int launch = 0; launch < std::ssize(plan.nodes); ++launch) shift(plan.nodes[launch], ~launch);
   for (Refusal& refusal : plan.unschedulable) refusals[tenant_of(refusal.pod)] = refusal;
   move.launches = std::move(plan.nodes);
 }
@@ -43,8 +42,14 @@ std::optional<Plan> Mover::Solved(const Problem& problem, Effort effort) {
   options.time_limit = std::max(deadline_->left(), absl::ZeroDuration());
   options.on_progress = nullptr;
   absl::StatusOr<Plan> plan = Solve(problem, options);
-  status_.Update(plan.status());
-  return plan.ok() ? std::optional(*std::move(plan)) : std::nullopt;
+  if (plan.ok()) return *std::move(plan);
+  // One batch that trips the solver must not keep the cluster from all other savings.
+  if (!absl::IsInternal(plan.status()) || &problem == &layout_->problem()) {
+    status_.Update(plan.status());
+  } else if (!std::exchange(has_skipped_, true)) {
+    warnings_.push_back("some nodes were passed over: " + std::string(plan.status().message()));
+  }
+  return std::nullopt;
 }
 
 void Mover::PlacePending() {
@@ -62,7 +67,7 @@ void Mover::PlacePending() {
   for (const Node& node : layout_->problem().nodes) machine_named.try_emplace(node.name, std::ssize(machine_named));
   Move move;
   ReadPlan(
-      *plan, static_cast<int>(layout_->machines().size()), [&](const std::string& pod) { return tenant_named.at(pod); },
+      *plan, [&](const std::string& pod) { return tenant_named.at(pod); },
       [&](const std::string& node) { return machine_named.at(node); }, move, refusals_);
   warnings_ = std::move(plan->warnings);
   layout_->Apply(std::move(move));
@@ -100,8 +105,8 @@ Mover::Proposal Mover::Propose(const std::vector<int>& batch, const std::vector<
     return static_cast<int>(internal::ParseInteger(pod.substr(pod.rfind('/') + 1)).value_or(0));
   };
   ReadPlan(
-      *plan, static_cast<int>(layout_->machines().size()), tenant_of,
-      [&](const std::string& node) { return sub.machine_named.at(node); }, proposal.move, proposal.refusals);
+      *plan, tenant_of, [&](const std::string& node) { return sub.machine_named.at(node); }, proposal.move,
+      proposal.refusals);
   return proposal;
 }
 

@@ -47,7 +47,7 @@ class Mover {
 
   // The cause under which the machine would count against its pool's budgets.
   RemovalCause CauseOf(int machine) const;
-  // The first error of any solve. After one, nothing more is tried.
+  // The error that ended the search, if any. After one, nothing more is tried.
   const absl::Status& status() const { return status_; }
   bool halted() const { return !status_.ok() || deadline_->passed(); }
   // Grows with the size of each solve, the same on any machine.
@@ -81,6 +81,7 @@ class Mover {
   Strain strain_;
   Inspector inspector_;
   absl::Status status_;
+  bool has_skipped_ = false;
   int64_t work_ = 0;
   std::map<int, Refusal> refusals_;  // by tenant
   std::vector<std::string> warnings_;
