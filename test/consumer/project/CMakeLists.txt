@@ -21,5 +21,6 @@ list(REMOVE_ITEM libraries stowage::model)
 
 add_executable(embed ${EXAMPLES}/embed.cc ${PROJECT_BINARY_DIR}/headers.cc)
 target_link_libraries(embed PRIVATE ${libraries})
-list(JOIN libraries "," whole)
-set_target_properties(embed PROPERTIES LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${whole}")
+# Not CMake's WHOLE_ARCHIVE feature, under which an archive that is listed twice is loaded twice.
+list(TRANSFORM libraries REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
+target_link_options(embed PRIVATE LINKER:--whole-archive ${archives} LINKER:--no-whole-archive)
