@@ -1,7 +1,7 @@
 // Replays Alibaba's 2025 GPU trace (disaggregated_DLRM_trace.csv of github.com/alibaba/clusterdata) under Stowage's
 // provisioner and under a model of first-fit with one-replacement consolidation.
 //
-//   trace_replay TRACE.csv CATALOG_DIR|built-in DAYS ONE_APP_IN [FIRST_APP]
+//   trace_replay TRACE.csv CATALOG_DIR|built-in DAYS ONE_APP_IN [FIRST_APP [MIN_SAVING_PERCENT]]
 //
 // It takes the first DAYS days of every ONE_APP_IN-th app, in the order in which the file first names them. An instance
 // asks for its CPU, memory and GPUs, and keeps its app's cap per node; disk and RDMA are left out.
@@ -51,6 +51,7 @@ absl::StatusOr<Scenario> EmptyScenario(const std::string& catalog_folder, int da
                           .spec = {.requests = {{kCpu, Quantity::Millis(250)}, {kMemory, Quantity::Mebibytes(384)}},
                                    .tolerations = {Toleration()}}}};
   ProvisionerOptions& options = scenario.provisioner;
+  options.solve = ProvisionerOptions().solve;  // buys at the provisioner's own effort, not the simulator's lower one
   options.consolidation_interval = absl::Minutes(10);
   // Nothing here changes a price or takes a machine, so polling would only cost time.
   options.offerings_interval = options.machines_interval = options.interruptions_interval = absl::Hours(24);
@@ -131,14 +132,19 @@ absl::Status Replay(std::string_view name, const Scenario& scenario, SimulationO
 
 absl::Status Run(const std::vector<std::string>& arguments) {
   Sampling sampling;
-  if (arguments.size() < 4 || arguments.size() > 5 || !absl::SimpleAtoi(arguments[2], &sampling.days) ||
-      !absl::SimpleAtoi(arguments[3], &sampling.one_app_in) ||
-      (arguments.size() == 5 && !absl::SimpleAtoi(arguments[4], &sampling.first_app)) || sampling.first_app < 0 ||
-      sampling.first_app >= sampling.one_app_in) {
-    return absl::InvalidArgumentError("usage: trace_replay TRACE.csv CATALOG_DIR|built-in DAYS ONE_APP_IN [FIRST_APP]");
+  int min_saving_percent = ConsolidateOptions().min_saving_percent;
+  int* const numbers[] = {&sampling.days, &sampling.one_app_in, &sampling.first_app, &min_saving_percent};
+  bool usable = arguments.size() >= 4 && arguments.size() <= 6;
+  for (size_t i = 2; usable && i < arguments.size(); ++i) {
+    usable = absl::SimpleAtoi(arguments[i], numbers[i - 2]) && *numbers[i - 2] >= 0;
+  }
+  if (!usable || sampling.first_app >= sampling.one_app_in) {
+    return absl::InvalidArgumentError(
+        "usage: trace_replay TRACE.csv CATALOG_DIR|built-in DAYS ONE_APP_IN [FIRST_APP [MIN_SAVING_PERCENT]]");
   }
   absl::StatusOr<Scenario> scenario = EmptyScenario(arguments[1], sampling.days);
   if (!scenario.ok()) return scenario.status();
+  scenario->provisioner.consolidate.min_saving_percent = min_saving_percent;
   if (absl::Status status = AddTrace(arguments[0], sampling, *scenario); !status.ok()) return status;
   fmt::print("{:<18}{:>14}{:>10}{:>8}{:>11}{:>10}{:>8}{:>9}\n", "policy", "cost ($)", "median s", "p99 s", "evictions",
              "launches", "pods", "pending");
