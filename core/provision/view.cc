@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/disrupt/budgets.h"
 #include "core/provision/allowance.h"
 
 namespace stowage::provision {
@@ -158,6 +159,11 @@ Problem ViewForBuying(Turn& turn, const std::set<std::string>& wanted) { return 
 
 Problem ViewForMoving(Turn& turn, const Move* undone) {
   Problem view = View(turn, {}, undone);
+  // Pending pods are left out of the view, but they still use up their disruption budgets.
+  const disrupt::PodBudgets budgets(turn.problem);
+  for (int i = 0; i < std::ssize(view.pod_disruption_budgets); ++i) {
+    view.pod_disruption_budgets[i].disruptions_allowed = static_cast<int>(budgets.Allowed(i));
+  }
   const std::set<const Host*> awaited = AwaitedHosts(turn);
   for (Node& node : view.nodes) {
     const Host& host = *turn.FindHost(node.name);

@@ -73,7 +73,8 @@ struct Claim {
 
 struct Snapshot {
   // The cluster as it is. Give only nodes that have registered, and only pods' real nodes. `catalog` and `now` are
-  // ignored. Nodes without a claim take pods and count against limits, but are never removed.
+  // ignored. Nodes without a claim take pods and count against limits, but are never removed. NodeState::kDeleting
+  // asks for a node's removal, so a cordon alone is no reason to give it.
   Problem problem;
   // As stored. They may lag behind the writes, but a Provisioner's first snapshot must be up to date.
   std::vector<Claim> claims;

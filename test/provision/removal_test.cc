@@ -44,6 +44,16 @@ TEST_CASE("a saving that only waits for time to pass is found, though nothing el
   CHECK(rig.end.price_per_hour == Dollars("0.19"));
 }
 
+TEST_CASE("no replacement is bought while a pending pod uses up the budget of those that would move") {
+  Rig rig;
+  Shrink(rig);
+  rig.problem.pods.push_back(Pods("huge").Cpu("100").Label("app", "web"));
+  rig.problem.pod_disruption_budgets = {{.name = "web", .selector = App("web"), .max_unavailable = CountOrPercent{1}}};
+  rig.Run();
+  CHECK(rig.end.launches == 1);
+  CHECK(rig.Count("DRAINING") == 0);
+}
+
 TEST_CASE("a step is called off if the cluster has changed by the time that its nodes are up") {
   Rig rig;
   Shrink(rig);
