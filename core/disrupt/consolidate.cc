@@ -1,5 +1,6 @@
 #include "stowage/consolidate.h"
 
+#include "core/disrupt/reuse.h"
 #include "core/disrupt/search.h"
 #include "core/disrupt/steps.h"
 #include "core/verify/check.h"
@@ -71,6 +72,7 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
   if (options.solve.cancellation.cancelled()) return absl::CancelledError("the consolidation was cancelled");
   if (!mover.status().ok()) return mover.status();
   const bool stopped = deadline.passed();
+  if (!wary) ReuseRemovedNodes(layout);
   Checked checked = AssembleAndCheck(layout, ties, mover);
   if (!checked.violations.empty()) return checked;
   AddBindOrders(cluster, ties, checked.result);

@@ -251,6 +251,30 @@ void Layout::Apply(Move move) {
   }
 }
 
+void Layout::Revive(int removed, int planned, const std::vector<int>& residents) {
+  alive_.reset();
+  Machine& unbought = machines_[planned];
+  for (const int resident : residents) {
+    const Tenant& tenant = tenants_[resident];
+    if (tenant.movable && tenant.machine != planned) {
+      const auto can_swap = [&](int other) {
+        return tenants_[other].workload == tenant.workload && tenants_[other].origin != removed;
+      };
+      Shift(*std::find_if(unbought.tenants.begin(), unbought.tenants.end(), can_swap), tenant.machine);
+    }
+    Shift(resident, removed);
+  }
+  while (!unbought.tenants.empty()) {
+    Shift(unbought.tenants.back(), tenants_[unbought.tenants.back()].movable ? removed : kNowhere);
+  }
+  unbought.alive = false;
+  machines_[removed].alive = true;
+  machines_[removed].note = {"NO_SAVING", "its replacement would be a node of the same kind"};
+  budgets_[IndexOf(machines_[removed].pool)].Count(machines_[removed].cause, -1);
+  for (const int tenant : shifted_) tenants_[tenant].was = tenants_[tenant].machine;
+  shifted_.clear();
+}
+
 bool Layout::WasAlive(int machine) const {
   if (static_cast<size_t>(machine) >= first_launch_) return false;
   return machines_[machine].alive || std::find(removed_.begin(), removed_.end(), machine) != removed_.end();

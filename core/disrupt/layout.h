@@ -112,6 +112,9 @@ class Layout {
   void Apply(Move move);
   void Commit();
   void Undo();
+  // Keeps a removed node in the place of a new one that gets, among others, a pod of the same workload for each of
+  // `residents`, the tenants that really run on it. Not during a move.
+  void Revive(int removed, int planned, const std::vector<int>& residents);
   // Of the move in hand.
   const std::vector<int>& shifted() const { return shifted_; }
   const std::vector<int>& removed() const { return removed_; }

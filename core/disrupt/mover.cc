@@ -75,12 +75,19 @@ void Mover::PlacePending() {
 }
 
 bool Mover::PlaceRefused() {
-  if (refusals_.empty() || halted()) return false;
+  const auto is_short = [&](const NodePool& pool) {
+    const auto counts = [&](int at) {
+      return layout_->machines()[at].pool == &pool && layout_->machines()[at].node->state != NodeState::kDeleting;
+    };
+    return pool.replicas && std::count_if(layout_->Alive().begin(), layout_->Alive().end(), counts) < *pool.replicas;
+  };
+  const std::vector<NodePool>& pools = layout_->cluster().pools();
+  if ((refusals_.empty() && std::none_of(pools.begin(), pools.end(), is_short)) || halted()) return false;
   std::vector<int> pending;
   pending.reserve(refusals_.size());
   for (const auto& [tenant, refusal] : refusals_) pending.push_back(tenant);
   Proposal proposal = Propose({}, pending, layout_->options().solve.effort, false);
-  if (proposal.move.shifts.empty()) return false;
+  if (proposal.move.shifts.empty() && proposal.move.launches.empty()) return false;
   // The inspector must see the refusals that go with the move.
   refusals_.swap(proposal.refusals);
   if (!Carry(std::move(proposal.move), true)) return true;
@@ -91,7 +98,7 @@ bool Mover::PlaceRefused() {
 Mover::Proposal Mover::Propose(const std::vector<int>& batch, const std::vector<int>& pending, Effort effort,
                                bool alone) {
   Proposal proposal;
-  bool tops_up = false;
+  bool tops_up = batch.empty();
   for (const int machine : batch) {
     proposal.move.removals.emplace_back(machine, CauseOf(machine));
     tops_up = tops_up || layout_->machines()[machine].pool->replicas;

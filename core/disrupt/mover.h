@@ -39,7 +39,7 @@ class Mover {
 
   // Places the pods that are pending in the problem, and tops static pools up.
   void PlacePending();
-  // Tries again for those that found no place. Returns whether any did now.
+  // Tries again for those that found no place, and for static pools that are short. Returns whether it got further.
   bool PlaceRefused();
   // Returns whether any of the machines went. Those that are due to go need save nothing, and come in batches of their
   // own. The batch is cut down, from its end, to the pools' budgets.

@@ -282,6 +282,25 @@ TEST_CASE("a static pool sheds its surplus and replaces what has drifted") {
   CHECK(result.plan.nodes.size() == 1);
 }
 
+TEST_CASE("a static pool is topped up once a removal frees its quota") {
+  Problem problem = RunningCluster({0});
+  problem.pools.push_back(Pool("fixed").Edit([](NodePool& pool) { pool.replicas = 1; }));
+  problem.quotas = {{.name = "machines", .amount = Amount("1"), .counts_running = true}};
+  const Consolidation result = Consolidated(problem);
+  REQUIRE(result.steps.size() == 2);
+  CHECK(result.steps[0].plan.remove_nodes == Names{"n0"});
+  CHECK(result.steps[1].plan.nodes.at(0).pool == "fixed");
+}
+
+TEST_CASE("no node is given back only to buy its like") {
+  Problem problem = RunningCluster({2});
+  problem.pools[0].requirements.push_back(In(kZoneLabel, {"east-a"}));
+  AddNode(problem, "gen.2");
+  const Consolidation result = Consolidated(problem);
+  CHECK(result.plan.remove_nodes == Names{"n0"});
+  CHECK(result.plan.nodes.empty());
+}
+
 TEST_CASE("pending pods are placed or refused along the way") {
   Problem problem = RunningCluster({2});
   problem.pods.push_back(Pods("new", 2).Memory("4Gi"));
