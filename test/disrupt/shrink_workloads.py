@@ -119,8 +119,8 @@ def check(args: argparse.Namespace, name: str, folder: Path) -> list[str]:
     excess = result["clusterPriceAfter"] / fresh - 1
     evictions = sum(len(node["pods"]) for node in result["nodes"] + result["existingNodes"])
     print(
-        f"{name}: {result['clusterPriceBefore']:.2f} to {result['clusterPriceAfter']:.2f} an hour, {excess:+.1%} against"
-        f" a fresh plan; removes {len(result['removeNodes'])} nodes, launches {len(result['nodes'])}, evicts"
+        f"{name}: {result['clusterPriceBefore']:.2f} to {result['clusterPriceAfter']:.2f} an hour, {excess:+.1%}"
+        f" against a fresh plan; removes {len(result['removeNodes'])} nodes, launches {len(result['nodes'])}, evicts"
         f" {evictions} of {len(cluster.homes)} pods in {len(result['steps'])} steps; {seconds:.1f} s"
     )
     faults = {
