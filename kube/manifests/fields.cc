@@ -107,6 +107,15 @@ void WarnOfNearMisses(Value map, Words read) {
   }
 }
 
+std::string ReadName(Value name, std::string_view fallback) {
+  constexpr size_t kLongest = 253;
+  const std::string_view text = name.Text();
+  if (text.size() > kLongest || text.find('/') != std::string_view::npos || Printable(text) != text) {
+    name.FailExpecting("a name of up to 253 characters, with no slash or control character");
+  }
+  return std::string(text.empty() ? fallback : text);
+}
+
 std::string_view CanonicalKey(std::string_view key) {
   for (const auto& [alias, stable] : kLabelAliases) {
     if (alias == key) return stable;

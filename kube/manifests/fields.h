@@ -56,6 +56,9 @@ void WarnOfUnknownFields(Value map, Words known);
 // For a map with many fields that do not matter here: warns only of what looks like one that does.
 void WarnOfNearMisses(Value map, Words read);
 
+// A name that is fit for a plan, which writes "namespace/name" and is read in terminals.
+std::string ReadName(Value name, std::string_view fallback = {});
+
 // The stable name of a node label that has older or driver-specific ones.
 std::string_view CanonicalKey(std::string_view key);
 // Adds each label under its stable name too, unless that is set.

@@ -92,16 +92,6 @@ void WarnOfSkipped(Value object, const Meta& meta) {
   if (meta.group == "stowage.dev") object["kind"].Warn("is not known, so the object is skipped");
 }
 
-// Plans write "namespace/name", and people read them in terminals.
-std::string ReadName(Value name, std::string_view fallback = {}) {
-  constexpr size_t kLongest = 253;
-  const std::string_view text = name.Text();
-  if (text.size() > kLongest || text.find('/') != std::string_view::npos || Printable(text) != text) {
-    name.FailExpecting("a name of up to 253 characters, with no slash or control character");
-  }
-  return std::string(text.empty() ? fallback : text);
-}
-
 }  // namespace
 
 bool Dispatcher::TakeItem(Value item, Value list) {

@@ -102,7 +102,7 @@ ResourceRule ReadResourceRule(Value entry) {
 PodSet ReadHeadroomPods(Value entry, const NodePool& pool, size_t index) {
   WarnOfUnknownFields(entry, {"name", "replicas", "requests", "nodeSelector"});
   // No real namespace has a dot in its name.
-  PodSet set{.name = fmt::format("{}.{}", pool.name, entry["name"].Text(std::to_string(index))),
+  PodSet set{.name = fmt::format("{}.{}", pool.name, ReadName(entry["name"], std::to_string(index))),
              .namespace_name = "stowage.headroom",
              .replicas = entry["replicas"].Int(1, 0, kMaxReplicas),
              .spec = {.requests = ReadRequests(entry["requests"].Required()),

@@ -8,6 +8,15 @@
 namespace stowage::document {
 namespace {
 
+constexpr char kHardSpaceHint[] =
+    "a non-breaking space, as text from a web page has, stands where YAML needs a plain one";
+
+// YAML takes it for a letter, so the line would mean something else.
+bool HasMisplacedHardSpace(std::string_view text) {
+  const size_t at = text.find("\u00A0");
+  return at == 0 || (at != std::string_view::npos && (text[at - 1] == ':' || (at == 1 && text[0] == '-')));
+}
+
 std::string_view View(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
 
 void AddScalar(const yaml_event_t& event, int line, Builder& builder) {
@@ -17,6 +26,7 @@ void AddScalar(const yaml_event_t& event, int line, Builder& builder) {
   if (scalar.style == YAML_PLAIN_SCALAR_STYLE && View(scalar.tag) != YAML_STR_TAG) {
     const bool null = text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL";
     type = null ? NodeType::kNull : NodeType::kPlain;
+    if (HasMisplacedHardSpace(text)) builder.Fail(line, kHardSpaceHint);
   }
   builder.Scalar(type, builder.Keep(text), line, View(scalar.anchor));
 }
@@ -57,6 +67,10 @@ void ReportFault(const yaml_parser_t& parser, std::string_view text, Builder& bu
   if (LooksLikeTemplate(at_fault) ||
       (parser.context != nullptr && LooksLikeTemplate(LineOf(text, parser.context_mark.line)))) {
     message += std::string("; ") + kTemplateHint;
+  } else if (at_fault.starts_with("```")) {
+    message += "; remove the Markdown fence";
+  } else if (HasMisplacedHardSpace(at_fault.substr(indent.size()))) {
+    message += std::string("; ") + kHardSpaceHint;
   } else if (indent.find('\t') != std::string_view::npos) {
     message += "; indent with spaces, not tabs";
   }
