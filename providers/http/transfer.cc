@@ -37,8 +37,8 @@ bool HasControl(std::string_view text) {
 }
 
 absl::StatusOr<HeaderList> ListHeaders(const Headers& headers) {
-  // Without this, libcurl waits for leave to send a large body.
-  HeaderList list(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
+  // No header is suppressed with "Name:", as libcurl 7 would still sign it.
+  HeaderList list(nullptr, curl_slist_free_all);
   for (const auto& [name, value] : headers) {
     const auto in_token = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_'; };
     if (name.empty() || !std::all_of(name.begin(), name.end(), in_token)) {
@@ -46,7 +46,9 @@ absl::StatusOr<HeaderList> ListHeaders(const Headers& headers) {
     }
     if (HasControl(value)) return absl::InvalidArgumentError("the header " + name + " holds a control character");
     const std::string line = name + (value.empty() ? ";" : ": " + value);
-    if (curl_slist_append(list.get(), line.c_str()) == nullptr) return absl::InternalError("out of memory");
+    curl_slist* head = curl_slist_append(list.get(), line.c_str());
+    if (head == nullptr) return absl::InternalError("out of memory");
+    if (!list) list.reset(head);
   }
   return list;
 }

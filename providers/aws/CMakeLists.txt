@@ -1,0 +1,5 @@
+find_package(pugixml REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+stowage_library(aws SOURCES ${sources}
+  PRIVATE stowage::bootstrap stowage::document stowage::http absl::strings pugixml::pugixml Threads::Threads)

@@ -1,0 +1,51 @@
+// Signed calls in one region, with their pages.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "providers/aws/credentials.h"
+#include "providers/aws/transport.h"
+#include "providers/document/document.h"
+
+namespace stowage::aws {
+
+// All must hold; each holds if any of its values does.
+using Filters = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
+http::Form FilterForm(const Filters& filters);
+
+// A cheap handle for the length of one call to the provider.
+struct Api {
+  using ReadJson = std::function<void(document::Value)>;
+
+  Transport* transport;
+  Credentials* credentials;
+  std::string region;
+  CallContext context;
+
+  const AwsOptions& options() const { return transport->options(); }
+  absl::Time Now() const { return transport->Now(); }
+  Api In(const std::string& other_region) const { return {transport, credentials, other_region, context}; }
+  absl::Status Wait(absl::Duration wait) const { return transport->Client("waits").Wait(wait, context); }
+
+  absl::StatusOr<pugi::xml_document> Query(const Service& service, const std::string& action, const http::Form& form,
+                                           Fault* fault = nullptr) const;
+  // Visits each item of the list `set` on every page of an EC2 action. A page size of zero asks for no pages.
+  absl::Status Describe(const std::string& action, http::Form form, int page_size, const char* set,
+                        const std::function<void(Xml)>& visit) const;
+
+  absl::Status Json(const Call& call, const ReadJson& read) const;
+  absl::Status Json(const Service& service, const std::string& action, const http::Json& body,
+                    const ReadJson& read) const {
+    return Json({&service, region, action, body.text()}, read);
+  }
+  absl::Status JsonPages(const Service& service, const std::string& action, const http::Json& body,
+                         const ReadJson& read) const;
+
+ private:
+  absl::StatusOr<std::string> Send(const Call& call, Fault& fault) const;
+};
+
+}  // namespace stowage::aws

@@ -1,0 +1,183 @@
+// Joins a region's types, zones, prices, subnets and reservations into offerings.
+#include <algorithm>
+
+#include "providers/aws/region.h"
+#include "providers/aws/shape.h"
+
+namespace stowage::aws {
+namespace {
+
+// A reservation is paid for whether it is used or not. A sliver of the list price keeps reservations in order.
+constexpr int64_t kReservedPriceDivisor = 10'000'000;
+// The node's own address, a warm prefix, and the unused part of the last prefix in use.
+constexpr int64_t kAddressesPerNodeWithPrefixes = 1 + 16 + 15;
+
+struct Facts {
+  std::shared_ptr<const Types> types;
+  std::shared_ptr<const std::map<std::string, Zone>> zones;
+  std::shared_ptr<const OnDemandPrices> on_demand;
+  std::shared_ptr<const SpotPrices> spot;
+  std::shared_ptr<const std::vector<Reservation>> reservations;
+  std::shared_ptr<const std::vector<Image>> images;  // null: not looked up
+  std::map<std::string, Subnet> subnets;             // the roomiest of each zone
+};
+
+// What could not be had is noted and taken as empty.
+template <typename T>
+std::shared_ptr<const T> OrNothing(const Known<T>& known, const std::string& loss, Notes& notes) {
+  if (known.ok()) return *known;
+  notes.push_back(loss + ": " + std::string(known.status().message()));
+  return std::make_shared<const T>();
+}
+
+absl::Status GatherClassFacts(const Api& api, Region& region, const ClassSpec& spec, Facts& facts, Notes& notes) {
+  const std::string subject = "AWS " + api.region + ": " + spec.Subject();
+  const Known<std::vector<Subnet>> subnets = region.GetSubnets(api, spec, notes);
+  if (!subnets.ok()) return subnets.status();
+  for (const Subnet& subnet : **subnets) {
+    if (facts.zones->contains(subnet.zone)) facts.subnets.emplace(subnet.zone, subnet);
+  }
+  if (!spec.subnets.empty() && facts.subnets.empty()) notes.push_back(subject + "no subnet matches");
+  // An alias has images for every architecture, so planning need not look them up.
+  if (!spec.images.empty()) {
+    const Known<std::vector<Image>> images = region.GetImages(api, spec, notes);
+    if (!images.ok()) return images.status();
+    facts.images = *images;
+    if (facts.images->empty()) notes.push_back(subject + "no image matches");
+  }
+  facts.reservations = spec.reservations.empty() ? std::make_shared<const std::vector<Reservation>>()
+                                                 : OrNothing(region.GetReservations(api, spec, notes),
+                                                             subject + "reservations are left out", notes);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Facts> Gather(const Api& api, Region& region, const ClassSpec& spec, Notes& notes) {
+  const Known<Types> types = region.GetTypes(api, notes);
+  if (!types.ok()) return types.status();
+  const Known<std::map<std::string, Zone>> zones = region.GetZones(api, notes);
+  if (!zones.ok()) return zones.status();
+  Facts facts{.types = *types, .zones = *zones};
+  if (absl::Status status = GatherClassFacts(api, region, spec, facts, notes); !status.ok()) return status;
+  const Known<SpotPrices> spot = region.GetSpotPrices(api, spec.windows(), notes);
+  const Known<OnDemandPrices> on_demand = region.GetOnDemandPrices(api, spec.windows(), notes);
+  if (!on_demand.ok() && !spot.ok()) return on_demand.status();
+  facts.on_demand = OrNothing(on_demand, "AWS " + api.region + ": on-demand offerings are left out", notes);
+  facts.spot = OrNothing(spot, "AWS " + api.region + ": spot offerings are left out", notes);
+  return facts;
+}
+
+bool Suits(const TypeInfo& type, const ClassSpec& spec, const Facts& facts) {
+  if (spec.windows() && type.hardware.arm64) return false;
+  // Amazon Linux 2023 needs a newer core than the first Graviton's.
+  if (!spec.alias_version.empty() && spec.family == ImageFamily::kAl2023 && type.name.starts_with("a1.")) return false;
+  return !facts.images || ImageFor(*facts.images, type) != nullptr;
+}
+
+// A type is the same for every class, so that listings for several classes join; offerings carry the difference.
+Offering Prototype(const InstanceType& listed, const Shape& shape, const ClassSpec& spec, const std::string& region) {
+  Offering offering{.instance_type = listed.name, .region = region, .node_class = spec.name};
+  offering.labels = ClassLabels(spec);
+  for (const auto& [name, unused] : listed.capacity + shape.capacity) {
+    const Quantity usual = listed.allocatable.Has(name) ? listed.allocatable.Get(name) : listed.capacity.Get(name);
+    const bool same_capacity = shape.capacity.Get(name) == listed.capacity.Get(name);
+    if (!same_capacity) offering.capacity[name] = shape.capacity.Get(name);
+    if (!same_capacity || shape.allocatable.Get(name) != usual)
+      offering.allocatable[name] = shape.allocatable.Get(name);
+  }
+  return offering;
+}
+
+InstanceType ListedType(const TypeInfo& type, const Shape& plain) {
+  InstanceType listed{.name = type.name, .provider = kProviderName, .capacity = plain.capacity, .labels = type.labels};
+  for (const auto& [name, amount] : plain.allocatable) {
+    if (amount != plain.capacity.Get(name)) listed.allocatable[name] = amount;
+  }
+  return listed;
+}
+
+void AddZoneOfferings(const TypeInfo& type, const ClassSpec& spec, const Facts& facts, const Offering& in_zone,
+                      std::vector<Offering>& offerings) {
+  const auto add = [&](const char* capacity_type, Money price, const std::string& reservation) -> Offering& {
+    Offering& offering = offerings.emplace_back(in_zone);
+    offering.capacity_type = capacity_type;
+    offering.price_per_hour = price;
+    offering.id = OfferingId(offering, reservation);
+    return offering;
+  };
+  const auto on_demand = facts.on_demand->find(type.name);
+  const auto spot = facts.spot->find({type.name, in_zone.zone});
+  if (type.on_demand && on_demand != facts.on_demand->end()) add(kOnDemand, on_demand->second, "");
+  if (type.spot && spot != facts.spot->end()) add(kSpot, spot->second, "");
+  if (on_demand == facts.on_demand->end()) return;
+  for (const Reservation& each : *facts.reservations) {
+    if (each.type != type.name || each.zone != in_zone.zone || each.windows != spec.windows()) continue;
+    Offering& offering = add(kReserved, Money::Nanos(on_demand->second.nanos() / kReservedPriceDivisor + 1), each.id);
+    offering.available = each.available;
+    offering.labels[kReservationLabel] = each.id;
+    offering.labels["karpenter.k8s.aws/capacity-reservation-type"] = "default";
+  }
+}
+
+void AddOfferings(const Api& api, const ClassSpec& spec, const Facts& facts, Inventory& inventory) {
+  const ClassSpec plain = PlainClass(api.options());
+  for (const auto& [name, type] : *facts.types) {
+    if (!Suits(type, spec, facts)) continue;
+    InstanceType listed = ListedType(type, ShapeOf(type, plain, api.options()));
+    Offering offering = Prototype(listed, ShapeOf(type, spec, api.options()), spec, api.region);
+    const size_t before = inventory.offerings.size();
+    for (const auto& [zone_name, zone] : *facts.zones) {
+      const auto subnet = facts.subnets.find(zone_name);
+      if (!zone.types.contains(name) || (!spec.subnets.empty() && subnet == facts.subnets.end())) continue;
+      offering.zone = zone_name;
+      offering.labels[kZoneIdLabel] = zone.id;
+      if (subnet != facts.subnets.end()) offering.labels[kSubnetLabel] = subnet->second.id;
+      AddZoneOfferings(type, spec, facts, offering, inventory.offerings);
+    }
+    if (inventory.offerings.size() > before) inventory.instance_types.push_back(std::move(listed));
+  }
+}
+
+// These go by label, so that classes which share a subnet or a reservation share its quota.
+void AddStockQuotas(const ClassSpec& spec, const Facts& facts, std::vector<Quota>& quotas) {
+  const bool prefixes = spec.pod_network == AwsPodNetwork::kVpcPrefixes;
+  for (const auto& [zone, subnet] : facts.subnets) {
+    if (subnet.ipv6_only) continue;
+    quotas.push_back({.name = "free addresses of " + subnet.id + " in " + zone + (prefixes ? " for prefixes" : ""),
+                      .requirements = {{kSubnetLabel, Operator::kIn, {subnet.id}}},
+                      .amount = Quantity::Units(std::max<int64_t>(subnet.free_addresses, 0)),
+                      .resource = "",
+                      .per_node = Quantity::Units(prefixes ? kAddressesPerNodeWithPrefixes : 1),
+                      .per_pod = Quantity::Units(spec.pod_network == AwsPodNetwork::kOverlay ? 0 : 1)});
+  }
+  for (const Reservation& reservation : *facts.reservations) {
+    quotas.push_back({.name = "AWS reservation " + reservation.id,
+                      .requirements = {{kReservationLabel, Operator::kIn, {reservation.id}}},
+                      .amount = Quantity::Units(reservation.available)});
+  }
+}
+
+}  // namespace
+
+std::string OfferingId(const Offering& offering, const std::string& reservation) {
+  return offering.instance_type + "/" + offering.region + "/" + offering.zone + "/" + offering.capacity_type +
+         (reservation.empty() ? "" : ":" + reservation) +
+         (offering.node_class.empty() ? "" : "/" + offering.node_class);
+}
+
+absl::StatusOr<Inventory> ListRegion(const Api& api, Region& region, const ClassSpec& spec) {
+  Inventory inventory;
+  const absl::StatusOr<Facts> facts = Gather(api, region, spec, inventory.notes);
+  if (!facts.ok()) return facts.status();
+  AddOfferings(api, spec, *facts, inventory);
+  absl::StatusOr<std::vector<Quota>> vcpus = region.GetVcpuQuotas(api, *facts->types, inventory.notes);
+  if (vcpus.ok()) {
+    inventory.quotas = *std::move(vcpus);
+  } else {
+    inventory.notes.push_back("AWS " + api.region +
+                              ": vCPU quotas are not known: " + std::string(vcpus.status().message()));
+  }
+  AddStockQuotas(spec, *facts, inventory.quotas);
+  return inventory;
+}
+
+}  // namespace stowage::aws

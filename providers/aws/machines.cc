@@ -1,0 +1,84 @@
+#include "providers/aws/machines.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "providers/aws/region.h"
+
+namespace stowage::aws {
+namespace {
+
+constexpr char kKeyTag[] = "stowage.dev/idempotency-key";
+constexpr char kNameTag[] = "stowage.dev/name";
+constexpr char kPoolTag[] = "stowage.dev/pool";
+constexpr char kClassTag[] = "stowage.dev/node-class";
+constexpr char kCapacityTypeTag[] = "stowage.dev/capacity-type";
+
+Instance ReadInstance(Xml item, const std::string& region, Labels& tags) {
+  const std::string state = Text(item, "instanceState/name");
+  Offering offering{.instance_type = Text(item, "instanceType"),
+                    .region = region,
+                    .zone = Text(item, "placement/availabilityZone"),
+                    .capacity_type = tags[kCapacityTypeTag] == kSpot ? kSpot : kOnDemand,
+                    .node_class = tags[kClassTag]};
+  // When a reservation ends, its machines go on at the on-demand price.
+  const std::string reservation = tags[kCapacityTypeTag] == kReserved ? Text(item, "capacityReservationId") : "";
+  if (!reservation.empty()) offering.capacity_type = kReserved;
+  Instance instance{.id = Text(item, "instanceId"), .gone = state == "terminated"};
+  instance.machine = {.id = MachineId{offering.zone, instance.id}.ToString(),
+                      .name = tags[kNameTag],
+                      .pool = tags[kPoolTag],
+                      .idempotency_key = tags[kKeyTag],
+                      .offering_id = OfferingId(offering, reservation),
+                      .instance_type = offering.instance_type,
+                      .region = region,
+                      .zone = offering.zone,
+                      .capacity_type = offering.capacity_type,
+                      // A stopped machine counts as running: it stays until someone terminates it.
+                      .state = state == "pending" ? MachineState::kPending : MachineState::kRunning,
+                      .launched = TimeOf(Text(item, "launchTime"))};
+  if (instance.gone || state == "shutting-down") instance.machine.state = MachineState::kTerminating;
+  return instance;
+}
+
+}  // namespace
+
+std::optional<MachineId> MachineId::Parse(std::string_view text) {
+  constexpr std::string_view kScheme = "aws:///";
+  if (!text.starts_with(kScheme)) return std::nullopt;
+  text.remove_prefix(kScheme.size());
+  const size_t slash = text.find("/i-");
+  if (slash == std::string_view::npos) return std::nullopt;
+  MachineId id{std::string(text.substr(0, slash)), std::string(text.substr(slash + 1))};
+  // This keeps wildcards out of the filter that the id goes into.
+  if (!std::all_of(id.instance.begin() + 2, id.instance.end(), absl::ascii_isalnum)) return std::nullopt;
+  return id;
+}
+
+Labels InstanceTags(const LaunchRequest& request, const Offering& offering) {
+  return {{kLaunchTag, http::Fingerprint(request.idempotency_key)},
+          {kKeyTag, request.idempotency_key},
+          {kNameTag, request.name},
+          {kPoolTag, request.pool},
+          {kClassTag, offering.node_class},
+          {kCapacityTypeTag, offering.capacity_type}};
+}
+
+absl::StatusOr<std::vector<Instance>> FindInstances(const Api& api, Filters filters) {
+  filters.push_back({std::string("tag:") + kClusterTag, {api.options().cluster}});
+  std::vector<Instance> instances;
+  const auto read = [&](Xml reservation) {
+    for (const Xml item : Items(reservation, "instancesSet")) {
+      Labels tags;
+      for (const Xml tag : Items(item, "tagSet")) tags[Text(tag, "key")] = Text(tag, "value");
+      // Checked again, as whatever passes here may be terminated.
+      if (tags[kClusterTag] == api.options().cluster) instances.push_back(ReadInstance(item, api.region, tags));
+    }
+  };
+  const absl::Status status = api.Describe("DescribeInstances", FilterForm(filters), 1000, "reservationSet", read);
+  if (!status.ok()) return status;
+  std::sort(instances.begin(), instances.end(), [](const Instance& a, const Instance& b) { return a.id < b.id; });
+  return instances;
+}
+
+}  // namespace stowage::aws

@@ -1,0 +1,96 @@
+// EventBridge's events about instances, from the queue that its rules deliver to.
+#include <algorithm>
+
+#include "providers/aws/machines.h"
+
+namespace stowage::aws {
+namespace {
+
+using NoticeList = std::vector<std::pair<Interruption, Machine>>;
+
+constexpr int kBatchSize = 10;  // the most that SQS allows
+constexpr int kMostBatches = 50;
+constexpr size_t kMostFilterValues = 100;
+constexpr absl::Duration kSpotWarning = absl::Minutes(2);
+
+// Each has an instance's id in place of a machine's.
+void ReadEvent(document::Value event, std::vector<Interruption>& notices) {
+  const std::string_view type = event["detail-type"].Text();
+  const document::Value detail = event["detail"];
+  const absl::Time time = event["time"].Time();
+  const std::string instance = detail["instance-id"].String();
+  if (type == "EC2 Spot Instance Interruption Warning") {
+    notices.push_back({instance, Interruption::Kind::kReclaimed, time + kSpotWarning});
+  } else if (type == "EC2 Instance Rebalance Recommendation") {
+    notices.push_back({instance, Interruption::Kind::kAtRisk, time});
+  } else if (type == "EC2 Instance State-change Notification" && detail["state"].Text().starts_with("stop")) {
+    notices.push_back({instance, Interruption::Kind::kReclaimed, time});
+  } else if (type == "AWS Health Event" && detail["eventTypeCategory"].Text() == "scheduledChange") {
+    for (const document::Value entity : detail["affectedEntities"].Items()) {
+      notices.push_back({entity["entityValue"].String(), Interruption::Kind::kAtRisk, time});
+    }
+  }
+}
+
+// The rules see every instance of the account, so most notices may be about others'.
+absl::Status KeepOurs(const Api& api, const std::vector<Interruption>& notices, NoticeList& ours) {
+  for (size_t start = 0; start < notices.size(); start += kMostFilterValues) {
+    const size_t end = std::min(start + kMostFilterValues, notices.size());
+    std::vector<std::string> ids;
+    for (size_t i = start; i < end; ++i) ids.push_back(notices[i].machine_id);
+    const absl::StatusOr<std::vector<Instance>> instances = FindInstances(api, {{"instance-id", ids}});
+    if (!instances.ok()) return instances.status();
+    for (size_t i = start; i < end; ++i) {
+      for (const Instance& instance : *instances) {
+        if (instance.id != notices[i].machine_id) continue;
+        ours.push_back({{instance.machine.id, notices[i].kind, notices[i].when}, instance.machine});
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+// How many messages there were.
+absl::StatusOr<int> ReceiveBatch(const Api& api, const std::string& queue, NoticeList& ours) {
+  using http::Json;
+  std::vector<Interruption> notices;
+  Json receipts = Json::Array();
+  int count = 0;
+  // With no wait, SQS asks only some of its servers.
+  const Json query = Json::Object({{"QueueUrl", queue}, {"MaxNumberOfMessages", kBatchSize}, {"WaitTimeSeconds", 1}});
+  const absl::Status received = api.Json(kSqs, "ReceiveMessage", query, [&](document::Value root) {
+    for (const document::Value message : root["Messages"].Items()) {
+      receipts.Push(
+          Json::Object({{"Id", std::to_string(count++)}, {"ReceiptHandle", message["ReceiptHandle"].Text()}}));
+      // A message that cannot be read is deleted with the rest, or it would come back for ever.
+      document::Parse("event", message["Body"].String(), [&](document::Value event) {
+        ReadEvent(event, notices);
+      }).IgnoreError();
+    }
+  });
+  if (!received.ok()) return received;
+  if (count == 0) return 0;
+  std::erase_if(notices, [](const Interruption& each) { return !MachineId::Parse("aws:///z/" + each.machine_id); });
+  if (absl::Status status = KeepOurs(api, notices, ours); !status.ok()) return status;
+  // If this fails the notices come again, which callers allow for.
+  api.Json(kSqs, "DeleteMessageBatch", Json::Object({{"QueueUrl", queue}, {"Entries", receipts}}),
+           [](document::Value) {})
+      .IgnoreError();
+  return count;
+}
+
+}  // namespace
+
+absl::StatusOr<NoticeList> ReceiveNotices(const Api& api, const std::string& queue) {
+  NoticeList ours;
+  for (int batch = 0; batch < kMostBatches; ++batch) {
+    const absl::StatusOr<int> count = ReceiveBatch(api, queue, ours);
+    // Notices already taken from the queue must not be lost to a later failure.
+    if (!count.ok() && ours.empty()) return count.status();
+    // SQS may give a short batch while it holds more, so only an empty one is the end.
+    if (!count.ok() || *count == 0) break;
+  }
+  return ours;
+}
+
+}  // namespace stowage::aws

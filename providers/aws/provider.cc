@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <set>
+#include <system_error>
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
+#include "providers/aws/launcher.h"
+#include "providers/aws/machines.h"
+#include "providers/cache/shortages.h"
+#include "stowage/aws_provider.h"
+
+namespace stowage {
+namespace aws {
+namespace {
+
+class Provider final : public CloudProvider {
+ public:
+  explicit Provider(AwsOptions given) : transport_(std::move(given)) {
+    for (const AwsRegion& region : options().regions) regions_.try_emplace(region.name);
+  }
+
+  absl::StatusOr<Inventory> ListOfferings(const ListOfferingsRequest& request) override {
+    const absl::StatusOr<ClassSpec> spec = ReadClass(request.node_classes, options());
+    if (!spec.ok()) return spec.status();
+    auto parts = InEachRegion<Inventory>(request.context, [&](const Api& api, const AwsRegion& region) {
+      return ListRegion(api, regions_.at(region.name).facts, *spec);
+    });
+    if (!parts.ok()) return parts.status();
+    Inventory all;
+    std::set<std::string> types;
+    for (auto& [region, part] : *parts) {
+      if (!part.ok()) {
+        all.notes.push_back("AWS " + region + " is left out: " + std::string(part.status().message()));
+        continue;
+      }
+      for (InstanceType& type : part->instance_types) {
+        if (types.insert(type.name).second) all.instance_types.push_back(std::move(type));
+      }
+      std::move(part->offerings.begin(), part->offerings.end(), std::back_inserter(all.offerings));
+      std::move(part->quotas.begin(), part->quotas.end(), std::back_inserter(all.quotas));
+      std::move(part->notes.begin(), part->notes.end(), std::back_inserter(all.notes));
+    }
+    shortages_.Apply(all, transport_.Now());
+    return all;
+  }
+
+  LaunchResult Launch(const LaunchRequest& request) override {
+    if (absl::Status status = http::CheckContext(request.context); !status.ok()) return {.machine = status};
+    LaunchResult result = launcher_.Launch(ApiFor("", request.context), request);
+    shortages_.Add(result.shortages, transport_.Now());
+    return result;
+  }
+
+  absl::Status Terminate(const MachineRequest& request) override {
+    const std::optional<MachineId> id = MachineId::Parse(request.id);
+    const absl::StatusOr<Machine> machine = GetMachine(request);
+    // A machine that this process has just made is known to be the cluster's before EC2 shows its tags.
+    const bool unseen = absl::IsNotFound(machine.status()) && launcher_.JustLaunched(request.id, transport_.Now());
+    if (!id || (!machine.ok() && !unseen)) return machine.status();
+    if (machine.ok() && machine->state == MachineState::kTerminating) return absl::OkStatus();
+    const Api api = ApiFor(RegionOf(id->zone), request.context);
+    Fault fault;
+    absl::Status status = api.Query(kEc2, "TerminateInstances", {{"InstanceId.1", id->instance}}, &fault).status();
+    if (fault.code == "InvalidInstanceID.NotFound") return absl::UnavailableError(status.message());
+    if (status.ok()) {
+      launcher_.Forget(request.id);
+      regions_.at(api.region).facts.ExpireUsage();
+    }
+    return status;
+  }
+
+  absl::StatusOr<Machine> GetMachine(const MachineRequest& request) override {
+    if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
+    const absl::Status missing = absl::NotFoundError("the cluster has no machine " + document::Printable(request.id));
+    const std::optional<MachineId> id = MachineId::Parse(request.id);
+    if (!id || RegionOf(id->zone).empty()) return missing;
+    const absl::StatusOr<std::vector<Instance>> found =
+        FindInstances(ApiFor(RegionOf(id->zone), request.context), {{"instance-id", {id->instance}}});
+    if (!found.ok()) return found.status();
+    for (const Instance& instance : *found) {
+      if (instance.machine.id != request.id) continue;
+      if (!instance.gone) return instance.machine;
+      launcher_.Forget(request.id);
+    }
+    return missing;
+  }
+
+  absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
+    const auto parts = InEachRegion<std::vector<Instance>>(request.context, [](const Api& api, const AwsRegion&) {
+      return FindInstances(api,
+                           {{"instance-state-name", {"pending", "running", "stopping", "stopped", "shutting-down"}}});
+    });
+    if (!parts.ok()) return parts.status();
+    MachineList list;
+    for (const auto& [region, instances] : *parts) {
+      if (!instances.ok()) {
+        list.unreachable_regions.push_back(region);
+        continue;
+      }
+      for (const Instance& instance : *instances) list.machines.push_back(instance.machine);
+    }
+    return list;
+  }
+
+  absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override {
+    using NoticeList = std::vector<std::pair<Interruption, Machine>>;
+    if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
+    const auto parts = AskEachRegion<NoticeList>(request.context, [](const Api& api, const AwsRegion& region) {
+      return region.interruption_queue_url.empty() ? NoticeList() : ReceiveNotices(api, region.interruption_queue_url);
+    });
+    std::vector<Interruption> notices;
+    absl::Status failure;
+    for (const auto& [region, part] : parts) {
+      failure.Update(part.status());
+      for (const auto& [notice, machine] : part.value_or(NoticeList())) {
+        notices.push_back(notice);
+        if (notice.kind != Interruption::Kind::kReclaimed || machine.capacity_type != kSpot) continue;
+        // Its replacement would most likely be taken back too.
+        shortages_.Add({{.scope = PoolScope(machine.instance_type, machine.zone, kSpot)}}, transport_.Now());
+      }
+    }
+    // Notices have left their queues, so they go to the caller whatever else failed.
+    if (notices.empty() && !failure.ok()) return failure;
+    return notices;
+  }
+
+ private:
+  template <typename T>
+  using Answers = std::vector<std::pair<std::string, absl::StatusOr<T>>>;
+
+  const AwsOptions& options() const { return transport_.options(); }
+  Api ApiFor(const std::string& region, const CallContext& context) {
+    return {&transport_, &credentials_, region, context};
+  }
+
+  // Empty if the zone is in none of ours.
+  std::string RegionOf(const std::string& zone) const {
+    for (const auto& [name, state] : regions_) {
+      if (zone.size() > name.size() && zone.starts_with(name) && !absl::ascii_isdigit(zone[name.size()])) return name;
+    }
+    return "";
+  }
+
+  // Asks all regions at once, and answers in the order of the options.
+  template <typename T, typename Ask>
+  Answers<T> AskEachRegion(CallContext context, const Ask& ask) {
+    context.deadline = std::min(context.deadline, absl::Now() + options().region_timeout);
+    Answers<T> answers(options().regions.size());
+    std::vector<std::thread> threads;
+    for (size_t i = 0; i < answers.size(); ++i) {
+      const auto work = [&, i] {
+        const AwsRegion& region = options().regions[i];
+        answers[i] = {region.name, ask(ApiFor(region.name, context), region)};
+      };
+      try {
+        threads.emplace_back(work);
+      } catch (const std::system_error&) {
+        work();
+      }
+    }
+    for (std::thread& thread : threads) thread.join();
+    return answers;
+  }
+
+  // The same, but an error if no region answers.
+  template <typename T, typename Ask>
+  absl::StatusOr<Answers<T>> InEachRegion(const CallContext& context, const Ask& ask) {
+    if (absl::Status status = http::CheckContext(context); !status.ok()) return status;
+    Answers<T> answers = AskEachRegion<T>(context, ask);
+    if (context.cancellation.cancelled()) return http::CheckContext(context);
+    if (std::any_of(answers.begin(), answers.end(), [](const auto& each) { return each.second.ok(); })) return answers;
+    return answers.front().second.status();
+  }
+
+  Transport transport_;
+  Credentials credentials_{transport_};
+  RegionStates regions_;  // its keys never change
+  Launcher launcher_{regions_};
+  cache::Shortages shortages_;
+};
+
+absl::Status BadOption(const std::string& what) { return absl::InvalidArgumentError("AWS: " + what); }
+
+absl::Status CheckRegions(const std::vector<AwsRegion>& regions) {
+  if (regions.empty()) return BadOption("name at least one region");
+  std::set<std::string> seen;
+  for (const AwsRegion& region : regions) {
+    const std::string subject = "the region \"" + document::Printable(region.name) + "\" ";
+    // The name becomes part of a host's.
+    if (region.name.empty() ||
+        region.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+      return BadOption(subject + "is malformed");
+    }
+    if (region.name.starts_with("cn-")) return BadOption(subject + "is not supported, as its prices are in yuan");
+    if (!seen.insert(region.name).second) return BadOption(subject + "is named twice");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckOptions(const AwsOptions& options) {
+  const auto in_name = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
+  if (options.cluster.empty() || options.cluster.size() > 100 ||
+      !std::all_of(options.cluster.begin(), options.cluster.end(), in_name)) {
+    return BadOption("the cluster's name must be 1 to 100 letters, digits, dashes, underscores or dots");
+  }
+  if (!(options.memory_overhead_percent >= 0 && options.memory_overhead_percent < 100)) {
+    return BadOption("the memory overhead must be at least 0 and under 100 percent");
+  }
+  if (options.reserved_interfaces < 0) return BadOption("reserved interfaces cannot be negative");
+  const std::set<std::string> services = {"*",       kEc2.name, kPricing.name, kQuotas.name, kSsm.name,
+                                          kSqs.name, kSts.name, kIam.name,     kEks.name};
+  for (const auto& [service, url] : options.endpoints) {
+    if (!services.contains(service)) return BadOption("no endpoint is used for " + document::Printable(service));
+    if (!url.starts_with("https://") && !url.starts_with("http://")) {
+      return BadOption("the endpoint for " + service + " is not an http or https URL");
+    }
+  }
+  absl::Status status = CheckRegions(options.regions);
+  status.Update(ReadClass({}, options).status());
+  return status;
+}
+
+}  // namespace
+}  // namespace aws
+
+absl::StatusOr<std::unique_ptr<CloudProvider>> MakeAwsProvider(AwsOptions options) {
+  if (absl::Status status = aws::CheckOptions(options); !status.ok()) return status;
+  return std::make_unique<aws::Provider>(std::move(options));
+}
+
+}  // namespace stowage

@@ -1,0 +1,264 @@
+#include "providers/aws/selectors.h"
+
+#include <algorithm>
+
+namespace stowage::aws {
+namespace {
+
+// An id goes in a filter, where one of another region matches nothing instead of failing the call.
+Filters TermFilters(const Term& term, const char* id_filter, const char* name_filter) {
+  Filters filters;
+  if (!term.id.empty()) filters.push_back({id_filter, {term.id}});
+  if (!term.name.empty()) filters.push_back({name_filter, {term.name}});
+  for (const auto& [key, value] : term.tags) {
+    filters.push_back(value == "*" ? Filters::value_type{"tag-key", {key}}
+                                   : Filters::value_type{"tag:" + key, {value}});
+  }
+  return filters;
+}
+
+bool ReservationMatches(Xml item, const Term& term) {
+  const auto allows = [&](const std::string& wanted, const char* path) {
+    return wanted.empty() || wanted == Text(item, path);
+  };
+  const auto has_tag = [&](const auto& wanted) {
+    const auto tags = Items(item, "tagSet");
+    return std::any_of(tags.begin(), tags.end(), [&](Xml tag) {
+      return Text(tag, "key") == wanted.first && (wanted.second == "*" || Text(tag, "value") == wanted.second);
+    });
+  };
+  return allows(term.id, "capacityReservationId") && allows(term.owner, "ownerId") &&
+         allows(term.match_criteria, "instanceMatchCriteria") &&
+         std::all_of(term.tags.begin(), term.tags.end(), has_tag);
+}
+
+// The SSM parameters that name an alias's images, each with the resource that its image has drivers for.
+absl::StatusOr<Labels> AliasParameters(const ClassSpec& spec, const std::string& kubernetes) {
+  if (kubernetes.empty()) {
+    return absl::InvalidArgumentError(spec.Subject() + "an image alias needs the bootstrap kind eks, or a version");
+  }
+  const std::string& version = spec.alias_version;
+  if (spec.windows() && version == "latest") {
+    return Labels{{"/aws/service/ami-windows-latest/Windows_Server-" + spec.windows_year +
+                       "-English-Core-EKS_Optimized-" + kubernetes + "/image_id",
+                   ""}};
+  }
+  const auto amazon_linux = [&](const std::string& arch, const std::string& variant) {
+    const std::string release = "amazon-eks-node-al2023-" + arch + "-" + variant + "-" + kubernetes + "-" + version;
+    return "/aws/service/eks/optimized-ami/" + kubernetes + "/amazon-linux-2023/" + arch + "/" + variant + "/" +
+           (version == "latest" ? "recommended" : release) + "/image_id";
+  };
+  const auto bottlerocket = [&](const std::string& arch, const std::string& variant) {
+    return "/aws/service/bottlerocket/aws-k8s-" + kubernetes + variant + "/" + arch + "/" +
+           version.substr(version.starts_with('v') ? 1 : 0) + "/image_id";
+  };
+  if (spec.family == ImageFamily::kAl2023) {
+    return Labels{{amazon_linux("x86_64", "standard"), ""},
+                  {amazon_linux("arm64", "standard"), ""},
+                  {amazon_linux("x86_64", "nvidia"), kNvidiaGpu},
+                  {amazon_linux("arm64", "nvidia"), kNvidiaGpu},
+                  {amazon_linux("x86_64", "neuron"), kNeuron}};
+  }
+  if (spec.family == ImageFamily::kBottlerocket) {
+    return Labels{{bottlerocket("x86_64", ""), ""},
+                  {bottlerocket("arm64", ""), ""},
+                  {bottlerocket("x86_64", "-nvidia"), kNvidiaGpu},
+                  {bottlerocket("arm64", "-nvidia"), kNvidiaGpu}};
+  }
+  return absl::InvalidArgumentError(spec.Subject() +
+                                    "this image alias cannot be resolved; select images by id or name");
+}
+
+// Values by name; a parameter that does not exist is left out. At most ten names.
+absl::StatusOr<Labels> FetchParameters(const Api& api, const Labels& wanted) {
+  http::Json names = http::Json::Array();
+  for (const auto& [name, unused] : wanted) names.Push(name);
+  Labels values;
+  const absl::Status status = api.Json(kSsm, "GetParameters", http::Json::Object({{"Names", names}}), [&](auto root) {
+    for (const document::Value each : root["Parameters"].Items())
+      values[each["Name"].String()] = each["Value"].String();
+  });
+  if (!status.ok()) return status;
+  return values;
+}
+
+absl::Status AddImages(const Api& api, const Term& term, const std::string& device, bool windows,
+                       std::vector<Image>& images) {
+  http::Form form = FilterForm(TermFilters(term, "image-id", "name"));
+  if (!term.owner.empty()) {
+    form.emplace_back("Owner.1", term.owner);
+  } else if (!term.name.empty()) {
+    // Anyone can publish an image under any name.
+    form.insert(form.end(), {{"Owner.1", "self"}, {"Owner.2", "amazon"}});
+  }
+  if (!term.id.empty()) form.emplace_back("IncludeDeprecated", "true");
+  return api.Describe("DescribeImages", form, 1000, "imagesSet", [&](Xml item) {
+    const std::string arch = Text(item, "architecture");
+    if (Text(item, "imageState") != "available" || (arch != "x86_64" && arch != "arm64")) return;
+    // The class decides the price and the boot data, so an image of the other system is no use.
+    if (Text(item, "platform").empty() == windows) return;
+    Image image{Text(item, "imageId"), arch == "arm64", device, TimeOf(Text(item, "creationDate")),
+                Text(item, "rootDeviceName")};
+    for (const Xml disk : Items(item, "blockDeviceMapping")) {
+      if (Text(disk, "deviceName") == image.root_device) image.root_gibibytes = Integer(disk, "ebs/volumeSize");
+    }
+    images.push_back(std::move(image));
+  });
+}
+
+absl::Status AddImagesOfParameters(const Api& api, const Labels& parameters, bool windows, std::vector<Image>& images) {
+  const absl::StatusOr<Labels> ids = FetchParameters(api, parameters);
+  if (!ids.ok()) return ids.status();
+  for (const auto& [name, device] : parameters) {
+    const std::string* id = FindLabel(*ids, name);
+    if (id == nullptr || id->empty()) continue;
+    if (absl::Status status = AddImages(api, {.id = *id}, device, windows, images); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::map<std::string, Zone>> FetchZones(const Api& api) {
+  std::map<std::string, Zone> zones;
+  absl::Status status = api.Describe("DescribeAvailabilityZones", {}, 0, "availabilityZoneInfo", [&](Xml item) {
+    const std::string kind = Text(item, "zoneType");
+    if (kind.empty() || kind == "availability-zone") zones[Text(item, "zoneName")].id = Text(item, "zoneId");
+  });
+  if (!status.ok()) return status;
+  status = api.Describe("DescribeInstanceTypeOfferings", {{"LocationType", "availability-zone"}}, 1000,
+                        "instanceTypeOfferingSet", [&](Xml item) {
+                          const auto zone = zones.find(Text(item, "location"));
+                          if (zone != zones.end()) zone->second.types.insert(Text(item, "instanceType"));
+                        });
+  if (!status.ok()) return status;
+  return zones;
+}
+
+absl::StatusOr<std::vector<Subnet>> FetchSubnets(const Api& api, const std::vector<Term>& terms) {
+  std::vector<Subnet> subnets;
+  std::set<std::string> seen;
+  const auto read = [&](Xml item) {
+    if (Text(item, "state") != "available" || !Text(item, "outpostArn").empty()) return;
+    if (!seen.insert(Text(item, "subnetId")).second) return;
+    subnets.push_back({Text(item, "subnetId"), Text(item, "availabilityZone"), Integer(item, "availableIpAddressCount"),
+                       Text(item, "ipv6Native") == "true"});
+  };
+  for (const Term& term : terms) {
+    const http::Form form = FilterForm(TermFilters(term, "subnet-id", ""));
+    if (absl::Status status = api.Describe("DescribeSubnets", form, 1000, "subnetSet", read); !status.ok())
+      return status;
+  }
+  std::sort(subnets.begin(), subnets.end(), [](const Subnet& a, const Subnet& b) {
+    return std::tie(b.free_addresses, a.id) < std::tie(a.free_addresses, b.id);
+  });
+  return subnets;
+}
+
+absl::StatusOr<std::set<std::string>> FetchSecurityGroups(const Api& api, const std::vector<Term>& terms) {
+  std::set<std::string> ids;
+  for (const Term& term : terms) {
+    const absl::Status status =
+        api.Describe("DescribeSecurityGroups", FilterForm(TermFilters(term, "group-id", "group-name")), 1000,
+                     "securityGroupInfo", [&](Xml item) { ids.insert(Text(item, "groupId")); });
+    if (!status.ok()) return status;
+  }
+  return ids;
+}
+
+absl::StatusOr<std::vector<Reservation>> FetchReservations(const Api& api, const std::vector<Term>& terms) {
+  std::vector<Reservation> reservations;
+  const auto read = [&](Xml item) {
+    const std::string platform = Text(item, "instancePlatform");
+    const bool ordinary = Text(item, "tenancy") == "default" && Text(item, "reservationType") != "capacity-block" &&
+                          Text(item, "interruptible") != "true" && Text(item, "placementGroupArn").empty() &&
+                          (platform == "Linux/UNIX" || platform == "Windows");
+    const auto matches = [&](const Term& term) { return ReservationMatches(item, term); };
+    if (!ordinary || std::none_of(terms.begin(), terms.end(), matches)) return;
+    reservations.push_back({Text(item, "capacityReservationId"), Text(item, "instanceType"),
+                            Text(item, "availabilityZone"), platform == "Windows",
+                            std::max<int64_t>(Integer(item, "availableInstanceCount"), 0)});
+  };
+  const absl::Status status = api.Describe("DescribeCapacityReservations", FilterForm({{"state", {"active"}}}), 1000,
+                                           "capacityReservationSet", read);
+  if (!status.ok()) return status;
+  std::sort(reservations.begin(), reservations.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
+  return reservations;
+}
+
+absl::StatusOr<std::vector<Image>> FetchImages(const Api& api, const ClassSpec& spec,
+                                               const std::string& kubernetes_version) {
+  std::vector<Image> images;
+  if (!spec.alias_version.empty()) {
+    const absl::StatusOr<Labels> parameters = AliasParameters(spec, kubernetes_version);
+    if (!parameters.ok()) return parameters.status();
+    const absl::Status status = AddImagesOfParameters(api, *parameters, spec.windows(), images);
+    if (!status.ok()) return status;
+  }
+  for (const Term& term : spec.images) {
+    const absl::Status status = term.ssm_parameter.empty()
+                                    ? AddImages(api, term, "", spec.windows(), images)
+                                    : AddImagesOfParameters(api, {{term.ssm_parameter, ""}}, spec.windows(), images);
+    if (!status.ok()) return status;
+  }
+  std::sort(images.begin(), images.end(),
+            [](const Image& a, const Image& b) { return std::tie(b.created, a.id) < std::tie(a.created, b.id); });
+  return images;
+}
+
+const Image* ImageFor(const std::vector<Image>& images, const TypeInfo& type) {
+  const Image* plain = nullptr;
+  for (const Image& image : images) {
+    if (image.arm64 != type.hardware.arm64) continue;
+    if (type.devices.Has(image.device)) return &image;
+    if (plain == nullptr && image.device.empty()) plain = &image;
+  }
+  return plain;
+}
+
+absl::StatusOr<std::string> FetchInstanceProfile(const Api& api, const std::string& role) {
+  const absl::StatusOr<pugi::xml_document> reply =
+      api.In(api.region.starts_with("us-gov-") ? "us-gov-west-1" : "us-east-1")
+          .Query(kIam, "ListInstanceProfilesForRole", {{"RoleName", role}});
+  if (!reply.ok()) return reply.status();
+  const std::string name =
+      Text(reply->document_element(), "ListInstanceProfilesForRoleResult/InstanceProfiles/member/InstanceProfileName");
+  if (name.empty()) return absl::FailedPreconditionError("no instance profile holds the role " + role + "; make one");
+  return name;
+}
+
+absl::StatusOr<BootstrapOptions> FetchBootstrap(const Api& api) {
+  BootstrapOptions boot = api.options().bootstrap;
+  if (boot.kind != BootstrapKind::kEks) return boot;
+  if (boot.cluster_name.empty()) boot.cluster_name = api.options().cluster;
+  if (!boot.server.empty() && !boot.certificate_authority.empty() && !boot.service_cidr.empty() &&
+      !boot.version.empty()) {
+    return boot;
+  }
+  const auto fill = [](std::string& setting, document::Value value) {
+    if (setting.empty()) setting = value.String();
+  };
+  const Call call{&kEks, api.options().regions.front().name, "DescribeCluster", "",
+                  "/clusters/" + http::UrlEscape(boot.cluster_name)};
+  const absl::Status status = api.Json(call, [&](document::Value root) {
+    const document::Value cluster = root["cluster"];
+    fill(boot.server, cluster["endpoint"]);
+    fill(boot.version, cluster["version"]);
+    fill(boot.certificate_authority, cluster["certificateAuthority"]["data"]);
+    fill(boot.service_cidr, cluster["kubernetesNetworkConfig"]["serviceIpv6Cidr"]);
+    fill(boot.service_cidr, cluster["kubernetesNetworkConfig"]["serviceIpv4Cidr"]);
+  });
+  if (!status.ok()) return status;
+  return boot;
+}
+
+std::string KeyOf(const std::vector<Term>& terms) {
+  http::Json key = http::Json::Array();
+  for (const Term& term : terms) {
+    key.Push(http::Json::Array(
+        {term.id, term.name, term.owner, term.ssm_parameter, term.match_criteria, http::Json::StringMap(term.tags)}));
+  }
+  return key.text();
+}
+
+}  // namespace stowage::aws

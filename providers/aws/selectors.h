@@ -1,0 +1,62 @@
+// The account's resources that a node class selects.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "providers/aws/instance_types.h"
+#include "providers/aws/node_class.h"
+
+namespace stowage::aws {
+
+struct Zone {
+  std::string id;
+  std::set<std::string> types;
+};
+
+struct Subnet {
+  std::string id;
+  std::string zone;
+  int64_t free_addresses = 0;
+  bool ipv6_only = false;
+};
+
+struct Reservation {
+  std::string id;
+  std::string type;
+  std::string zone;
+  bool windows = false;
+  int64_t available = 0;
+};
+
+struct Image {
+  std::string id;
+  bool arm64 = false;
+  std::string device;  // the resource that it has drivers for, if it is one of an alias's variants
+  absl::Time created;
+  std::string root_device;
+  int64_t root_gibibytes = 0;
+};
+
+// Local and Wavelength zones are left out, as the region's prices do not hold there.
+absl::StatusOr<std::map<std::string, Zone>> FetchZones(const Api& api);
+// Those with the most free addresses first.
+absl::StatusOr<std::vector<Subnet>> FetchSubnets(const Api& api, const std::vector<Term>& terms);
+absl::StatusOr<std::set<std::string>> FetchSecurityGroups(const Api& api, const std::vector<Term>& terms);
+// Active, ordinary reservations: no capacity blocks and no interruptible ones.
+absl::StatusOr<std::vector<Reservation>> FetchReservations(const Api& api, const std::vector<Term>& terms);
+// Newest first. `kubernetes_version` is only needed for an alias.
+absl::StatusOr<std::vector<Image>> FetchImages(const Api& api, const ClassSpec& spec,
+                                               const std::string& kubernetes_version);
+// Null if none suits the type.
+const Image* ImageFor(const std::vector<Image>& images, const TypeInfo& type);
+absl::StatusOr<std::string> FetchInstanceProfile(const Api& api, const std::string& role);
+// The options' bootstrap, with what it leaves out read from EKS.
+absl::StatusOr<BootstrapOptions> FetchBootstrap(const Api& api);
+
+// The same for the same terms, to key a cache with.
+std::string KeyOf(const std::vector<Term>& terms);
+
+}  // namespace stowage::aws

@@ -1,0 +1,122 @@
+#include "providers/aws/shape.h"
+
+#include <cmath>
+
+namespace stowage::aws {
+namespace {
+
+constexpr int64_t kKubeletDefaultPods = 110;
+constexpr int64_t kAddressesPerPrefix = 16;
+
+// Windows pods all share the first network interface.
+int64_t WindowsAddresses(const TypeInfo& type, const ClassSpec& spec) {
+  const bool prefixes = spec.pod_network == AwsPodNetwork::kVpcPrefixes && !type.xen;
+  return std::max<int64_t>(type.hardware.addresses_per_interface - 1, 0) * (prefixes ? kAddressesPerPrefix : 1);
+}
+
+int64_t DefaultPods(const TypeInfo& type, const ClassSpec& spec, const AwsOptions& options) {
+  if (spec.pod_network == AwsPodNetwork::kOverlay || spec.windows()) return kKubeletDefaultPods;
+  Hardware usable = type.hardware;
+  usable.interfaces -= options.reserved_interfaces;
+  // Only Nitro machines take prefixes.
+  return spec.pod_network == AwsPodNetwork::kVpcPrefixes && !type.xen ? PrefixLimitedPods(usable)
+                                                                      : InterfaceLimitedPods(usable);
+}
+
+KubeletSettings FullKubelet(const TypeInfo& type, const ClassSpec& spec, const AwsOptions& options) {
+  KubeletSettings kubelet = spec.kubelet;
+  int64_t pods = kubelet.max_pods ? *kubelet.max_pods : DefaultPods(type, spec, options);
+  if (const int64_t per_core = kubelet.pods_per_core.value_or(0); per_core > 0) {
+    pods = std::min(pods, per_core * type.hardware.vcpus);
+  }
+  kubelet.max_pods = static_cast<int>(pods);
+  kubelet.pods_per_core.reset();
+  // Amazon Linux reserves for the pods that the interfaces could hold, whatever the limit on pods.
+  const bool by_limit = spec.windows() || spec.family == ImageFamily::kBottlerocket;
+  const int64_t reserved_for = by_limit ? pods : InterfaceLimitedPods(type.hardware);
+  kubelet.kube_reserved = {{kCpu, Quantity::Millis(ReservedCpuMillis(type.hardware.vcpus))},
+                           {kMemory, Quantity::Mebibytes(ReservedMemoryMib(reserved_for))},
+                           {kEphemeralStorage, Quantity::Mebibytes(kReservedDiskMib)}};
+  kubelet.kube_reserved.Override(spec.kubelet.kube_reserved);
+  // Setting one threshold turns the kubelet's others off, so all are given.
+  kubelet.eviction_hard.try_emplace("memory.available", std::to_string(kEvictionMemoryMib) + "Mi");
+  kubelet.eviction_hard.try_emplace("nodefs.available", std::to_string(kEvictionDiskPercent) + "%");
+  if (!spec.windows()) kubelet.eviction_hard.try_emplace("nodefs.inodesFree", "5%");
+  return kubelet;
+}
+
+// The kubelet reads "100%" as no threshold.
+Quantity Threshold(std::string_view text, Quantity capacity) {
+  if (!text.ends_with('%')) return Quantity::Parse(text).value_or(Quantity());
+  const Quantity percent = Quantity::Parse(text.substr(0, text.size() - 1)).value_or(Quantity());
+  if (percent >= Quantity::Units(100)) return {};
+  return Quantity::Units(internal::Saturate((internal::Wide{capacity.units()} * percent.millis() + 99'999) / 100'000));
+}
+
+Quantity EphemeralStorage(const TypeInfo& type, const ClassSpec& spec) {
+  if (spec.raid_local_disks && type.local_disk_gigabytes > 0) {
+    return Quantity::Units(1'000'000'000) * type.local_disk_gigabytes;
+  }
+  const auto disk =
+      std::find_if(spec.disks.begin(), spec.disks.end(), [](const Disk& d) { return d.ephemeral_storage; });
+  return Quantity::Mebibytes(1024) * disk->gibibytes;
+}
+
+// Assumes that the CNI attaches every interface that it may, since a volume that cannot attach strands its pod.
+int64_t FreeAttachments(const TypeInfo& type, const ClassSpec& spec) {
+  int64_t taken = std::ssize(spec.disks);
+  if (spec.family == ImageFamily::kBottlerocket) taken = std::max<int64_t>(taken, 2);
+  if (type.interfaces_take_attachments && spec.pod_network != AwsPodNetwork::kOverlay && !spec.windows()) {
+    taken += type.hardware.interfaces - 1;
+  }
+  return std::max<int64_t>(type.volume_attachments - taken, 0);
+}
+
+void AddNetworkResources(const TypeInfo& type, const ClassSpec& spec, const AwsOptions& options, Resources& capacity) {
+  const auto offer = [&](const char* name, int64_t count) {
+    if (count > 0) capacity[name] = Quantity::Units(count);
+  };
+  if (options.efa && !spec.windows()) offer("vpc.amazonaws.com/efa", type.efa_interfaces);
+  if (spec.pod_network == AwsPodNetwork::kOverlay) return;
+  if (!spec.windows()) return offer("vpc.amazonaws.com/pod-eni", PodInterfaces(type.name));
+  offer("vpc.amazonaws.com/PrivateIPv4Address", WindowsAddresses(type, spec));
+  // A webhook makes every Windows pod ask for an address, which its manifest does not show.
+  capacity[kPods] = std::min(capacity.Get(kPods), Quantity::Units(WindowsAddresses(type, spec)));
+}
+
+}  // namespace
+
+Shape ShapeOf(const TypeInfo& type, const ClassSpec& spec, const AwsOptions& options) {
+  Shape shape{.capacity = type.devices, .kubelet = FullKubelet(type, spec, options)};
+  Resources& capacity = shape.capacity;
+  capacity[kCpu] = Quantity::Units(type.hardware.vcpus);
+  capacity[kMemory] =
+      Quantity::Mebibytes(VisibleMemoryMib(type.hardware, std::llround(options.memory_overhead_percent * 10)));
+  capacity[kPods] = Quantity::Units(shape.kubelet.max_pods.value_or(0));
+  capacity[kEphemeralStorage] = EphemeralStorage(type, spec);
+  if (type.volume_attachments > 0) {
+    capacity[std::string(kAttachLimitPrefix) + "ebs.csi.aws.com"] = Quantity::Units(FreeAttachments(type, spec));
+  }
+  AddNetworkResources(type, spec, options, capacity);
+
+  Resources reserved = shape.kubelet.kube_reserved + shape.kubelet.system_reserved;
+  reserved[kMemory] += Threshold(shape.kubelet.eviction_hard["memory.available"], capacity.Get(kMemory));
+  reserved[kEphemeralStorage] +=
+      Threshold(shape.kubelet.eviction_hard["nodefs.available"], capacity.Get(kEphemeralStorage));
+  for (const auto& [name, amount] : capacity) {
+    shape.allocatable[name] = std::max(amount - reserved.Get(name), Quantity());
+  }
+  return shape;
+}
+
+Labels ClassLabels(const ClassSpec& spec) {
+  if (!spec.windows()) return {};
+  Labels labels = {{kOsLabel, "windows"}};
+  const Labels builds = {{"2019", "10.0.17763"}, {"2022", "10.0.20348"}, {"2025", "10.0.26100"}};
+  if (const std::string* build = FindLabel(builds, spec.windows_year)) {
+    labels["node.kubernetes.io/windows-build"] = *build;
+  }
+  return labels;
+}
+
+}  // namespace stowage::aws

@@ -1,0 +1,59 @@
+"""moto on loopback, with signatures and permissions checked. Writes a user's keys to the file that it is given."""
+
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
+os.environ.update(no_proxy="127.0.0.1", MOTO_EC2_LOAD_DEFAULT_AMIS="false")
+
+import boto3  # noqa: E402
+from loopback import announce  # noqa: E402
+from moto import settings  # noqa: E402
+from moto.core import DEFAULT_ACCOUNT_ID  # noqa: E402
+from moto.ec2 import ec2_backends  # noqa: E402
+from moto.server import ThreadedMotoServer  # noqa: E402
+from wire import permitted_actions  # noqa: E402
+
+
+def main() -> None:
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    url = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    session = boto3.Session(aws_access_key_id="setup", aws_secret_access_key="setup")
+
+    def client(service: str, region: str) -> Any:
+        return session.client(service, region_name=region, endpoint_url=url)
+
+    for region in ("us-east-1", "us-west-2"):
+        ec2 = client("ec2", region)
+        subnets = [subnet["SubnetId"] for subnet in ec2.describe_subnets()["Subnets"]]
+        ec2.create_tags(Resources=subnets[:2], Tags=[{"Key": "use", "Value": "nodes"}])
+        image = ec2.register_image(Name="node")["ImageId"]
+        ec2_backends[DEFAULT_ACCOUNT_ID][region].amis[image].architecture = "x86_64"  # which RegisterImage drops
+        client("ssm", region).put_parameter(Name="/node/image", Value=image, Type="String")
+    sqs = client("sqs", "us-east-1")
+    sqs.send_message(QueueUrl=sqs.create_queue(QueueName="notices")["QueueUrl"], MessageBody="not an event")
+
+    iam = client("iam", "us-east-1")
+    iam.create_user(UserName="stowage")
+    # moto takes a batch for an action of its own, and does not model the policy's resources and conditions.
+    actions = [*permitted_actions(), "sqs:DeleteMessageBatch"]
+    policy = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": actions, "Resource": "*"}]}
+    iam.put_user_policy(UserName="stowage", PolicyName="least", PolicyDocument=json.dumps(policy))
+    keys = iam.create_access_key(UserName="stowage")["AccessKey"]
+    profile = "[{}]\naws_access_key_id = {}\naws_secret_access_key = {}\n"
+    Path(sys.argv[1]).write_text(
+        profile.format("default", keys["AccessKeyId"], keys["SecretAccessKey"])
+        + profile.format("wrong", keys["AccessKeyId"], "wrong")
+    )
+    settings.INITIAL_NO_AUTH_ACTION_COUNT = 0
+    announce(url)
+
+
+if __name__ == "__main__":
+    main()

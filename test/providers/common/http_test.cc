@@ -1,0 +1,193 @@
+#include <cstdlib>
+#include <set>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "providers/document/document.h"
+#include "providers/http/client.h"
+#include "providers/http/process.h"
+#include "providers/http/text.h"
+#include "providers/http/url.h"
+#include "test/providers/scratch_folder.h"
+#include "test/providers/server.h"
+#include "test/support/catch.h"
+
+namespace stowage::http {
+namespace {
+
+using Code = absl::StatusCode;
+
+constexpr char kEchoServer[] = "test/providers/common/echo_server.py";
+
+struct HttpRig {
+  static const test::Server& server() {
+    static const test::Server shared(kEchoServer);
+    return shared;
+  }
+  absl::StatusOr<Response> Get(const std::string& path, const CallContext& context = {}) const {
+    return Client(options).Send({.url = server().url() + path}, context);
+  }
+
+  std::vector<absl::Duration> waits;
+  HttpOptions options{.requests_per_second = 0, .sleep = [this](absl::Duration wait) { waits.push_back(wait); }};
+};
+
+TEST_CASE_METHOD(HttpRig, "Passing failures are retried and lasting ones are not") {
+  const struct {
+    const char* path;
+    int status;
+    int attempts;
+  } rows[] = {{"/200", 200, 1},
+              {"/drop,429,500,503,201", 201, 5},
+              {"/502", 502, 6},
+              {"/403,200", 403, 1},
+              {"/429,200?Retry-After=3600", 429, 1}};
+  for (const auto& row : rows) {
+    INFO(row.path);
+    const Response reply = Get(row.path).value();
+    CHECK(reply.status == row.status);
+    CHECK(reply.attempts == row.attempts);
+  }
+  const Response echoed = Client(options)
+                              .Send({.method = "PUT",
+                                     .url = server().url() + "/400,200",
+                                     .headers = {{"X-Note", "a b"}},
+                                     .body = "c=d",
+                                     .also_retry = [](const Response& r) { return r.status == 400; }},
+                                    {})
+                              .value();
+  CHECK(echoed.body == "PUT a b c=d");
+}
+
+TEST_CASE_METHOD(HttpRig, "Waits double with jitter up to a limit, and honour Retry-After") {
+  options.first_backoff = absl::Seconds(1);
+  options.max_backoff = absl::Seconds(8);
+  CHECK(Get("/504").value().status == 504);
+  REQUIRE(waits.size() == 5);
+  const int ceilings[] = {1, 2, 4, 8, 8};
+  for (size_t i = 0; i < waits.size(); ++i) {
+    CHECK((waits[i] >= absl::Seconds(ceilings[i]) / 2 && waits[i] <= absl::Seconds(ceilings[i])));
+  }
+  CHECK(waits[3] != waits[4]);
+
+  CHECK(Get("/429,200?Retry-After=30").value().ok());
+  CHECK(waits.back() >= absl::Seconds(30));
+  CHECK(Get("/429,200?Retry-After=100", {.deadline = absl::Now() + absl::Seconds(60)}).value().status == 429);
+  CHECK(RetryAfter({.headers = {{"retry-after", "Fri, 31 Dec 2100 23:59:59 GMT"}}}) > absl::Hours(24));
+  CHECK(RetryAfter({.headers = {{"retry-after", "soon"}}}) == std::nullopt);
+}
+
+TEST_CASE_METHOD(HttpRig, "Requests beyond the burst wait for their turn") {
+  options.requests_per_second = 0.001;
+  options.burst = 3;
+  Client client(options);
+  for (int i = 0; i < 5; ++i) CHECK(client.Send({.url = server().url() + "/200"}, {}).ok());
+  REQUIRE(waits.size() == 2);
+  CHECK((waits[1] > absl::Seconds(900) && waits[1] <= absl::Seconds(1000)));
+}
+
+TEST_CASE_METHOD(HttpRig, "A silent server costs a timeout, a deadline or a cancellation") {
+  CHECK(Get("/stall", {.deadline = absl::Now() + absl::Milliseconds(50)}).status().code() == Code::kDeadlineExceeded);
+  const CallContext context;
+  std::thread canceller([&] {
+    absl::SleepFor(absl::Milliseconds(50));
+    context.cancellation.Cancel();
+  });
+  CHECK(Get("/stall", context).status().code() == Code::kCancelled);
+  canceller.join();
+
+  options.attempt_timeout = absl::Milliseconds(10);
+  const absl::Status status = Get("/stall?token=hunter2").status();
+  CHECK(status.code() == Code::kDeadlineExceeded);
+  CHECK(waits.size() == 5);
+  CHECK(status.ToString().find("hunter2") == std::string::npos);
+}
+
+TEST_CASE_METHOD(HttpRig, "Requests go only where they were sent") {
+  const test::Server other(kEchoServer);
+  CHECK(Get("/307?Location=" + UrlEscape(other.url() + "/200")).value().status == 307);
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is running.
+  setenv("http_proxy", other.url().c_str(), 1);
+  CHECK(Get("/200").value().ok());
+  unsetenv("http_proxy");
+  // NOLINTEND(concurrency-mt-unsafe)
+
+  const std::string port = other.url().substr(other.url().rfind(':'));
+  const Request refused[] = {
+      {.url = other.url() + "/200", .headers = {{"X-Note", "a\r\nX-Other: b"}}},
+      {.url = other.url() + "/200", .headers = {{"X Note", "a"}}},
+      {.method = "GET /x", .url = other.url() + "/200"},
+      {.url = "http://user:hunter2@127.0.0.1" + port + "/200"},
+      {.url = "ftp://127.0.0.1" + port + "/200"},
+      {.url = "http://[::ffff:127.0.0.1]" + port + "/200"},  // the same server, by a name that is not known as loopback
+  };
+  for (const Request& request : refused) {
+    const absl::Status status = Client(options).Send(request, {}).status();
+    CHECK(status.code() == Code::kInvalidArgument);
+    CHECK(status.ToString().find("hunter2") == std::string::npos);
+  }
+  CHECK(other.Post("/visits") == "0");
+}
+
+TEST_CASE_METHOD(HttpRig, "TLS is verified") {
+  const test::ScratchFolder folder;
+  for (const std::string name : {"IP:127.0.0.1", "DNS:elsewhere.test"}) {
+    const std::string certificate = folder.path() + "/certificate.pem";
+    const std::string key = folder.path() + "/key.pem";
+    REQUIRE(RunProcess({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                        "-subj", "/CN=test", "-addext", "subjectAltName=" + name, "-out", certificate, "-keyout", key},
+                       {})
+                .value()
+                .exit_code == 0);
+    const test::Server secure(kEchoServer, {certificate, key});
+    const auto code = [&](const std::string& ca_file) {
+      options.ca_file = ca_file;
+      return Client(options).Send({.url = secure.url() + "/200"}, {}).status().code();
+    };
+    CHECK(code("") == Code::kPermissionDenied);
+    CHECK(code(certificate) == (name.starts_with("IP") ? Code::kOk : Code::kPermissionDenied));
+  }
+}
+
+TEST_CASE("Only loopback and link-local hosts are local") {
+  const std::pair<const char*, bool> rows[] = {
+      {"http://LOCALHOST:1", true},      {"http://127.9.9.9", true},       {"http://[::1]", true},
+      {"http://169.254.170.2/v2", true}, {"http://[fd00:ec2::254]", true}, {"http://127.0.0.1.test", false},
+      {"http://localhost.test", false},  {"http://169.254.a.test", false}, {"http://10.0.0.1", false}};
+  for (const auto& [url, local] : rows) {
+    INFO(url);
+    CHECK(ParseUrl(url).value_or(Url()).IsLocal() == local);
+  }
+}
+
+TEST_CASE("Text is escaped for URLs and JSON") {
+  CHECK(FormEncode({{"a b", "/?&=+%é~"}, {"c", ""}}) == "a%20b=%2F%3F%26%3D%2B%25%C3%A9~&c=");
+  CHECK(Json::Object({{"n", -1}, {"list", Json::Array({true, "x"})}}).Set("e", Json::Object()).text() ==
+        R"({"n":-1,"list":[true,"x"],"e":{}})");
+  std::string awkward = "é\"\\";
+  for (char c = 1; c < 127; ++c) awkward += c;
+  std::string read;
+  CHECK(document::Parse("json", Json::Object({{"k", awkward}}).text(), [&](document::Value root) {
+          read = root["k"].String();
+        }).ok());
+  CHECK(read == awkward);
+}
+
+TEST_CASE("Fingerprints never change, and differ in their first digits") {
+  // Tags and client tokens hold these, so another value would lose track of launches across an upgrade.
+  CHECK(Fingerprint("claim-7/1") == "01fcdacbb0d3b8214ab1d8caf0ef1439");
+  std::set<std::string> prefixes;
+  for (int i = 0; i < 10'000; ++i) prefixes.insert(Fingerprint("claim-" + std::to_string(i)).substr(0, 10));
+  CHECK(prefixes.size() == 10'000);
+}
+
+TEST_CASE("A helper's output and exit code come back, and one that runs away is ended") {
+  const ProcessResult result = RunProcess({"sh", "-c", "printf %s \"$0\"; echo no >&2; exit 3", "$HOME;"}, {}).value();
+  CHECK((result.exit_code == 3 && result.output == "$HOME;" && result.errors == "no\n"));
+  CHECK(RunProcess({"stowage-no-such-program"}, {}).status().code() == Code::kNotFound);
+  CHECK(RunProcess({"sleep", "60"}, {}, absl::Milliseconds(20)).status().code() == Code::kDeadlineExceeded);
+  CHECK(RunProcess({"yes"}, {}).status().code() == Code::kOutOfRange);
+}
+
+}  // namespace
+}  // namespace stowage::http
