@@ -9,6 +9,7 @@ target_link_libraries(stowage_cli
   PUBLIC stowage::core
   PRIVATE absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
     stowage::catalog
+    stowage::config
     stowage::document
     stowage::manifests
     stowage::sim

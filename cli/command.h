@@ -42,6 +42,7 @@ class Command {
   virtual absl::StatusOr<ExitCode> Run(const Console& console) = 0;
 };
 
+std::unique_ptr<Command> MakeCatalogCommand();
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
 std::unique_ptr<Command> MakeSimulateCommand();

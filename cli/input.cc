@@ -56,7 +56,7 @@ absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console,
 
 absl::Status LoadCatalog(const InventoryFlags& flags, Problem& problem) {
   if (problem.catalog != nullptr && flags.empty()) return absl::OkStatus();
-  absl::StatusOr<Inventory> inventory = LoadInventory(flags);
+  absl::StatusOr<Inventory> inventory = LoadInventory(flags, problem);
   if (!inventory.ok()) return inventory.status();
   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
   if (catalog.ok()) problem.catalog = *catalog;

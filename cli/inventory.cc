@@ -1,5 +1,6 @@
 #include "cli/inventory.h"
 
+#include "providers/config/config.h"
 #include "stowage/catalog_provider.h"
 
 namespace stowage::cli {
@@ -8,10 +9,11 @@ Flags InventoryFlags::Describe() {
   return {
       ListFlag("--catalog", "DIR", "A folder of CSV files that lists what can be bought", folders),
       ListFlag("--provider", "aws|azure", "A built-in catalog of estimates (default: aws, if no other)", built_in),
+      TextFlag("--config", "FILE", "A file that names live providers to list offerings from", config),
   };
 }
 
-absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags) {
+absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags, Problem& problem) {
   if (flags.empty()) return BuiltInInventory("aws");
   std::vector<Inventory> parts;
   absl::Status status;
@@ -19,6 +21,10 @@ absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags) {
     status.Update(part.status());
     if (part.ok()) parts.push_back(*std::move(part));
   };
+  if (!flags.config.empty()) {
+    const absl::StatusOr<std::unique_ptr<CloudProvider>> live = config::LoadProviders(flags.config);
+    add(live.ok() ? config::ListForPools(**live, problem.pools, problem.node_classes, {}) : live.status());
+  }
   for (const std::string& folder : flags.folders) add(ReadCatalogFolder(folder));
   for (const std::string& provider : flags.built_in) add(BuiltInInventory(provider));
   if (!status.ok()) return status;

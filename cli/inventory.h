@@ -6,20 +6,22 @@
 
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
-#include "stowage/offering.h"
+#include "stowage/problem.h"
 
 namespace stowage::cli {
 
 struct InventoryFlags {
   std::vector<std::string> folders;
   std::vector<std::string> built_in;
+  std::string config;
 
-  // --catalog and --provider.
+  // --catalog, --provider and --config.
   Flags Describe();
-  bool empty() const { return folders.empty() && built_in.empty(); }
+  bool empty() const { return folders.empty() && built_in.empty() && config.empty(); }
 };
 
-// All that the flags name, joined; with none, the built-in AWS catalog.
-absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags);
+// All that the flags name, joined; with none, the built-in AWS catalog. Live providers list for the problem's node
+// classes, and may add to them.
+absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags, Problem& problem);
 
 }  // namespace stowage::cli

@@ -18,6 +18,7 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   commands.push_back(MakeVerifyCommand());
   commands.push_back(MakeSimulateCommand());
   commands.push_back(MakeConsolidateCommand());
+  commands.push_back(MakeCatalogCommand());
   return commands;
 }
 

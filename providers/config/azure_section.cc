@@ -1,0 +1,72 @@
+#include "providers/config/sections.h"
+#include "stowage/azure_provider.h"
+
+namespace stowage::config {
+namespace {
+
+AzureRegion ReadAzureRegion(document::Value region) {
+  if (!region.is_map()) return {.name = region.String()};
+  region.AllowOnly({"name", "resourceGroup", "subnetId", "networkSecurityGroupId", "publicIp"});
+  return {.name = region["name"].Required().String(),
+          .resource_group = region["resourceGroup"].String(),
+          .subnet_id = region["subnetId"].String(),
+          .network_security_group_id = region["networkSecurityGroupId"].String(),
+          .public_ip = region["publicIp"].Bool()};
+}
+
+AzureCredentials ReadAzureCredentials(document::Value section, const Shared& shared) {
+  using Kind = AzureCredentials::Kind;
+  if (section["clientSecret"])
+    section["clientSecret"].Fail("secrets do not belong in this file; set AZURE_CLIENT_SECRET");
+  section.AllowOnly({"kind", "tenantId", "clientId", "federatedTokenFile"});
+  return {.kind = section["kind"].OneOf<Kind>({{"auto", Kind::kAutomatic},
+                                               {"clientSecret", Kind::kClientSecret},
+                                               {"workloadIdentity", Kind::kWorkloadIdentity},
+                                               {"managedIdentity", Kind::kManagedIdentity},
+                                               {"cli", Kind::kCli}}),
+          .tenant_id = section["tenantId"].String(),
+          .client_id = section["clientId"].String(),
+          .federated_token_file = shared.Path(section["federatedTokenFile"])};
+}
+
+AzureEndpoints ReadAzureEndpoints(document::Value section) {
+  section.AllowOnly({"management", "login", "prices", "metadata"});
+  const AzureEndpoints usual;
+  return {.management = section["management"].String(usual.management),
+          .login = section["login"].String(usual.login),
+          .prices = section["prices"].String(usual.prices),
+          .metadata = section["metadata"].String(usual.metadata)};
+}
+
+}  // namespace
+
+void ReadAzure(document::Value section, const Shared& shared, MultiPart& part) {
+  section.AllowOnly({"subscriptionId", "regions", "aks", "tags", "adminUsername", "sshPublicKey", "nodeIdentityId",
+                     "credentials", "endpoints", "bootstrap", "http"});
+  AzureOptions options{.cluster = shared.Cluster(), .subscription_id = section["subscriptionId"].String()};
+  for (const document::Value region : section["regions"].Required().Items()) {
+    options.regions.push_back(ReadAzureRegion(region));
+    part.regions.push_back(options.regions.back().name);
+  }
+  if (const document::Value aks = section["aks"]) {
+    aks.AllowOnly({"resourceGroup", "name", "agentPool"});
+    options.aks = {.resource_group = aks["resourceGroup"].Required().String(),
+                   .name = aks["name"].Required().String(),
+                   .agent_pool = aks["agentPool"].String(AksCluster().agent_pool)};
+  }
+  options.tags = section["tags"].StringMap();
+  options.admin_username = section["adminUsername"].String(options.admin_username);
+  options.ssh_public_key = section["sshPublicKey"].String();
+  options.node_identity_id = section["nodeIdentityId"].String();
+  options.credentials = ReadAzureCredentials(section["credentials"], shared);
+  options.endpoints = ReadAzureEndpoints(section["endpoints"]);
+  options.bootstrap = shared.Bootstrap(section);
+  options.http = shared.Http(section);
+#if STOWAGE_HAS_AZURE
+  Adopt(MakeAzureProvider(std::move(options)), section, part);
+#else
+  section.Fail("this build has no Azure provider");
+#endif
+}
+
+}  // namespace stowage::config
