@@ -69,10 +69,10 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
   }
   Search search(layout, ties, mover);
   search.Run();
+  if (!wary && ReuseRemovedNodes(layout)) search.Settle();
   if (options.solve.cancellation.cancelled()) return absl::CancelledError("the consolidation was cancelled");
   if (!mover.status().ok()) return mover.status();
   const bool stopped = deadline.passed();
-  if (!wary) ReuseRemovedNodes(layout);
   Checked checked = AssembleAndCheck(layout, ties, mover);
   if (!checked.violations.empty()) return checked;
   AddBindOrders(cluster, ties, checked.result);

@@ -37,7 +37,7 @@ bool CanStandIn(const Layout& layout, int removed, const std::vector<int>& resid
 
 }  // namespace
 
-void ReuseRemovedNodes(Layout& layout) {
+bool ReuseRemovedNodes(Layout& layout) {
   const std::deque<Machine>& machines = layout.machines();
   using Launch = std::pair<int, std::vector<int>>;  // a machine and its workloads
   std::map<std::string_view, std::vector<Launch>> launches_by_offering;
@@ -45,7 +45,8 @@ void ReuseRemovedNodes(Layout& layout) {
     if (!machines[at].planned) continue;
     launches_by_offering[machines[at].node->offering_id].emplace_back(at, WorkloadsAmong(layout, machines[at].tenants));
   }
-  if (launches_by_offering.empty()) return;
+  if (launches_by_offering.empty()) return false;
+  bool differs = false;
   std::vector<std::vector<int>> residents(layout.problem().nodes.size());
   for (int at = 0; at < std::ssize(layout.tenants()); ++at) {
     if (layout.tenants()[at].origin != kNowhere) residents[layout.tenants()[at].origin].push_back(at);
@@ -60,10 +61,13 @@ void ReuseRemovedNodes(Layout& layout) {
       if (!planned.alive || planned.pool != old.pool) continue;
       if (!std::includes(workloads.begin(), workloads.end(), own.begin(), own.end())) continue;
       if (!CanStandIn(layout, at, residents[at], planned, workloads)) continue;
+      const Load promised = planned.spare;
       layout.Revive(at, launch, residents[at]);
+      differs = differs || old.spare != promised || old.cost != planned.cost;
       break;
     }
   }
+  return differs;
 }
 
 }  // namespace stowage::disrupt

@@ -6,7 +6,7 @@
 namespace stowage::disrupt {
 
 // Keeps each node that was removed for a saving, if a new node of the same offering would run all that it runs now.
-// The cluster ends up the same, with fewer launches and evictions.
-void ReuseRemovedNodes(Layout& layout);
+// That saves launches and evictions. Returns whether the cluster now differs, as a node's real room or price can.
+bool ReuseRemovedNodes(Layout& layout);
 
 }  // namespace stowage::disrupt

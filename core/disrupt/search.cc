@@ -208,6 +208,10 @@ void Search::Report(std::string_view stage) const {
 void Search::Run() {
   mover_->PlacePending();
   Report("pending");
+  Settle();
+}
+
+void Search::Settle() {
   // Each kind of try is owed another turn whenever the layout has changed since its last.
   struct Turn {
     std::string_view stage;

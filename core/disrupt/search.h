@@ -18,6 +18,8 @@ class Search {
   Search(Layout& layout, const Ties& ties, Mover& mover) : layout_(&layout), ties_(&ties), mover_(&mover) {}
 
   void Run();
+  // The rounds alone, for a layout that has been changed since Run.
+  void Settle();
   // Why each of the problem's nodes that is still there stays.
   std::vector<KeptNode> Kept();
 

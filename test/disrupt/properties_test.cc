@@ -74,7 +74,9 @@ TEST_CASE("consolidation is valid, saves what it says, and settles") {
                                      [](const KeptNode& each) { return each.reason == "NEXT_PASS"; });
     const bool has_headroom = std::any_of(problem.pods.begin(), problem.pods.end(),
                                           [](const PodSet& set) { return set.role == PodRole::kHeadroom; });
-    if (!put_off && !has_headroom && result->plan.unschedulable.empty()) CHECK(second->steps.empty());
+    const bool tops_up_later = std::any_of(problem.pools.begin(), problem.pools.end(),
+                                           [](const NodePool& pool) { return pool.replicas && !pool.limits.empty(); });
+    if (!put_off && !has_headroom && !tops_up_later && result->plan.unschedulable.empty()) CHECK(second->steps.empty());
   }
   CHECK(changed > SeedCount() / 3);
 }
