@@ -1,6 +1,7 @@
 #include "core/bound/knapsack.h"
 
 #include <cmath>
+#include <map>
 
 namespace stowage::core {
 
@@ -139,6 +140,54 @@ Knapsack::Fill Knapsack::Search(double worthwhile, int64_t patience) {
   if (pods <= kMostPodsToEnumerate && SearchFromCounts(patience)) best_.upper_limit = std::min(relaxed_limit_, cutoff_);
   std::sort(best_.pattern.begin(), best_.pattern.end(), [](Portion a, Portion b) { return a.item < b.item; });
   return std::move(best_);
+}
+
+Knapsack::Fill Knapsack::Prove(const Amount* room, const std::vector<int>& limits, const std::vector<double>& values,
+                               double allowed, int splits) {
+  constexpr int64_t kPatience = 1500;
+  struct Part {
+    std::vector<Amount> room;
+    std::vector<int> limits;
+    std::vector<int> forced;
+    double value = 0;  // of what is forced
+  };
+  // By the upper limit of the part that each came from.
+  std::multimap<double, Part, std::greater<>> open;
+  open.emplace(INFINITY, Part{{room, room + dims_}, limits, std::vector<int>(limits.size())});
+  for (; !open.empty() && (splits-- > 0 || std::isinf(open.begin()->first)); open.erase(open.begin())) {
+    Part part = std::move(open.begin()->second);
+    const double limit = std::min(open.begin()->first, part.value + Relax(part.room.data(), part.limits, values));
+    if (limit <= allowed) continue;
+    const double needed = allowed - part.value;
+    Fill fill = Search(needed, kPatience);
+    if (fill.value > needed) {
+      for (const Portion portion : std::exchange(fill.pattern, {})) part.forced[portion.item] += portion.count;
+      for (int i = 0; i < items_.size(); ++i) {
+        if (part.forced[i] > 0) fill.pattern.push_back({i, part.forced[i]});
+      }
+      return {std::move(fill.pattern), part.value + fill.value,
+              std::max(limit, open.size() > 1 ? std::next(open.begin())->first : 0)};
+    }
+    if (fill.upper_limit <= needed) continue;
+    const auto doubt = [](const Choice& choice) {
+      return std::abs(choice.relaxed - std::round(choice.relaxed)) > 1e-6 ? choice.value : choice.value * 1e-9;
+    };
+    const Choice& split =
+        *std::max_element(choices_.begin(), choices_.end(), [&](auto& a, auto& b) { return doubt(a) < doubt(b); });
+    const int fewer = std::min(static_cast<int>(split.relaxed), split.limit - 1);
+    Part more = part;
+    part.limits[split.item] = fewer;
+    more.forced[split.item] += fewer + 1;
+    more.limits[split.item] -= fewer + 1;
+    more.value += (fewer + 1) * split.value;
+    for (int d = 0; d < dims_; ++d) more.room[d] -= (fewer + 1) * items_.mean_size[split.item][d];
+    for (int i = 0; i < items_.size(); ++i)
+      more.limits[i] = FitCount(items_.mean_size[i], more.room.data(), dims_, more.limits[i]);
+    // An equal key goes after the part in hand, which stays first.
+    open.emplace(limit, std::move(part));
+    open.emplace(limit, std::move(more));
+  }
+  return {.upper_limit = open.empty() ? allowed : open.begin()->first};
 }
 
 }  // namespace stowage::core

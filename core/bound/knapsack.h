@@ -31,6 +31,11 @@ class Knapsack {
   // After Relax. Looks at about `patience` choices, and not for fills worth less than `worthwhile`.
   Fill Search(double worthwhile, int64_t patience);
 
+  // Either finds a fill worth more than `allowed`, or brings the upper limit as near to it as it can. Where Search
+  // gives up, it splits the problem on a large item that the relaxation takes in part, up to `splits` times.
+  Fill Prove(const Amount* room, const std::vector<int>& limits, const std::vector<double>& values, double allowed,
+             int splits);
+
  private:
   struct Choice {
     int item;

@@ -139,13 +139,15 @@ int64_t PatternBound(const State& state, int rounds, Context& context) {
   const Supply supply = SupplyFor(state, freedom);
   const State empty(state.model());
   PatternProgram program(empty, items, {.kinds = supply.new_kinds, .price = &Kind::price}, context);
+  const int64_t end = context.work + int64_t{rounds} * 600'000;
   double bound = 0;
   for (int pass = 0; pass < 4 && !context.Stopped(); ++pass) {
     program.Optimize(pass == 0 ? rounds : rounds / 4, 2000);
     if (!program.ok()) break;
-    const double proven = program.ProveBound(supply.running_kinds, 100000);
+    const double proven = program.ProveBound(supply.running_kinds, 3000);
     bound = std::max(bound, proven);
-    if (bound * 1.004 >= program.Objective() || (pass > 0 && !supply.running_kinds.empty())) break;
+    if (bound * 1.005 >= program.Objective() || context.work > end || (pass > 0 && !supply.running_kinds.empty()))
+      break;
   }
   return Rounded(bound * (1 - 1e-8));
 }

@@ -10,6 +10,8 @@ namespace {
 
 // A column must beat its price by this much to be worth a round.
 constexpr double kWorthwhile = 1.0005;
+// A bound gives up this much, so that its searches need not tell apart fills that are nearly as good as each other.
+constexpr double kLeeway = 1.002;
 
 }  // namespace
 
@@ -286,38 +288,43 @@ bool PatternProgram::Optimize(int rounds, int64_t patience) {
   return false;
 }
 
-double PatternProgram::ProveBound(const std::vector<int>& free_kinds, int64_t patience) {
-  const std::vector<double> duals = duals_;
-  double worth = 0;
-  for (int i = 0; i < items_.size(); ++i) worth += duals[i] * items_.list[i].count;
-  for (const int kind : free_kinds) {
-    const std::vector<double> values(duals.begin(), duals.begin() + items_.size());
-    worth -= knapsack_.Relax(model_.room[kind], Knapsack::Limits(model_, items_, kind), values);
-  }
-  for (size_t r = 0; r < side_rows_.size(); ++r) worth += duals[items_.size() + r] * SideLimit(side_rows_[r]);
-  // Dividing every dual by the worst ratio of worth to price makes them feasible. For a kind that draws on quotas,
-  // the worth is net of them.
-  double ratio = 1.002;
-  for (const Source& source : sources_) {
-    const double own_price = static_cast<double>(model_.kinds[source.kind].*setup_.price) / unit_;
+void PatternProgram::Deflate(const Source& source, int splits, std::vector<double>& duals) {
+  constexpr int kMostRetries = 8;
+  const double own_price = static_cast<double>(model_.kinds[source.kind].*setup_.price) / unit_;
+  for (int retry = 0;; ++retry) {
     const auto [price, relaxed] = Appraise(source, duals);
-    const double for_quotas = price - own_price;
-    if (relaxed <= own_price * ratio + for_quotas + 1e-9 * for_quotas) continue;
-    Knapsack::Fill fill = knapsack_.Search(own_price * ratio + for_quotas, context_.Stopped() ? 1 : patience);
-    if (Improves(source.kind, fill.pattern)) AddPattern(source.kind, std::move(fill.pattern));
-    const double excess = fill.upper_limit - for_quotas;
-    if (own_price > 0) {
-      ratio = std::max(ratio, excess / own_price);
+    const double allowed = price + own_price * (kLeeway - 1);
+    if (relaxed <= allowed) return;
+    Knapsack::Fill fill = knapsack_.Prove(
+        model_.room[source.kind], source.limits, values_, allowed,
+        context_.Stopped() ? 0 : static_cast<int>(std::min(1 + 2e4 * (relaxed / allowed - 1), 1.0 * splits)));
+    if (fill.upper_limit <= allowed) return;
+    if (fill.value > allowed && retry < kMostRetries) {
+      for (const Portion portion : fill.pattern) duals[portion.item] *= price / fill.value;
+      AddPattern(source.kind, std::move(fill.pattern));
       continue;
     }
-    // No ratio mends a free kind, so take off what all the nodes of it that can be had might gain.
-    double most_nodes = model_.pods;
-    for (const Draw& draw : model_.kinds[source.kind].draws)
-      most_nodes = std::min(most_nodes, std::floor(static_cast<double>(state_.quotas().Left(draw.quota)) /
-                                                   static_cast<double>(draw.amount)));
-    worth -= std::max(excess, 0.0) * most_nodes;
+    for (int i = 0; i < items_.size(); ++i) duals[i] *= source.limits[i] > 0 ? allowed / fill.upper_limit : 1;
+    return;
   }
-  return std::max(worth, 0.0) / ratio * unit_;
+}
+
+double PatternProgram::ProveBound(const std::vector<int>& free_kinds, int splits) {
+  std::vector<double> duals = duals_;
+  // Lower duals keep what has been proven of the kinds before. The small ones go first, as they touch the fewest items.
+  std::vector<const Source*> by_price;
+  by_price.reserve(sources_.size());
+  for (const Source& source : sources_) by_price.push_back(&source);
+  std::stable_sort(by_price.begin(), by_price.end(), [&](auto* a, auto* b) {
+    return model_.kinds[a->kind].list_price < model_.kinds[b->kind].list_price;
+  });
+  for (const Source* source : by_price) Deflate(*source, splits, duals);
+  double worth = 0;
+  for (int i = 0; i < items_.size(); ++i) worth += duals[i] * items_.list[i].count;
+  for (size_t r = 0; r < side_rows_.size(); ++r) worth += duals[items_.size() + r] * SideLimit(side_rows_[r]);
+  for (const int kind : free_kinds)
+    worth -= knapsack_.Relax(model_.room[kind], Knapsack::Limits(model_, items_, kind), duals);
+  return std::max(worth, 0.0) / kLeeway * unit_;
 }
 
 }  // namespace stowage::core

@@ -40,9 +40,9 @@ class PatternProgram {
   // In nano-dollars; no bound, but what the columns so far can do.
   double Objective() const { return program_->Objective() * unit_; }
 
-  // A true lower bound on the price of covering the items, in nano-dollars (Farley, 1990). It keeps the better
-  // columns that it meets. The running nodes of these kinds take what they can for nothing.
-  double ProveBound(const std::vector<int>& free_kinds, int64_t patience);
+  // A true lower bound on the price of covering the items, in nano-dollars, from duals made feasible. It keeps the
+  // better columns that it meets. The running nodes of these kinds take what they can for nothing.
+  double ProveBound(const std::vector<int>& free_kinds, int splits);
 
  private:
   struct Source {
@@ -70,6 +70,8 @@ class PatternProgram {
   bool Improves(int kind, const Pattern& pattern) const;
   int Generate(const std::vector<double>& duals, bool all_sources, int64_t patience);
   bool Solve();
+  // Lowers the duals until no fill of the source is worth more than its price.
+  void Deflate(const Source& source, int splits, std::vector<double>& duals);
 
   const State& state_;
   const Model& model_;

@@ -6,6 +6,13 @@
 
 namespace stowage::core {
 
+int Model::CopyKind(int kind) {
+  kinds.push_back(Kind(kinds[kind]));
+  Amount* copy = room.AddRow();
+  std::copy_n(room[kind], dims, copy);
+  return static_cast<int>(kinds.size()) - 1;
+}
+
 double Model::ShareOfPrice(const Amount* size, const std::vector<int>& among, int64_t Kind::*price) const {
   double least = std::numeric_limits<double>::infinity();
   for (const int kind : among) {
@@ -30,6 +37,7 @@ Model Compile(const Cluster& cluster, Relaxations without) {
   CompileRunningNodes(draft);
   CompileOfferings(draft);
   JudgeSelectors(draft);
+  AddLaxViews(draft);
   CompilePoolSpreads(draft);
   CompileTerms(draft);
   CompileProfiles(draft);

@@ -15,7 +15,8 @@ struct Dimension {
   std::string name;
   // If not empty, this is memory together with these hugepages, for nodes that size just these to their pods.
   std::vector<std::string> sized_pages;
-  int64_t unit = 0;  // in thousandths
+  int64_t unit = 0;            // in thousandths
+  Amount plenty = kUnlimited;  // room that no plan can use up
 };
 
 // Nodes that agree on every label that a rule reads, so that each rule is judged once for all of them.
@@ -81,6 +82,7 @@ void CompileShapes(Draft& draft);
 void CompileRunningNodes(Draft& draft);
 void CompileOfferings(Draft& draft);
 void JudgeSelectors(Draft& draft);
+void AddLaxViews(Draft& draft);
 void CompilePoolSpreads(Draft& draft);
 void CompileTerms(Draft& draft);
 void CompileProfiles(Draft& draft);

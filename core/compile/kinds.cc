@@ -57,7 +57,11 @@ struct Variety {
 // Cuts a kind's room to what enough of its alternatives also hold, so that whatever is packed into it has fallbacks.
 class Cutter {
  public:
-  Cutter(Model& model, int profile) : model_(model), room_(model.dims), scale_(model.dims) {
+  Cutter(Model& model, int profile)
+      : model_(model),
+        same_cores_(model.CountsCores(model.profiles[profile], true)),
+        room_(model.dims),
+        scale_(model.dims) {
     std::vector<char> admits_as_much(model.profiles.size(), 1);
     for (const Selector& selector : model.selectors) {
       if (!selector.admitted[profile]) continue;
@@ -82,9 +86,9 @@ class Cutter {
       for (int d = 0; d < model_.dims; ++d) room_[d] = std::min(room_[d], model_.room[cover.kind][d]);
     }
     if (Fits(model_.room[kind], room_.data(), model_.dims)) return kind;
-    std::copy(room_.begin(), room_.end(), model_.room.AddRow());
-    model_.kinds.push_back(Kind(model_.kinds[kind]));
-    return static_cast<int>(model_.kinds.size()) - 1;
+    const int cut = model_.CopyKind(kind);
+    std::copy(room_.begin(), room_.end(), model_.room[cut]);
+    return cut;
   }
 
  private:
@@ -114,7 +118,8 @@ class Cutter {
       }
       if (best_.size() == wanted && share <= best_.back().share) continue;
       const int value = variety.column->value_of[model_.kinds[*other].offering];
-      if (value == own || value == 0) continue;
+      if (value == own || value == 0 || (same_cores_ && model_.kinds[*other].cores != model_.kinds[kind].cores))
+        continue;
       Keep({share, value, *other}, wanted);
       if (best_.size() == wanted && best_.back().share == 1) break;
     }
@@ -132,6 +137,7 @@ class Cutter {
   }
 
   Model& model_;
+  bool same_cores_;
   std::vector<int> alternatives_;
   std::vector<Amount> room_;
   std::vector<double> scale_;
@@ -155,11 +161,8 @@ int AddFragileTwin(Model& model, int profile, const std::vector<int>& kinds) {
   fragile.kinds.clear();
   fragile.uncut_kinds.clear();
   for (const int kind : kinds) {
-    fragile.kinds.push_back(static_cast<int>(model.kinds.size()));
-    model.kinds.push_back(Kind(model.kinds[kind]));
+    fragile.kinds.push_back(model.CopyKind(kind));
     model.kinds.back().profile = twin;
-    Amount* room = model.room.AddRow();
-    std::copy_n(model.room[kind], model.dims, room);
   }
   model.profiles.push_back(std::move(fragile));
   for (Scope& scope : model.scopes) scope.domain_of.push_back(int{scope.domain_of[profile]});

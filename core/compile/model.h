@@ -205,15 +205,18 @@ struct Model {
   // Dimensions in which sizes are overstated, which a bound must not read.
   std::vector<int> overstated_dims;
 
+  int CopyKind(int kind);
   Bitset NoProfiles() const { return Bitset(most_profiles); }
   const Shape& ShapeOfClass(int pod_class) const { return shapes[classes[pod_class].shape]; }
   const Amount* SizeOf(int pod_class) const { return sizes[classes[pod_class].shape]; }
   const Selector& SelectorOf(int pod_class) const { return selectors[ShapeOfClass(pod_class).selector]; }
   const Profile& ProfileOf(int kind) const { return profiles[kinds[kind].profile]; }
 
-  bool CountsCores(const Profile& profile) const {
-    return std::any_of(profile.spread_slots.begin(), profile.spread_slots.end(),
-                       [&](SpreadSlot slot) { return pool_spreads[slot.spread].by == SpreadMeasure::kCpu; });
+  bool CountsCores(const Profile& profile, bool hard_only = false) const {
+    return std::any_of(profile.spread_slots.begin(), profile.spread_slots.end(), [&](SpreadSlot slot) {
+      return pool_spreads[slot.spread].by == SpreadMeasure::kCpu &&
+             (!hard_only || pool_spreads[slot.spread].weight == 0);
+    });
   }
 
   // The least price of the share of one of `among` that a pod of this size takes; infinite if none holds it.

@@ -80,24 +80,22 @@ class OfferingCompiler {
 
   // False if the running nodes are past a limit already.
   bool AddLimits(const NodePool& pool) {
-    Resources left = pool.limits;
-    if (pool.replicas) {
-      const Quantity replicas = Quantity::Units(*pool.replicas);
-      left[kNodes] = left.Has(kNodes) ? std::min(left.Get(kNodes), replicas) : replicas;
-    }
     limits_.clear();
-    if (left.empty()) return true;
+    if (pool.limits.empty() && !pool.replicas) return true;
     Resources used;
+    int staying = 0;
     for (const Node& node : draft_.problem.nodes) {
       if (cluster_.PoolOf(node) != &pool) continue;
       used += node.state == NodeState::kBooting ? ShapeOf(cluster_, node).resources.capacity : node.capacity;
       used[kNodes] += Quantity::Units(1);
+      staying += node.state == NodeState::kDeleting ? 0 : 1;
     }
     if (pool.replicas) {
-      model_.static_shortfalls.emplace_back(&pool - cluster_.pools().data(), *pool.replicas - used.Get(kNodes).units());
+      model_.static_shortfalls.emplace_back(&pool - cluster_.pools().data(), *pool.replicas - staying);
+      limits_.push_back({kNodes, AddQuota(Quantity::Units(*pool.replicas - staying))});
     }
     bool within = true;
-    for (const auto& [name, amount] : left) {
+    for (const auto& [name, amount] : pool.limits) {
       within = within && used.Get(name) <= amount;
       limits_.push_back({name, AddQuota(amount - used.Get(name))});
     }
@@ -194,10 +192,7 @@ class OfferingCompiler {
       Kind committed = kind;
       committed.commitment = q;
       committed.price = quota.discount->Apply(price).nanos();
-      // A commitment sold by the pod is charged for a full node, as its price cannot depend on the load.
-      const Quantity pods = quota.per_pod * resources.allocatable.Get(kPods).units();
-      model_.complete = model_.complete && pods == Quantity();
-      committed.draws.push_back({q, (QuotaDraw(quota, resources.capacity) + pods).millis()});
+      committed.draws.push_back({q, QuotaDraw(quota, resources.capacity).millis()});
       view.kinds.push_back(AddKind(draft_, std::move(committed), resources, view.daemon_requests));
     }
   }

@@ -23,20 +23,23 @@ std::vector<int64_t> AmountsByNode(const Draft& draft, SpreadMeasure by) {
 void AddPoolSpread(Draft& draft, int pool, const NodeSpread& rule) {
   PoolSpread spread{.by = rule.by, .max_skew = rule.max_skew, .weight = rule.required ? 0 : kSoftRuleWeight};
   const int id = static_cast<int>(draft.model.pool_spreads.size());
-  std::map<std::string, int> domains;
+  // Under a soft spread, the nodes that lie in no domain share one with a share of 0.
+  std::map<std::optional<std::string>, int> domains;
   std::vector<int> domain_of_view(draft.views.size(), -1);
   for (size_t v = 0; v < draft.views.size(); ++v) {
     View& view = draft.views[v];
     if (view.pool != pool) continue;
     const std::string* value = FindLabel(view.labels, rule.topology_key);
     const auto weight = value == nullptr ? rule.weights.end() : rule.weights.find(*value);
-    if (value == nullptr || (!rule.weights.empty() && weight == rule.weights.end())) {
-      if (!view.existing && rule.required) view.takes_pods = false;
-      if (value == nullptr) continue;
+    const int share =
+        weight != rule.weights.end() ? weight->second : (value != nullptr && rule.weights.empty() ? 1 : 0);
+    if (share == 0 && rule.required) {
+      if (!view.existing) view.takes_pods = false;
+      continue;
     }
-    const auto [domain, added] = Intern(domains, *value);
+    const auto [domain, added] = Intern(domains, share == 0 ? std::nullopt : std::optional(*value));
     if (added) {
-      spread.share.push_back(rule.weights.empty() ? 1 : (weight == rule.weights.end() ? 0 : weight->second));
+      spread.share.push_back(share);
       spread.launchable.push_back(0);
     }
     if (!view.existing && spread.share[domain] > 0) spread.launchable[domain] = 1;

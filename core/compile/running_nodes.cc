@@ -82,7 +82,8 @@ int AddKind(Draft& draft, Kind kind, const NodeResources& resources, const Resou
     const bool applies = dimension.sized_pages.empty() || dimension.sized_pages == sized;
     const std::optional<Quantity> whole = applies ? resources.Room(dimension.name) : std::nullopt;
     const Quantity used = taken.Get(dimension.name) + (dimension.name == kMemory ? sized_taken : Quantity());
-    *room++ = whole ? std::clamp<Amount>((*whole - used).millis() / dimension.unit, 0, kUnlimited) : kUnlimited;
+    const Amount left = whole ? std::max<Amount>((*whole - used).millis() / dimension.unit, 0) : kUnlimited;
+    *room++ = left >= dimension.plenty ? kUnlimited : left;
   }
   kind.cores = resources.capacity.Get(kCpu).units();
   draft.model.kinds.push_back(std::move(kind));

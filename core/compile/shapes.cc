@@ -89,20 +89,34 @@ int64_t RequestedMillis(const PodSpec& spec, const Dimension& dimension) {
   return amount.millis();
 }
 
-// The search counts a shared claim once for each pod, which is safe but may miss plans.
+// The search counts a shared claim once for each pod, which is safe but may miss plans, save on a node that could
+// attach every pending volume.
 void NoteSharedClaims(Draft& draft) {
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, int64_t> users;
-  std::set<std::string> drivers;
+  struct Use {
+    int64_t pods = 0;
+    bool pending = false;
+  };
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, Use> uses;
+  std::set<std::string> shared;
+  Resources pending_volumes;
   for (const SetDraft& set : draft.sets) {
     for (const Volume& volume : set.spec->volumes) {
-      if (volume.claim.empty()) continue;
-      const int64_t pods =
-          set.pending + std::count_if(set.nodes.begin(), set.nodes.end(), [](int at) { return at >= 0; });
-      if ((users[{*set.namespace_name, volume.claim}] += pods) > 1) drivers.insert(kAttachLimitPrefix + volume.driver);
+      const std::string limit = kAttachLimitPrefix + volume.driver;
+      if (volume.claim.empty()) {
+        pending_volumes[limit] += Quantity::Units(set.pending);
+        continue;
+      }
+      Use& use = uses[{*set.namespace_name, volume.claim}];
+      use.pods += set.pending + std::count_if(set.nodes.begin(), set.nodes.end(), [](int at) { return at >= 0; });
+      if (use.pods > 1) shared.insert(limit);
+      if (set.pending > 0 && !std::exchange(use.pending, true)) pending_volumes[limit] += Quantity::Units(1);
     }
   }
   for (int d = 0; d < draft.model.dims; ++d) {
-    if (drivers.contains(draft.dimensions[d].name)) draft.model.overstated_dims.push_back(d);
+    Dimension& dimension = draft.dimensions[d];
+    if (!shared.contains(dimension.name)) continue;
+    draft.model.overstated_dims.push_back(d);
+    dimension.plenty = (pending_volumes.Get(dimension.name).millis() + dimension.unit - 1) / dimension.unit;
   }
 }
 
@@ -188,8 +202,8 @@ void NoteTopologyKeys(const SetDraft& set, Draft& draft) {
 void CompileShapes(Draft& draft) {
   ListSets(draft);
   ListDimensions(draft);
-  NoteSharedClaims(draft);
   const Table<Amount> sizes = SizeSets(draft);
+  NoteSharedClaims(draft);
   Model& model = draft.model;
   model.sizes = model.room = Table<Amount>(model.dims);
   absl::flat_hash_map<std::string, int> selector_ids;

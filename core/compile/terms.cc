@@ -156,6 +156,11 @@ class TermCompiler {
       }
     }
     if (!partners) return;
+    // Headroom never binds, so a real pod that waited for it would wait for ever.
+    const auto is_headroom = [&](size_t other) {
+      return other < draft_.first_daemon() && draft_.problem.pods[other].role == PodRole::kHeadroom;
+    };
+    if (!is_headroom(s)) std::erase_if(*partners, is_headroom);
     const int pick = index_.Number(*std::move(partners));
     // A pod that matches its own terms may be the first, so the count alone never faults it.
     const int limit = index_.Contains(pick, s) ? -1 : 0;

@@ -8,8 +8,9 @@
 namespace stowage::core {
 namespace {
 
-constexpr size_t kFallbackTypes = 8;
-constexpr size_t kMostFallbacks = 16;
+// A node lists so many other types, and so many more offerings of those types and its own in other zones.
+constexpr size_t kFallbackTypes = 5;
+constexpr size_t kRepeatedTypes = 3;
 
 class Buyer {
  public:
@@ -38,7 +39,7 @@ class Buyer {
   // Calls `visit` with the kinds that can hold the host's pods as well as its own does, cheapest first, while it
   // returns true. Quotas are left to the caller.
   template <typename Visitor>
-  void ForEachAlternative(const Purchase& purchase, Visitor visit) const {
+  void ForEachAlternative(const Purchase& purchase, Visitor visit, bool heed_preferences = true) const {
     const Host& host = state_.host(purchase.host);
     const Profile& own = model_.profiles[host.profile];
     std::vector<int> selectors;
@@ -46,16 +47,17 @@ class Buyer {
       const int selector = model_.ShapeOfClass(pod_class).selector;
       if (std::find(selectors.begin(), selectors.end(), selector) == selectors.end()) selectors.push_back(selector);
     }
+    const bool same_cores = model_.CountsCores(own, !heed_preferences);
     for (const int id : model_.site_kinds[own.site]) {
+      if (!Fits(state_.Load(purchase.host), model_.room[id], model_.dims)) continue;
       const Kind& kind = model_.kinds[id];
       const auto content = [&](int s) {
-        return model_.selectors[s].admitted[kind.profile] &&
-               model_.selectors[s].PenaltyAt(kind.profile) <= model_.selectors[s].PenaltyAt(host.profile);
+        const Selector& selector = model_.selectors[s];
+        return selector.admitted[kind.profile] &&
+               (!heed_preferences || selector.PenaltyAt(kind.profile) <= selector.PenaltyAt(host.profile));
       };
-      if (!Fits(state_.Load(purchase.host), model_.room[id], model_.dims) ||
-          !std::all_of(selectors.begin(), selectors.end(), content))
-        continue;
-      if (model_.CountsCores(own) && kind.cores != model_.kinds[purchase.kind].cores) continue;
+      if (!std::all_of(selectors.begin(), selectors.end(), content)) continue;
+      if (same_cores && kind.cores != model_.kinds[purchase.kind].cores) continue;
       if (!visit(id)) return;
     }
   }
@@ -170,21 +172,25 @@ class Buyer {
     const size_t wanted_types = 1 + std::max<size_t>(kFallbackTypes, cluster_.problem().policy.spot_fallback_types);
     std::vector<int> types = {TypeOf(purchase.kind)};
     size_t repeats = 0;
-    // The pool's minimum holds even where quotas would not let every fallback be taken; the provisioner trims those.
-    for (const bool heed_quotas : {true, false}) {
-      if (!heed_quotas && covered()) break;
-      ForEachAlternative(purchase, [&](int kind) {
-        if (model_.kinds[kind].offering == own || (heed_quotas && !Affordable(purchase, kind))) return true;
+    std::vector<int> offerings = {own};
+    // The pool's minimum comes before preferences, and before quotas, to which the provisioner trims the list.
+    for (const bool choosy : {true, false}) {
+      const auto consider = [&](int kind) {
+        const int offering = model_.kinds[kind].offering;
+        if (std::find(offerings.begin(), offerings.end(), offering) != offerings.end() ||
+            (choosy && !Affordable(purchase, kind)))
+          return true;
         const bool new_type = std::find(types.begin(), types.end(), TypeOf(kind)) == types.end();
-        const bool wanted =
-            heed_quotas && (new_type ? types.size() < wanted_types : repeats < kMostFallbacks - kFallbackTypes);
+        const bool wanted = choosy && (new_type ? types.size() < wanted_types : repeats < kRepeatedTypes);
         if (!wanted && !covers_more(kind)) return types.size() < wanted_types || !covered();
         purchase.fallbacks.push_back(kind);
+        offerings.push_back(offering);
         repeats += new_type ? 0 : 1;
         if (new_type) types.push_back(TypeOf(kind));
-        for (Coverage& each : coverages) each.values.insert(each.column->value_of[model_.kinds[kind].offering]);
+        for (Coverage& each : coverages) each.values.insert(each.column->value_of[offering]);
         return true;
-      });
+      };
+      if (choosy || !covered()) ForEachAlternative(purchase, consider, choosy);
     }
     std::stable_sort(purchase.fallbacks.begin(), purchase.fallbacks.end(),
                      [&](int a, int b) { return model_.kinds[a].price < model_.kinds[b].price; });

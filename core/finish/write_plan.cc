@@ -107,6 +107,7 @@ PlannedNode Describe(const Cluster& cluster, const Model& model, const Purchase&
     node.allocatable[name] = node.requested.Get(name);
     node.allocatable[kMemory] -= node.requested.Get(name);
   }
+  node.fallbacks.reserve(purchase.fallbacks.size());
   for (const int id : purchase.fallbacks) {
     const Offering& other = cluster.offering(model.kinds[id].offering);
     node.fallbacks.push_back(
@@ -155,6 +156,7 @@ Plan WritePlan(const Cluster& cluster, const State& state, const std::string& re
   };
   std::stable_sort(purchases.begin(), purchases.end(),
                    [&](const Purchase& a, const Purchase& b) { return rank(a) < rank(b); });
+  plan.nodes.reserve(purchases.size());
   for (const Purchase& purchase : purchases) {
     plan.nodes.push_back(Describe(cluster, model, purchase, std::move(lodgers[purchase.host])));
     plan.price_per_hour += plan.nodes.back().price_per_hour;

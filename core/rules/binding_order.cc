@@ -22,8 +22,8 @@ class BindingOrder::Attempt {
     Propagate();
   }
 
-  // Takes as the next first the pod that frees the most others. False if none may be first.
-  bool ChooseFirst() {
+  // Takes as the next first the pod that frees the most others. Returns how many it tried.
+  int ChooseFirst() {
     constexpr int kMostTried = 12;
     std::optional<Attempt> best;
     int tried = 0;
@@ -37,7 +37,7 @@ class BindingOrder::Attempt {
       if (!best || next.waiting_.size() < best->waiting_.size()) best = std::move(next);
     }
     if (best) *this = *std::move(best);
-    return tried > 0;
+    return tried;
   }
 
   std::vector<Placement> TakeWaiting() { return std::move(waiting_); }
@@ -111,8 +111,9 @@ int BindingOrder::Waiting(const TermCounts& counts) {
   for (const int id : stale_) {
     Placements& tangle = tangles_[id];
     Attempt attempt(*model_, counts, id, tangle.pods);
-    while (attempt.ChooseFirst()) {
-    }
+    const auto placements = static_cast<int64_t>(tangle.pods.size());
+    work_ += 20 * placements;
+    for (int tried = attempt.ChooseFirst(); tried > 0; tried = attempt.ChooseFirst()) work_ += 30 * placements * tried;
     waiting_ -= static_cast<int>(tangle.waiting.size());
     tangle.waiting = attempt.TakeWaiting();
     waiting_ += static_cast<int>(tangle.waiting.size());

@@ -23,6 +23,9 @@ class BindingOrder {
   // As of the last call to Waiting.
   bool Offends(int pod_class, Place place) const;
 
+  // The work that Waiting has done since this was last called.
+  int64_t TakeWork() { return std::exchange(work_, 0); }
+
  private:
   // Class, profile, and host if that matters. Pods that agree on these bind together.
   using Placement = std::tuple<int, int, int>;
@@ -42,6 +45,7 @@ class BindingOrder {
   std::vector<Placements> tangles_;
   std::vector<int> stale_;
   int waiting_ = 0;
+  int64_t work_ = 0;
 };
 
 }  // namespace stowage::core

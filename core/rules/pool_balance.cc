@@ -13,6 +13,7 @@ PoolBalance::PoolBalance(const Model& model) : model_(&model) {
 int64_t PoolBalance::Excess(SpreadSlot slot) const {
   const PoolSpread& spread = model_->pool_spreads[slot.spread];
   const Tally& tally = spreads_[slot.spread];
+  if (spread.share[slot.domain] == 0) return tally.amounts[slot.domain];
   int64_t floor = 0;
   if (tally.lowest >= 0) {
     const int64_t share = spread.share[tally.lowest];

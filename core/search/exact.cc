@@ -50,7 +50,7 @@ class Exhaustion {
   static constexpr int kNowhere = kNoCap;
 
   bool Spend(int64_t work) {
-    context_.work += work;
+    context_.work += work + state_.TakeWork();
     gave_up_ = gave_up_ || context_.work > end_ || (++polls_ % 256 == 0 && context_.Stopped());
     return !gave_up_;
   }

@@ -32,6 +32,8 @@ int PodsIn(const Pattern& pattern) {
 std::vector<Order> Round(const std::vector<PatternProgram::Column>& columns) {
   // With this many pods on a node, the mean of several patterns packs about as well as any of them.
   constexpr int kFinePattern = 20;
+  // A node that is bought though not quite needed is topped up from what the other kinds leave.
+  constexpr double kRoundUpBy = 0.4;
   std::vector<Order> orders;
   std::map<int, std::pair<double, std::map<int, double>>> fractions;
   const PatternProgram::Column* nearest = nullptr;
@@ -46,8 +48,9 @@ std::vector<Order> Round(const std::vector<PatternProgram::Column>& columns) {
     for (const Portion portion : column.pattern) pods[portion.item] += (column.nodes - whole) * portion.count;
   }
   for (const auto& [kind, pooled] : fractions) {
-    Order order = {kind, static_cast<int>(pooled.first + 1e-3)};
-    for (const auto& [item, pods] : pooled.second) order.pods.emplace_back(item, pods * order.nodes / pooled.first);
+    Order order = {kind, static_cast<int>(pooled.first + kRoundUpBy)};
+    for (const auto& [item, pods] : pooled.second)
+      order.pods.emplace_back(item, pods * std::min(order.nodes / pooled.first, 1.0));
     if (order.nodes > 0) orders.push_back(std::move(order));
   }
   if (orders.empty() && nearest != nullptr) orders.push_back(OrderOf(*nearest, 1));

@@ -15,6 +15,7 @@ void Improve(State& state, int64_t work, Context& context) {
   Ruin ruin(state, context);
   Squeeze squeeze(state, context);
   std::array<Account, 2> accounts;
+  context.work += state.TakeWork();
   const int64_t end = context.work + work;
   double debt = 0;  // work that the squeeze has had beyond its share
   int64_t patience = 200;
@@ -24,7 +25,7 @@ void Improve(State& state, int64_t work, Context& context) {
     const bool squeezes = debt <= 0;
     const bool better = squeezes ? squeeze.Try(patience) : ruin.Try();
     state.Commit();
-    context.work += 200 + state.slots();
+    context.work += 200 + state.slots() + state.TakeWork();
     // Once the easy cuts are made, the rest take longer to come off.
     if (squeezes)
       patience = std::clamp<int64_t>(better ? patience * 7 / 8 : patience * 17 / 16, 100,

@@ -92,7 +92,9 @@ bool EnlargeInDomain(State& state, const Bitset& domain) {
     if (!state.IsOpen(host) || !domain[state.host(host).profile]) continue;
     const Kind& current = model.kinds[state.host(host).kind];
     for (const int kind : model.profiles[current.profile].kinds) {
-      if (model.kinds[kind].cores <= current.cores || !Fits(state.Load(host), model.room[kind], model.dims)) continue;
+      if (model.kinds[kind].cores <= current.cores || !state.quotas().Affords(model.kinds[kind], &current) ||
+          !Fits(state.Load(host), model.room[kind], model.dims))
+        continue;
       const State::Mark mark = state.Now();
       const int64_t broken = state.Broken();
       state.Retype(host, kind);

@@ -19,27 +19,31 @@ struct Stage {
   int64_t improve_per_pod;
   int64_t exhaust;
   int bound_rounds;
+  // A plan within this share of its bound is good enough for the stage.
+  double tolerance;
 };
 
 constexpr Stage kStages[] = {
-    {"construct",
-     {{.items = 32, .first_rounds = 10, .later_rounds = 1, .purchases = 3, .patience = 300}, 2},
-     1'000'000,
-     200,
-     300'000,
-     0},
-    {"search",
-     {{.items = 110, .first_rounds = 30, .later_rounds = 3, .purchases = 12, .patience = 1500}, 4},
-     40'000'000,
-     8'000,
-     40'000'000,
-     40},
-    {"search further",
-     {{.items = 520, .first_rounds = 120, .later_rounds = 8, .purchases = 200, .patience = 20000}, 8},
-     1'000'000'000,
-     80'000,
-     1'000'000'000,
-     120},
+    {.name = "construct",
+     .construct = {{.items = 32, .first_rounds = 10, .later_rounds = 1, .purchases = 3, .patience = 300}, 2},
+     .improve_base = 1'000'000,
+     .improve_per_pod = 200,
+     .exhaust = 300'000,
+     .tolerance = 0.01},
+    {.name = "search",
+     .construct = {{.items = 110, .first_rounds = 30, .later_rounds = 8, .purchases = 12, .patience = 1500}, 4},
+     .improve_base = 10'000'000,
+     .improve_per_pod = 2'000,
+     .exhaust = 40'000'000,
+     .bound_rounds = 40,
+     .tolerance = 0.005},
+    {.name = "deepen",
+     .construct = {{.items = 520, .first_rounds = 120, .later_rounds = 8, .purchases = 200, .patience = 20000}, 8},
+     .improve_base = 200'000'000,
+     .improve_per_pod = 15'000,
+     .exhaust = 1'000'000'000,
+     .bound_rounds = 120,
+     .tolerance = 0.001},
 };
 
 // Beyond this, exhaustive search cannot hope to end.
@@ -75,7 +79,7 @@ class Searcher {
 
   // A small problem has few plans to try.
   int64_t ImproveWork(const Stage& stage) const {
-    const int64_t pods = std::min(model_.pods, 200'000);
+    const int64_t pods = std::min(model_.pods, 50'000);
     return stage.improve_base * std::min<int64_t>(pods, 100) / 100 + stage.improve_per_pod * pods;
   }
 
@@ -84,14 +88,17 @@ class Searcher {
     return std::max(FluidBound(best_), still_holds ? pattern_bound_ : 0);
   }
 
-  bool Unbeatable() const {
+  bool Unbeatable() const { return Within(0); }
+
+  bool Within(double tolerance) const {
     if (exhausted_) return true;
     if (best_.faults().penalty > 0 || LeavesOutPlaceablePods(best_)) return false;
     // The bound is on the whole price, which settles the tiers only if the most wanted has all of it.
     for (int host = best_.first_new(); host < best_.slots(); ++host) {
       if (best_.IsOpen(host) && model_.profiles[best_.host(host).profile].tier > 0) return false;
     }
-    return Bound() >= best_.price();
+    if (model_.pods <= kMostPodsToExhaust) tolerance = 0;
+    return static_cast<double>(best_.price() - Bound()) <= tolerance * static_cast<double>(best_.price());
   }
 
   void Keep(State state) {
@@ -108,12 +115,12 @@ class Searcher {
     Context context = NewContext();
     best_ = Construct(model_, stage.construct, context);
     Exhaust(stage);
-    if (!Unbeatable()) Improve(best_, ImproveWork(stage), context);
+    if (!Within(stage.tolerance)) Improve(best_, ImproveWork(stage), context);
   }
 
   void Deepen(const Stage& stage) {
     Exhaust(stage);
-    if (Unbeatable()) return;
+    if (Within(stage.tolerance)) return;
     std::optional<State> rebuilt;
     Context contexts[] = {NewContext(), NewContext()};
     int64_t bound = 0;
@@ -123,7 +130,7 @@ class Searcher {
     bounded_ = best_;
     Keep(*std::move(rebuilt));
     constexpr int kRounds = 3;
-    for (int round = 0; round < kRounds && !Unbeatable() && !stopper_.Stopped(); ++round) {
+    for (int round = 0; round < kRounds && !Within(stage.tolerance) && !stopper_.Stopped(); ++round) {
       State other = best_;
       RunAll(Threads(), {[&] { Improve(best_, ImproveWork(stage) / kRounds, contexts[0]); },
                          [&] { Improve(other, ImproveWork(stage) / kRounds, contexts[1]); }});

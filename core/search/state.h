@@ -61,6 +61,8 @@ class State {
   bool Valid() { return gangs_.partial() == 0 && idle_hosts_ == 0 && Broken() == 0; }
   // Whether this pod is one of the offenders, as of the last call to Broken. Pool spreads and groups aside.
   bool Offends(int host, int pod_class) const;
+  // The work that Broken has done since this was last called; for tangled affinity it can be much.
+  int64_t TakeWork() { return order_.TakeWork(); }
   Score score() const;
   const Faults& faults() const { return faults_; }
 

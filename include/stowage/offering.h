@@ -59,6 +59,7 @@ struct Quota {
   // False: `amount` is what is left. True: it is the total, and running and booting nodes draw on it too.
   bool counts_running = false;
   // Makes it a commitment, which forbids nothing: matching nodes have this price while the amount lasts.
+  // A commitment has no `per_pod`.
   std::optional<PriceChange> discount;
 
   bool operator==(const Quota&) const = default;

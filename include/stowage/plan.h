@@ -10,7 +10,8 @@
 
 namespace stowage {
 
-// An offering that can stand in for a planned node's: any one such substitution keeps the plan valid.
+// An offering that can stand in for a planned node's: any one such substitution keeps the plan valid. Only
+// one that is listed to meet the pool's `min_values` may pass a limit or quota.
 struct Fallback {
   std::string offering_id;
   std::string instance_type;
