@@ -1,0 +1,1 @@
+stowage_test(solver LIBRARIES stowage::core)
