@@ -72,15 +72,6 @@ void ApplyDisk(const NodeClass& node_class, const Labels& labels, NodeResources&
   node.capacity[kEphemeralStorage] = *size;
 }
 
-KubeletSettings MergedKubelet(KubeletSettings base, const KubeletSettings& over) {
-  if (over.max_pods) base.max_pods = over.max_pods;
-  if (over.pods_per_core) base.pods_per_core = over.pods_per_core;
-  base.kube_reserved.Override(over.kube_reserved);
-  base.system_reserved.Override(over.system_reserved);
-  for (const auto& [signal, threshold] : over.eviction_hard) base.eviction_hard[signal] = threshold;
-  return base;
-}
-
 void ApplyPodLimit(const Policy& policy, const KubeletSettings& kubelet, NodeResources& node) {
   if (policy.max_pods_per_node <= 0 || kubelet.max_pods || kubelet.pods_per_core) return;
   node.allocatable[kPods] = std::min(node.allocatable.Get(kPods), Quantity::Units(policy.max_pods_per_node));
@@ -165,6 +156,15 @@ Resources NodeResources::Hugepages(const Resources& requests) const {
     if (requests.Get(name) > Quantity()) pages[name] = requests.Get(name);
   }
   return pages;
+}
+
+KubeletSettings MergedKubelet(KubeletSettings base, const KubeletSettings& over) {
+  if (over.max_pods) base.max_pods = over.max_pods;
+  if (over.pods_per_core) base.pods_per_core = over.pods_per_core;
+  base.kube_reserved.Override(over.kube_reserved);
+  base.system_reserved.Override(over.system_reserved);
+  for (const auto& [signal, threshold] : over.eviction_hard) base.eviction_hard[signal] = threshold;
+  return base;
 }
 
 NodeResources ResourcesOf(const Cluster& cluster, const NodePool& pool, const Offering& offering,

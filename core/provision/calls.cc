@@ -1,6 +1,7 @@
 // Decides which calls to the cloud are due.
 #include <algorithm>
 
+#include "core/cluster/node_shape.h"
 #include "core/provision/stages.h"
 
 namespace stowage::provision {
@@ -39,6 +40,15 @@ void CallAbout(Turn& turn, Tracked& claim, CloudCall call) {
   turn.Call(std::move(call), claim->name);
 }
 
+// A node must boot with the pool's own kubelet settings, as the plan counted on them.
+std::vector<NodeClass> ClassesToBoot(const Problem& problem, const NodePool* pool) {
+  std::vector<NodeClass> classes = ClassesNamed(problem, pool != nullptr ? pool->node_class : "");
+  if (pool == nullptr || pool->kubelet == KubeletSettings()) return classes;
+  classes.push_back({.name = pool->node_class});  // for a provider that has no class of its own
+  for (NodeClass& each : classes) each.kubelet = core::MergedKubelet(each.kubelet, pool->kubelet);
+  return classes;
+}
+
 void Launch(Turn& turn, Tracked& claim) {
   const NodePool* pool = turn.rules().FindPool(claim->pool);
   claim.may_have_machine = true;
@@ -49,7 +59,7 @@ void Launch(Turn& turn, Tracked& claim) {
                         .name = claim->name,
                         .pool = claim->pool,
                         .offerings = claim->offerings,
-                        .node_classes = ClassesNamed(turn.problem, pool != nullptr ? pool->node_class : ""),
+                        .node_classes = ClassesToBoot(turn.problem, pool),
                         .labels = claim->labels,
                         .taints = claim->taints,
                         .hugepages = claim->hugepages}});

@@ -19,6 +19,17 @@ TEST_CASE("pods that come together are solved together, and booting nodes count 
   CHECK(rig.report.pending_max == absl::Milliseconds(63'500));  // the batch closes at 4s, and the boot takes 60s
 }
 
+TEST_CASE("a node boots with its pool's kubelet settings laid over its class's") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.problem.node_classes = {{.name = "main", .kubelet = {.max_pods = 20, .pods_per_core = 9}}};
+  rig.problem.pools[0].node_class = "main";
+  rig.problem.pools[0].kubelet.max_pods = 7;
+  rig.Run();
+  REQUIRE(rig.launches.size() == 1);
+  CHECK(rig.launches[0].node_classes.at(0).kubelet == KubeletSettings{.max_pods = 7, .pods_per_core = 9});
+}
+
 TEST_CASE("a steady trickle of pods cannot hold a batch open") {
   Rig rig;
   rig.problem.pods = {Pods("web", 1)};
