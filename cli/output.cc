@@ -74,6 +74,11 @@ void DocumentWriter::End() {
     text_ += {level.opener, level.closer};
   }
   if (levels_.empty()) text_ += '\n';
+  constexpr size_t kSpillAt = 1 << 16;
+  if (spill_ == nullptr || text_.size() < kSpillAt) return;
+  // One character stays, as an empty text means the start of the document.
+  spill_->write(text_.data(), std::ssize(text_) - 1);
+  text_.erase(0, text_.size() - 1);
 }
 
 DocumentWriter& DocumentWriter::Key(std::string_view key) {

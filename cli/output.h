@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,7 +37,9 @@ Flag OutputFlag(Format& target,
 // follows a Key.
 class DocumentWriter {
  public:
-  explicit DocumentWriter(Format format) : yaml_(format == Format::kYaml) {}
+  // With `spill`, a long document goes there as it grows, and text() is only its end.
+  explicit DocumentWriter(Format format, std::ostream* spill = nullptr)
+      : yaml_(format == Format::kYaml), spill_(spill) {}
 
   void BeginObject() { Begin('{', '}'); }
   void BeginList() { Begin('[', ']'); }
@@ -68,6 +71,7 @@ class DocumentWriter {
   void AppendString(std::string_view value);
 
   bool yaml_;
+  std::ostream* spill_;
   std::vector<Level> levels_;
   std::string text_;
 };

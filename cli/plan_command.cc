@@ -38,7 +38,7 @@ class PlanCommand final : public Command {
       out << PlanTable(plan, format_ == Format::kWide);
       return;
     }
-    DocumentWriter writer(format_);
+    DocumentWriter writer(format_, &out);
     writer.BeginObject();
     WritePlanFields(plan, writer);
     writer.End();
