@@ -1,5 +1,7 @@
 #include "core/cluster/matching.h"
 
+#include <set>
+
 namespace stowage::core {
 
 bool MatchesAny(const NodeAffinity& affinity, const Labels& node) {
@@ -76,6 +78,16 @@ bool SpreadCounts(const PodSpec& spec, const std::vector<PodSpread>& spreads, co
 Resources DemandOf(const PodSpec& spec) {
   Resources demand = spec.requests;
   demand[kPods] = Quantity::Units(1);
+  return demand;
+}
+
+Resources DemandWithVolumes(const PodSpec& spec) {
+  Resources demand = DemandOf(spec);
+  std::set<std::string_view> claims;
+  for (const Volume& volume : spec.volumes) {
+    if (volume.driver.empty() || (!volume.claim.empty() && !claims.insert(volume.claim).second)) continue;
+    demand[kAttachLimitPrefix + volume.driver] += Quantity::Units(1);
+  }
   return demand;
 }
 

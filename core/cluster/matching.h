@@ -35,5 +35,7 @@ bool SpreadCounts(const PodSpec& spec, const std::vector<PodSpread>& spreads, co
 
 // The requests, with one of kPods.
 Resources DemandOf(const PodSpec& spec);
+// The same with its volumes' attachments, for a pod that shares none of them.
+Resources DemandWithVolumes(const PodSpec& spec);
 
 }  // namespace stowage::core

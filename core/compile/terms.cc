@@ -16,6 +16,7 @@ class TermCompiler {
   void Run() {
     for (int s = 0; s < static_cast<int>(draft_.sets.size()); ++s) {
       const SetDraft& set = draft_.sets[s];
+      if (set.pending == 0 && !set.resides) continue;
       for (const HostPort& port : set.spec->host_ports) port_users_[port.port].emplace_back(s, &port);
       for (const Volume& volume : set.spec->volumes) {
         if (volume.claim.empty()) continue;

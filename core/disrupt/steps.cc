@@ -213,7 +213,7 @@ class Assembler {
     for (const auto& [at, count] : pods) {
       const Workload& workload = layout_.workloads()[at];
       node.requested += core::DemandOf(*workload.spec) * count;
-      if (workload.role != PodRole::kDaemon) without_daemons += explain::DemandWithVolumes(*workload.spec) * count;
+      if (workload.role != PodRole::kDaemon) without_daemons += core::DemandWithVolumes(*workload.spec) * count;
     }
     const bool as_solved = node.requested.Get(kPods) == machine.planned->requested.Get(kPods);
     if (as_solved) node.requested = machine.planned->requested;
@@ -240,7 +240,7 @@ class Assembler {
     own[kNodePoolLabel] = machine.pool->name;
     const core::NodeShape shape = core::ShapeOf(layout_.cluster(), *machine.pool, own, offering);
     const std::vector<int> daemons = DaemonsOn(layout_.problem(), shape.labels, *shape.taints);
-    for (const int at : daemons) demand += explain::DemandWithVolumes(layout_.problem().daemon_sets[at].spec);
+    for (const int at : daemons) demand += core::DemandWithVolumes(layout_.problem().daemon_sets[at].spec);
     const auto accepts = [&](const std::pair<const int, int>& each) {
       const Workload& workload = layout_.workloads()[each.first];
       return workload.role == PodRole::kDaemon || core::Admits(*workload.spec, shape.labels, *shape.taints);

@@ -38,7 +38,7 @@ Diagnosis::Diagnosis(const core::Cluster& cluster, const Plan& plan, const Pendi
 }
 
 Applicant Diagnosis::ApplicantFor(int set) const {
-  return {&problem().pods[set], DemandWithVolumes(problem().pods[set].spec)};
+  return {&problem().pods[set], core::DemandWithVolumes(problem().pods[set].spec)};
 }
 
 const std::vector<int>& Diagnosis::AdmittingHosts(const PodSpec& spec) {

@@ -7,16 +7,6 @@
 
 namespace stowage::explain {
 
-Resources DemandWithVolumes(const PodSpec& spec) {
-  Resources demand = core::DemandOf(spec);
-  std::set<std::string_view> claims;
-  for (const Volume& volume : spec.volumes) {
-    if (volume.driver.empty() || (!volume.claim.empty() && !claims.insert(volume.claim).second)) continue;
-    demand[kAttachLimitPrefix + volume.driver] += Quantity::Units(1);
-  }
-  return demand;
-}
-
 int64_t SpareOf(const core::NodeResources& node, const Resources& used, const std::string& name) {
   const std::optional<Quantity> room = node.Room(name);
   if (!room) return kUnlimited;
@@ -127,7 +117,7 @@ void Outcome::AddDaemons(Host& host, const std::vector<const PodSet*>& present) 
     };
     if (std::any_of(present.begin(), present.end(), runs)) continue;
     if (!core::Admits(daemon.spec, host.shape.labels, *host.shape.taints)) continue;
-    host.used += DemandWithVolumes(daemon.spec);
+    host.used += core::DemandWithVolumes(daemon.spec);
     if (!daemon.spec.host_ports.empty()) host.port_users.push_back(&daemon.spec);
   }
 }

@@ -17,8 +17,6 @@ namespace stowage::explain {
 // An amount or a count that nothing limits.
 inline constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
 
-// What a pod takes of a node, with its volumes' attachments.
-Resources DemandWithVolumes(const PodSpec& spec);
 // In thousandths, what a node has left of a resource beside `used`.
 int64_t SpareOf(const core::NodeResources& node, const Resources& used, const std::string& name);
 bool PortsClash(const PodSpec& a, const PodSpec& b);

@@ -151,7 +151,7 @@ const EmptyNode& Supply::NodeOf(int kind) {
   for (const DaemonSet& daemon : cluster_->problem().daemon_sets) {
     if (!core::Admits(daemon.spec, labels, pool_->taints)) continue;
     node.daemons.push_back(&daemon);
-    node.used += DemandWithVolumes(daemon.spec);
+    node.used += core::DemandWithVolumes(daemon.spec);
   }
   return *(nodes_[kind] = std::make_unique<EmptyNode>(std::move(node)));
 }

@@ -10,16 +10,6 @@ constexpr int kQuestionsBeforeListing = 32;
 
 }  // namespace
 
-Resources DemandAlone(const PodSpec& spec) {
-  Resources demand = core::DemandOf(spec);
-  std::set<std::string_view> claims;
-  for (const Volume& volume : spec.volumes) {
-    if (volume.driver.empty() || (!volume.claim.empty() && !claims.insert(volume.claim).second)) continue;
-    demand[kAttachLimitPrefix + volume.driver] += Quantity::Units(1);
-  }
-  return demand;
-}
-
 Launcher::Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels)
     : cluster_(cluster), columns_(columns), pool_(pool), own_labels_(std::move(own_labels)) {}
 
@@ -57,7 +47,7 @@ const Look& Launcher::LookOf(int offering) {
   for (int i = 0; i < std::ssize(daemons); ++i) {
     if (!core::Admits(daemons[i].spec, look.labels, pool_.taints)) continue;
     look.daemons.push_back(i);
-    look.daemon_demand += DemandAlone(daemons[i].spec);
+    look.daemon_demand += core::DemandWithVolumes(daemons[i].spec);
   }
   return look;
 }

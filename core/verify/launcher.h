@@ -94,7 +94,4 @@ class Launchers {
   std::map<const NodePool*, std::vector<Launcher*>> by_pool_;
 };
 
-// What one pod asks of an empty node: its requests, one of kPods, and its attachments.
-Resources DemandAlone(const PodSpec& spec);
-
 }  // namespace stowage::verify

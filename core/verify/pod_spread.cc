@@ -190,7 +190,7 @@ class PodSpreadCheck {
   bool IsDomain(const PossibleDomain& domain, DomainVerdict& verdict) {
     if (!verdict.known) verdict = Judge(domain);
     if (verdict.admitted.empty()) return verdict.has_counted_host;
-    const Resources demand = DemandAlone(use_->owner->spec);
+    const Resources demand = core::DemandWithVolumes(use_->owner->spec);
     return std::any_of(verdict.admitted.begin(), verdict.admitted.end(),
                        [&](const auto& each) { return each.first->Holds(*each.second, demand); });
   }

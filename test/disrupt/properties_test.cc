@@ -18,8 +18,8 @@ unsigned SeedCount() {
 
 Problem ThinnedCluster(unsigned seed) {
   Problem problem = RandomProblem(seed, seed % 2 == 0 ? Size::kMedium : Size::kTiny);
-  // Solve's own faults are for its own tests to find.
-  problem = ApplyPlan(problem, Solve(problem, {.effort = Effort::kFast}).value_or(Plan())).value();
+
+  problem = ApplyPlan(problem, Solve(problem, {.effort = Effort::kFast}).value()).value();
   std::mt19937 dice(seed);
   for (PodSet& set : problem.pods) {
     if (set.role != PodRole::kDaemon) std::erase_if(set.pods, [&](const Pod&) { return dice() % 5 < 2; });
@@ -48,12 +48,6 @@ void AddTrouble(unsigned seed, Problem& problem) {
   }
 }
 
-// Consolidate may fail only where Solve does.
-bool Succeeded(const Problem& problem, const absl::StatusOr<Consolidation>& result) {
-  if (!result.ok()) CHECK(result.status().ToString() == Solve(problem, {.effort = Effort::kFast}).status().ToString());
-  return result.ok();
-}
-
 TEST_CASE("consolidation is valid, saves what it says, and settles") {
   const ConsolidateOptions options = {.solve = {.effort = Effort::kFast}, .ignore_budgets = true};
   unsigned changed = 0;
@@ -61,13 +55,13 @@ TEST_CASE("consolidation is valid, saves what it says, and settles") {
     CAPTURE(seed);
     const Problem problem = ThinnedCluster(seed);
     const absl::StatusOr<Consolidation> result = Consolidate(problem, options);
-    if (!Succeeded(problem, result)) continue;
+    REQUIRE(result.status().ToString() == "OK");
     CHECK(Faults(VerifyConsolidation(problem, *result, options)).empty());
     changed += result->plan.remove_nodes.empty() ? 0 : 1;
 
     const Problem after = ApplyPlan(problem, result->plan).value();
     const absl::StatusOr<Consolidation> second = Consolidate(after, options);
-    if (!Succeeded(after, second)) continue;
+    REQUIRE(second.status().ToString() == "OK");
     CHECK(second->plan.cluster_price_before == result->plan.cluster_price_after);
     // Limits and the order of steps can put a move off, as can pods and headroom that are placed afresh on each pass.
     const bool put_off = std::any_of(result->kept.begin(), result->kept.end(),
@@ -88,7 +82,7 @@ TEST_CASE("consolidation stays valid among budgets and failing nodes, on any num
     AddTrouble(seed, problem);
     const absl::StatusOr<Consolidation> result =
         Consolidate(problem, {.solve = {.effort = Effort::kFast, .threads = 1}});
-    if (!Succeeded(problem, result)) continue;
+    REQUIRE(result.status().ToString() == "OK");
     CHECK(Faults(VerifyConsolidation(problem, *result)).empty());
     for (const KeptNode& each : result->kept) CHECK_FALSE((each.reason.empty() || each.message.empty()));
     if (seed % 8 == 0)
