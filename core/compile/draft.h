@@ -62,6 +62,7 @@ struct Draft {
   const Cluster& cluster;
   const Problem& problem;
   Relaxations without;
+  const std::set<size_t>& barred;  // sets whose pending pods are known to fit nowhere; they get no class
   Model model;
 
   std::vector<SetDraft> sets;
@@ -91,6 +92,11 @@ void CompileClasses(Draft& draft);
 
 // Adds a kind whose room is that of `resources` less `taken`.
 int AddKind(Draft& draft, Kind kind, const NodeResources& resources, const Resources& taken);
+
+inline bool HasMinValues(const NodePool& pool) {
+  return std::any_of(pool.requirements.begin(), pool.requirements.end(),
+                     [](const Requirement& each) { return each.min_values > 1; });
+}
 
 // Numbers things in the order in which they are first seen.
 template <typename Map, typename Key>

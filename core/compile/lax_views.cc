@@ -47,10 +47,7 @@ void AddForPool(Draft& draft, int pool) {
 
 void AddLaxViews(Draft& draft) {
   for (size_t p = 0; p < draft.cluster.pools().size(); ++p) {
-    const Requirements& requirements = draft.cluster.pools()[p].requirements;
-    if (std::any_of(requirements.begin(), requirements.end(),
-                    [](const Requirement& each) { return each.min_values > 1; }))
-      AddForPool(draft, static_cast<int>(p));
+    if (HasMinValues(draft.cluster.pools()[p])) AddForPool(draft, static_cast<int>(p));
   }
 }
 

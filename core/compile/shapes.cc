@@ -17,6 +17,7 @@ void ListSets(Draft& draft) {
   draft.sets.reserve(draft.problem.pods.size() + draft.problem.daemon_sets.size());
   for (const PodSet& pods : draft.problem.pods) {
     SetDraft set{.spec = &pods.spec, .namespace_name = &pods.namespace_name, .pending = pods.PendingCount()};
+    if (draft.barred.contains(draft.sets.size())) set.pending = 0;
     for (size_t i = 0; i < pods.pods.size(); ++i) {
       if (pods.pods[i].node.empty()) continue;
       const auto node = node_by_name.find(pods.pods[i].node);

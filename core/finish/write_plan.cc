@@ -56,7 +56,7 @@ std::vector<Lodgers> NamePods(const Problem& problem, const State& state, const 
     int missing_headroom = 0;
     set.ForEachPending([&](std::string name) {
       const bool headroom = set.role == PodRole::kHeadroom;
-      if (seated[c] == seats[c].size()) {
+      if (c < 0 || seated[c] == seats[c].size()) {
         missing_headroom += headroom ? 1 : 0;
         if (!headroom) plan.unschedulable.push_back({.pod = std::move(name), .reason = refusal});
         return;

@@ -154,6 +154,15 @@ TEST_CASE("the resilient policy caps pods, and parts replicas where that is free
   CHECK(Solved(problem).nodes.size() == 8);
 }
 
+TEST_CASE("a pod that cannot meet a pool's minValues does not hold back the others") {
+  Problem problem = SmallProblem();
+  problem.pools = {Pool("default").OnDemand().Require({.key = kZoneLabel, .op = Operator::kExists, .min_values = 2})};
+  problem.pods = {Pods("spread").SpreadOver(kZoneLabel), Pods("plain")};
+  const Plan plan = Solved(problem);
+  REQUIRE(plan.unschedulable.size() == 1);
+  CHECK(plan.unschedulable[0].pod == "default/spread-0");
+}
+
 TEST_CASE("a mixed fleet comes close to its bound") {
   Problem problem = SmallProblem();
   for (int i = 0; i < 60; ++i) {
