@@ -23,21 +23,27 @@ Model CompileAllBut(const Cluster& cluster, Relaxations without, const std::set<
   return std::move(draft.model);
 }
 
-// A fallback must keep all that rules between pods read, so one pod's rule can leave a pool short of its `min_values`
-// for every pod. These are the sets with such rules that fit nowhere themselves, if any other set fits nowhere either.
-std::set<size_t> Spoilers(const Cluster& cluster, const Model& model) {
+int PlaceablePods(const Model& model) {
+  int pods = 0;
+  for (const PodClass& pod_class : model.classes)
+    pods += model.shapes[pod_class.shape].allowed.Any() ? pod_class.count : 0;
+  return pods;
+}
+
+// The sets that fit nowhere and own a rule between pods, if any other set fits nowhere either.
+std::set<size_t> Spoilers(const Model& model, bool host_rules_only) {
   std::set<size_t> spoilers;
   bool victims = false;
   for (const PodClass& pod_class : model.classes) {
     if (model.shapes[pod_class.shape].allowed.Any()) continue;
     const auto owns = [](const Link& link) { return link.owner; };
-    const bool has_rules = std::any_of(pod_class.host_links.begin(), pod_class.host_links.end(), owns) ||
-                           std::any_of(pod_class.domain_links.begin(), pod_class.domain_links.end(), owns);
+    const bool has_rules =
+        std::any_of(pod_class.host_links.begin(), pod_class.host_links.end(), owns) ||
+        (!host_rules_only && std::any_of(pod_class.domain_links.begin(), pod_class.domain_links.end(), owns));
     if (has_rules && pod_class.gang < 0) spoilers.insert(pod_class.sets.begin(), pod_class.sets.end());
     victims = victims || !has_rules;
   }
-  if (!victims || std::none_of(cluster.pools().begin(), cluster.pools().end(), HasMinValues)) spoilers.clear();
-  return spoilers;
+  return victims ? spoilers : std::set<size_t>();
 }
 
 }  // namespace
@@ -69,8 +75,15 @@ double Model::ShareOfPrice(const Amount* size, const std::vector<int>& among, in
 
 Model Compile(const Cluster& cluster, Relaxations without) {
   Model model = CompileAllBut(cluster, without, {});
-  const std::set<size_t> spoilers = Spoilers(cluster, model);
-  return spoilers.empty() ? std::move(model) : CompileAllBut(cluster, without, spoilers);
+  if (std::none_of(cluster.pools().begin(), cluster.pools().end(), HasMinValues)) return model;
+  // A fallback must keep all that rules between pods read, so the rule of a pod that is refused anyway can leave a
+  // pool short of its `min_values` for other pods too.
+  for (const std::set<size_t>& spoilers : {Spoilers(model, true), Spoilers(model, false)}) {
+    if (spoilers.empty()) continue;
+    Model freed = CompileAllBut(cluster, without, spoilers);
+    if (PlaceablePods(freed) > PlaceablePods(model)) model = std::move(freed);
+  }
+  return model;
 }
 
 }  // namespace stowage::core

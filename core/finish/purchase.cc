@@ -73,6 +73,25 @@ class Buyer {
     purchase.kind = kind;
   }
 
+  std::vector<int> CheapestOfEachType(const Purchase& purchase) const {
+    const size_t enough = 4 * std::max<size_t>(kFallbackTypes, cluster_.problem().policy.spot_fallback_types);
+    std::vector<int> kinds;
+    ForEachAlternative(purchase, [&](int kind) {
+      const auto same_type = [&](int other) { return TypeOf(other) == TypeOf(kind); };
+      if (Affordable(purchase, kind) && std::none_of(kinds.begin(), kinds.end(), same_type)) kinds.push_back(kind);
+      return kinds.size() < enough;
+    });
+    return kinds;
+  }
+
+  bool HasFallbacksAmong(int kind, const std::vector<int>& kinds) const {
+    const Policy& policy = cluster_.problem().policy;
+    const internal::Wide ceiling =
+        internal::Wide{model_.kinds[kind].price} * (100 + policy.spot_fallback_premium_percent) / 100;
+    return std::count_if(kinds.begin(), kinds.end(), [&](int other) { return model_.kinds[other].price <= ceiling; }) >
+           policy.spot_fallback_types;
+  }
+
   // Moves the nodes that cost the least to move off any type that has more than its share.
   void DiversifySpot() {
     const Policy& policy = cluster_.problem().policy;
@@ -87,13 +106,15 @@ class Buyer {
       return;
     const size_t most = std::max<size_t>(spot_nodes * policy.max_spot_type_percent / 100, 1);
     const auto next_best = [&](const Purchase& purchase) {
-      int found = -1;
-      ForEachAlternative(purchase, [&](int kind) {
+      const std::vector<int> kinds = CheapestOfEachType(purchase);
+      int fragile = -1;
+      for (const int kind : kinds) {
         const auto others = by_type.find(TypeOf(kind));
-        if ((others == by_type.end() || others->second.size() < most) && Affordable(purchase, kind)) found = kind;
-        return found < 0;
-      });
-      return found;
+        if (others != by_type.end() && others->second.size() >= most) continue;
+        if (HasFallbacksAmong(kind, kinds)) return kind;
+        if (fragile < 0) fragile = kind;
+      }
+      return fragile;
     };
     for (auto& [type, nodes] : by_type) {
       if (nodes.size() <= most) continue;

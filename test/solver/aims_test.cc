@@ -37,8 +37,8 @@ TEST_CASE("a few pods get a proven optimum") {
   Problem problem = SmallProblem();
   problem.pods = {Pods("a", 3).Cpu("3"), Pods("b").Cpu("1").Memory("24Gi")};
   const Plan plan = Solved(problem);
-  // cpu.8 for two of a, and mem.4 for the third with b.
-  CHECK(plan.price_per_hour == Dollars("0.56"));
+  // gen.8 for b and two of a, and gen.4 for the third.
+  CHECK(plan.price_per_hour == Dollars("0.55"));
   CHECK(plan.lower_bound_per_hour == plan.price_per_hour);
   CHECK(plan.status == PlanStatus::kOptimal);
 }
