@@ -13,7 +13,8 @@ bool AnyNegative(const Resources& resources) {
 
 std::string DefaultOfferingId(const Offering& offering) {
   std::string id;
-  id.reserve(64);
+  id.reserve(offering.instance_type.size() + offering.region.size() + offering.zone.size() +
+             offering.capacity_type.size() + 3);
   id.append(offering.instance_type).append("/").append(offering.region);
   id.append("/").append(offering.zone).append("/").append(offering.capacity_type);
   if (!offering.node_class.empty()) id.append("/").append(offering.node_class);

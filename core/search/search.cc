@@ -120,9 +120,11 @@ class Searcher {
 
   void Deepen(const Stage& stage) {
     Exhaust(stage);
+    Context contexts[] = {NewContext(), NewContext()};
+    // A plan that is nearly good enough gets there sooner by a short search than by being built again.
+    if (!Within(stage.tolerance) && Within(2 * stage.tolerance)) Improve(best_, ImproveWork(stage) / 8, contexts[0]);
     if (Within(stage.tolerance)) return;
     std::optional<State> rebuilt;
-    Context contexts[] = {NewContext(), NewContext()};
     int64_t bound = 0;
     RunAll(Threads(), {[&] { rebuilt = Construct(model_, stage.construct, contexts[0]); },
                        [&] { bound = PatternBound(best_, stage.bound_rounds, contexts[1]); }});
