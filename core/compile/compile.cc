@@ -23,25 +23,52 @@ Model CompileAllBut(const Cluster& cluster, Relaxations without, const std::set<
   return std::move(draft.model);
 }
 
-int PlaceablePods(const Model& model) {
+// Whether a running node has room for the class, and no pod that it refuses.
+bool Welcomes(const Model& model, int kind, const PodClass& pod_class) {
+  const std::vector<Resident>& residents = model.node_residents[model.kinds[kind].node];
+  const auto refuses = [&](const Link& link) {
+    const Term& term = model.terms[link.term];
+    return link.owner && term.type == Term::Type::kCap && term.weight == 0 &&
+           std::any_of(residents.begin(), residents.end(), [&](Resident each) { return each.term == link.term; });
+  };
+  return Fits(model.sizes[pod_class.shape], model.room[kind], model.dims) &&
+         std::none_of(pod_class.host_links.begin(), pod_class.host_links.end(), refuses);
+}
+
+bool FitsSomewhere(const Model& model, const PodClass& pod_class) {
+  const auto takes = [&](int id) {
+    const Profile& profile = model.profiles[id];
+    return !profile.existing || std::any_of(profile.kinds.begin(), profile.kinds.end(),
+                                            [&](int kind) { return Welcomes(model, kind, pod_class); });
+  };
+  return model.shapes[pod_class.shape].allowed.Where(takes).Any();
+}
+
+bool GetsNewNodes(const Model& model, const PodClass& pod_class) {
+  return model.shapes[pod_class.shape].allowed.Where([&](int id) { return !model.profiles[id].existing; }).Any();
+}
+
+int PodsThatGetNewNodes(const Model& model) {
   int pods = 0;
-  for (const PodClass& pod_class : model.classes)
-    pods += model.shapes[pod_class.shape].allowed.Any() ? pod_class.count : 0;
+  for (const PodClass& pod_class : model.classes) pods += GetsNewNodes(model, pod_class) ? pod_class.count : 0;
   return pods;
 }
 
-// The sets that fit nowhere and own a rule between pods, if any other set fits nowhere either.
+// The sets that fit nowhere and own a rule between pods, if any other set can get no new node.
 std::set<size_t> Spoilers(const Model& model, bool host_rules_only) {
   std::set<size_t> spoilers;
   bool victims = false;
   for (const PodClass& pod_class : model.classes) {
-    if (model.shapes[pod_class.shape].allowed.Any()) continue;
+    const bool fits = FitsSomewhere(model, pod_class);
     const auto owns = [](const Link& link) { return link.owner; };
     const bool has_rules =
         std::any_of(pod_class.host_links.begin(), pod_class.host_links.end(), owns) ||
         (!host_rules_only && std::any_of(pod_class.domain_links.begin(), pod_class.domain_links.end(), owns));
-    if (has_rules && pod_class.gang < 0) spoilers.insert(pod_class.sets.begin(), pod_class.sets.end());
-    victims = victims || !has_rules;
+    if (!fits && has_rules && pod_class.gang < 0) {
+      spoilers.insert(pod_class.sets.begin(), pod_class.sets.end());
+    } else if (!GetsNewNodes(model, pod_class)) {
+      victims = true;
+    }
   }
   return victims ? spoilers : std::set<size_t>();
 }
@@ -81,7 +108,7 @@ Model Compile(const Cluster& cluster, Relaxations without) {
   for (const std::set<size_t>& spoilers : {Spoilers(model, true), Spoilers(model, false)}) {
     if (spoilers.empty()) continue;
     Model freed = CompileAllBut(cluster, without, spoilers);
-    if (PlaceablePods(freed) > PlaceablePods(model)) model = std::move(freed);
+    if (PodsThatGetNewNodes(freed) > PodsThatGetNewNodes(model)) model = std::move(freed);
   }
   return model;
 }
