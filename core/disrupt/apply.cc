@@ -79,7 +79,7 @@ absl::Status DrawDown(Problem& problem, const Plan& plan, const std::vector<Node
       offering.available = std::max<int64_t>(offering.available.value_or(0) - taken->second, 0);
   }
   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(std::move(inventory));
-  if (catalog.ok()) problem.catalog = *std::move(catalog);
+  if (catalog.ok()) problem.catalog = *catalog;
   return catalog.status();
 }
 

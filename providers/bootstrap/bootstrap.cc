@@ -48,7 +48,7 @@ std::string MimeArchive(const std::vector<std::string>& parts) {
   std::string everything;
   for (const std::string& part : parts) everything += part;
   std::string boundary = "stowage-part";
-  while (everything.find(boundary) != std::string::npos) boundary = http::Fingerprint(boundary + everything);
+  while (everything.find(boundary) != std::string::npos) boundary = http::Fingerprint(boundary.append(everything));
   std::string archive = "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"" + boundary + "\"\n";
   for (const std::string& part : parts) archive.append("\n--").append(boundary).append("\n").append(part);
   return archive + "\n--" + boundary + "--\n";

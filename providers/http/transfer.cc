@@ -45,7 +45,7 @@ absl::StatusOr<HeaderList> ListHeaders(const Headers& headers) {
       return absl::InvalidArgumentError("a header's name is malformed");
     }
     if (HasControl(value)) return absl::InvalidArgumentError("the header " + name + " holds a control character");
-    const std::string line = name + (value.empty() ? ";" : ": " + value);
+    const std::string line = std::string(name).append(value.empty() ? ";" : ": ").append(value);
     curl_slist* head = curl_slist_append(list.get(), line.c_str());
     if (head == nullptr) return absl::InternalError("out of memory");
     if (!list) list.reset(head);

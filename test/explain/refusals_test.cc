@@ -56,7 +56,7 @@ Change Planned(const std::string& type, const std::vector<std::string>& zones, c
       plan.nodes.push_back({.name = "new-" + number,
                             .pool = "main",
                             .offering_id = OfferingId(type, zone),
-                            .pods = {"default/" + name + "-" + number}});
+                            .pods = {std::string("default/").append(name).append("-").append(number)}});
     }
   };
 }

@@ -160,7 +160,8 @@ void Weather(uint64_t seed, std::map<std::string, int>& counts) {
     faults.emplace_back("a machine, claim or node outlasted all pods");
   }
   faults.resize(std::min<size_t>(faults.size(), 3));
-  CHECK(faults == std::vector<std::string>());
+  CAPTURE(faults);
+  CHECK(faults.empty());
 }
 
 TEST_CASE("the invariants hold through faults and crashes") {

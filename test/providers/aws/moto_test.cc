@@ -38,7 +38,8 @@ TEST_CASE_METHOD(AwsRig, "AWS lists, plans, launches and terminates in two regio
   const auto aws = Make();
 
   const Inventory inventory = Must(aws->ListOfferings({.node_classes = {node_class}}));
-  CHECK(NotesOf(inventory) == std::string());
+  CAPTURE(NotesOf(inventory));
+  CHECK(NotesOf(inventory).empty());
   CHECK(inventory.instance_types.size() > 500);
   const Plan plan = Must(Solve(OnePodInEachRegion(inventory, node_class), {.effort = Effort::kFast}));
   REQUIRE(plan.nodes.size() == 2);
