@@ -254,8 +254,9 @@ bool Squeeze::Relieve(int64_t patience) {
   for (const int host : overfull_) total += Overflow(host);
   double least = total;
   const double warmth = context_.random.OneIn(2) ? 0 : 0.05 * context_.random.Fraction();
-  for (int64_t idle = 0; !overfull_.empty() && idle < patience && hosts_.size() > 1; ++idle) {
-    if (idle % 1024 == 1023 && context_.Stopped()) break;
+  int64_t idle = 0;
+  for (int64_t step = 1; !overfull_.empty() && idle < patience && hosts_.size() > 1; ++idle, ++step) {
+    if (step > 400 * patience || (step % 1024 == 0 && context_.Stopped())) break;
     const int from = overfull_[context_.random.Below(overfull_.size())];
     const bool to_relief = relief_ >= 0 && idle < 64 && context_.random.OneIn(2);
     const int to = to_relief ? relief_ : hosts_[context_.random.Below(hosts_.size())];
@@ -270,11 +271,13 @@ bool Squeeze::Relieve(int64_t patience) {
       return state_.terms().Allowance(model_.classes[state_.host(to).pods[index]], from, true) == 0;
     });
     const Move move = BestMove(from, to);
+    // From the exact loads, as the rounding in a sum of changes would pass for endless progress.
+    const double before = Overflow(from) + Overflow(to);
     if (move.change > 1e-6 + warmth * context_.random.Fraction() * context_.random.Fraction() || !Apply(from, to, move))
       continue;
     Track(from);
     Track(to);
-    total += move.change;
+    total += Overflow(from) + Overflow(to) - before;
     if (total >= least * 0.999 - 1e-4) continue;
     least = total;
     idle = 0;
