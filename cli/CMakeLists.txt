@@ -14,6 +14,8 @@ target_link_libraries(stowage_cli
     stowage::manifests
     stowage::sim
     stowage::proto)
+target_link_libraries(stowage_cli PRIVATE $<TARGET_NAME_IF_EXISTS:stowage_kube_client>
+  $<TARGET_NAME_IF_EXISTS:stowage_controller> $<TARGET_NAME_IF_EXISTS:stowage_demo>)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)
