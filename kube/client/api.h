@@ -1,0 +1,56 @@
+// Requests to a Kubernetes API server, as JSON. Private to the project; link stowage::kube_client.
+//
+//   absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect({.kubeconfig = path});
+//   absl::StatusOr<std::string> node = (*api)->Patch(kube::kNodes.Path(name), R"({"spec":{"unschedulable":true}})");
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "stowage/cancellation.h"
+
+namespace stowage::kube {
+
+struct Resource {
+  std::string_view api_version;  // "v1" or "apps/v1"
+  std::string_view plural;
+  std::string_view kind;
+
+  // The escaped path of the object "name" or "namespace/name", or of the whole collection.
+  std::string Path(std::string_view key = {}) const;
+  // The path of one namespace's collection, which is where its objects are created.
+  std::string PathIn(std::string_view name_space) const;
+};
+
+inline constexpr Resource kPods{"v1", "pods", "Pod"};
+inline constexpr Resource kNodes{"v1", "nodes", "Node"};
+
+struct ApiOptions {
+  // If empty: $KUBECONFIG, else the pod's service account, else ~/.kube/config.
+  std::string kubeconfig;
+  std::string context;        // if empty, the current one
+  Cancellation cancellation;  // ends every request under way, and fails later ones
+};
+
+// Safe to use from many threads. Each request returns the reply's body, or the server's message with a code: NotFound,
+// AlreadyExists, Aborted (a conflict), ResourceExhausted (429), PermissionDenied, InvalidArgument or Unavailable.
+class Api {
+ public:
+  // Reads the credentials, and sends nothing.
+  static absl::StatusOr<std::unique_ptr<Api>> Connect(const ApiOptions& options);
+  virtual ~Api() = default;
+
+  // That of the context or the service account, else "default".
+  virtual std::string default_namespace() const = 0;
+
+  virtual absl::StatusOr<std::string> Get(const std::string& path) = 0;
+  // A 429 that a disruption budget caused is returned at once.
+  virtual absl::StatusOr<std::string> Create(const std::string& path, std::string json) = 0;
+  virtual absl::StatusOr<std::string> Replace(const std::string& path, std::string json) = 0;
+  virtual absl::StatusOr<std::string> Patch(const std::string& path, std::string merge_patch) = 0;
+  virtual absl::StatusOr<std::string> Delete(const std::string& path, std::string delete_options = {}) = 0;
+};
+
+}  // namespace stowage::kube
