@@ -1,0 +1,88 @@
+"""Runs a control plane and `stowage run` on the fake cloud until Ctrl-C."""
+
+import argparse
+import fcntl
+import shlex
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+
+from tools.cluster.api import ApiError, read_manifests
+from tools.cluster.control_plane import ROOT, ControlPlane, MissingProgram, find_program
+from tools.cluster.process import Process, free_ports
+
+FOLDER = ROOT / "build/cluster"
+
+WELCOME = """\
+The cluster is up. In another terminal:
+
+  export KUBECONFIG={kubeconfig} PATH={programs}:"$PATH"
+  kubectl create deployment web --image=none --replicas=0
+  kubectl set resources deployment web --requests=cpu=750m,memory=1Gi
+  kubectl scale deployment web --replicas=100
+  kubectl get nodeclaims,nodes
+  kubectl scale deployment web --replicas=10
+  curl http://{address}/metrics
+
+Logs are in {folder}. The controller's follows; Ctrl-C stops everything.
+"""
+
+
+def follow(controller: Process, plane: ControlPlane) -> None:
+    with controller.log.open(errors="replace") as log:
+        while True:
+            print(log.read(), end="", flush=True)
+            controller.check_running()
+            plane.check_running()
+            time.sleep(0.2)
+
+
+def run(stowage: Path, flags: list[str]) -> None:
+    programs = [stowage.parent, Path(find_program("kubectl")).parent]
+    with ControlPlane(FOLDER) as plane:
+        plane.install_stowage()
+        plane.api.apply(read_manifests(Path(__file__).with_name("default-pool.yaml")))
+        address = f"127.0.0.1:{free_ports(1)[0]}"
+        command: list[str | Path] = [stowage, "run", "--kubeconfig", plane.stowage_kubeconfig, "--listen", address]
+        command += ["--fake-cloud", FOLDER / "cloud.journal", "--fake-kubeconfig", plane.admin_kubeconfig, *flags]
+        controller = Process(command, FOLDER / "stowage.log")
+        try:
+            welcome = WELCOME.format(
+                kubeconfig=shlex.quote(str(plane.admin_kubeconfig)),
+                programs=":".join(shlex.quote(str(each)) for each in programs),
+                address=address,
+                folder=FOLDER,
+            )
+            print(welcome, flush=True)
+            follow(controller, plane)
+        finally:
+            controller.stop(seconds=10)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="./dev cluster", description=__doc__, epilog="Other flags go to `stowage run`.", allow_abbrev=False
+    )
+    parser.add_argument("--stowage", type=Path, default=ROOT / "build/release/bin/stowage", help="the program to run")
+    options, flags = parser.parse_known_args()
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    FOLDER.parent.mkdir(exist_ok=True)
+    with FOLDER.with_suffix(".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            sys.exit(f"A cluster is already running in {FOLDER}.")
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        try:
+            run(options.stowage.resolve(), flags)
+        except KeyboardInterrupt:
+            print("Stopped.")
+        except (ApiError, MissingProgram, RuntimeError, TimeoutError) as error:
+            sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
