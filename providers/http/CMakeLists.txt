@@ -1,3 +1,3 @@
-find_package(CURL 7.75 REQUIRED)
+find_package(CURL 7.80 REQUIRED)
 
 stowage_library(http SOURCES client.cc process.cc text.cc transfer.cc PRIVATE CURL::libcurl absl::strings Threads::Threads)

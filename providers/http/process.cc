@@ -45,10 +45,27 @@ struct Pipe {
   std::array<int, 2> ends{};
 };
 
+std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& added) {
+  std::vector<std::string> entries;
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) {
+    const std::string entry = *each;
+    if (!added.contains(entry.substr(0, entry.find('=')))) entries.push_back(entry);
+  }
+  for (const auto& [name, value] : added) entries.push_back(std::string(name).append("=").append(value));
+  return entries;
+}
+
+std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
+  return pointers;
+}
+
 // The child leads a process group of its own, so that its children can be ended with it.
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const Pipe& output, const Pipe& errors) {
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, std::vector<std::string> environment,
+                            const Pipe& output, const Pipe& errors) {
+  const std::vector<char*> pointers = NullTerminated(arguments);
+  const std::vector<char*> variables = NullTerminated(environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -58,7 +75,7 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const Pipe& outp
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t child = 0;
-  const int failure = posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), environ);
+  const int failure = posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure == 0) return child;
@@ -68,12 +85,12 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const Pipe& outp
 }  // namespace
 
 absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& arguments, const CallContext& context,
-                                         absl::Duration timeout) {
+                                         absl::Duration timeout, const ProcessOptions& options) {
   if (arguments.empty()) return absl::InvalidArgumentError("no program to run");
   Pipe output;
   Pipe errors;
   if (output.ends[0] < 0 || errors.ends[0] < 0) return absl::UnavailableError("cannot open a pipe");
-  const absl::StatusOr<pid_t> child = Spawn(arguments, output, errors);
+  const absl::StatusOr<pid_t> child = Spawn(arguments, EnvironmentWith(options.environment), output, errors);
   if (!child.ok()) return child.status();
   output.Close(1);
   errors.Close(1);
@@ -84,6 +101,7 @@ absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& argumen
   bool exited = false;
   while (true) {
     absl::Status status = CheckContext(limit);
+    if (status.ok() && options.check) status = options.check();
     if (result.output.size() + result.errors.size() > kMostOutput) status = absl::OutOfRangeError("too much output");
     if (!status.ok()) {
       // Once the child is reaped, its id may be another's.

@@ -3,6 +3,8 @@
 //   absl::StatusOr<ProcessResult> token = RunProcess({"az", "account", "get-access-token"}, context);
 #pragma once
 
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,9 +20,14 @@ struct ProcessResult {
   std::string errors;
 };
 
+struct ProcessOptions {
+  std::map<std::string, std::string> environment;  // laid over this process's
+  std::function<absl::Status()> check;             // polled; an error ends the program as cancellation does
+};
+
 // Finds the program on PATH and runs it with no shell and no input. NotFound if it cannot be started. It and its
 // children are killed on cancellation, at the deadline, after `timeout`, or once they have written a megabyte.
 absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& arguments, const CallContext& context,
-                                         absl::Duration timeout = absl::Minutes(1));
+                                         absl::Duration timeout = absl::Minutes(1), const ProcessOptions& options = {});
 
 }  // namespace stowage::http

@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kLargestReply = size_t{256} << 20;
 constexpr int kPollMillis = 20;
+constexpr int kStreamPollMillis = 250;  // streams are many, and mostly silent
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -53,8 +54,33 @@ absl::StatusOr<HeaderList> ListHeaders(const Headers& headers) {
   return list;
 }
 
-size_t OnBody(char* data, size_t /*one*/, size_t size, void* response) {
-  std::string& body = static_cast<Response*>(response)->body;
+// What libcurl's callbacks share during one transfer.
+struct Progress {
+  bool streaming() const {
+    long status = 0;
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    return how.stream && status / 100 == 2;
+  }
+
+  CURL* easy;
+  const TransferOptions& how;
+  Response response;
+  int sends = 0;
+  bool declined = false;  // by the stream's reader
+};
+
+int OnSend(void* shared, char* /*peer*/, char* /*self*/, int /*peer_port*/, int /*own_port*/) {
+  Progress& progress = *static_cast<Progress*>(shared);
+  return ++progress.sends > 1 && progress.how.at_most_once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
+size_t OnBody(char* data, size_t /*one*/, size_t size, void* shared) {
+  Progress& progress = *static_cast<Progress*>(shared);
+  if (progress.streaming()) {
+    progress.declined = progress.declined || !progress.how.stream({data, size});
+    return progress.declined ? 0 : size;
+  }
+  std::string& body = progress.response.body;
   if (body.size() + size > kLargestReply) return 0;
   body.append(data, size);
   return size;
@@ -110,18 +136,58 @@ void SetTransport(CURL* easy, const Url& url, const HttpOptions& options, absl::
   }
 }
 
-CURLcode Perform(CURLM* multi, CURL* easy, const Cancellation& cancellation) {
+void SetPem(CURL* easy, CURLoption option, const std::string& pem) {
+  curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_COPY};
+  if (!pem.empty()) curl_easy_setopt(easy, option, &blob);
+}
+
+// The list that it returns must outlive the transfer.
+HeaderList SetRoute(CURL* easy, const Route& route, const std::string& address, const Url& url) {
+  // Over HTTP/2 a request that times out leaves its connection, which may be dead, to the next one.
+  curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  if (!route.authority.empty()) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
+  }
+  SetPem(easy, CURLOPT_CAINFO_BLOB, route.authority);
+  SetPem(easy, CURLOPT_SSLCERT_BLOB, route.certificate);
+  SetPem(easy, CURLOPT_SSLKEY_BLOB, route.key);
+  curl_easy_setopt(easy, CURLOPT_KEYPASSWD, "");  // so that an encrypted key fails, and nothing prompts
+  if (route.skip_verification) {
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+  }
+  if (!route.proxy.empty()) {
+    curl_easy_setopt(easy, CURLOPT_PROXY, route.proxy.c_str());
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+  }
+  if (route.server_name.empty() || url.scheme != "https") return {nullptr, curl_slist_free_all};
+  // libcurl verifies the URL's host, so the name goes there and the connection is sent elsewhere.
+  const size_t path = std::min(address.find('/', std::string_view("https://").size()), address.size());
+  curl_easy_setopt(easy, CURLOPT_URL, ("https://" + route.server_name + ":" + url.port + address.substr(path)).c_str());
+  HeaderList target(curl_slist_append(nullptr, ("::" + url.host + ":" + url.port).c_str()), curl_slist_free_all);
+  curl_easy_setopt(easy, CURLOPT_CONNECT_TO, target.get());
+  return target;
+}
+
+CURLcode Perform(CURLM* multi, Progress& progress, const std::function<bool()>& cancelled) {
+  CURL* easy = progress.easy;
+  if (cancelled()) return CURLE_ABORTED_BY_CALLBACK;
   if (curl_multi_add_handle(multi, easy) != CURLM_OK) return CURLE_FAILED_INIT;
   int running = 1;
-  while (curl_multi_perform(multi, &running) == CURLM_OK && running > 0 && !cancellation.cancelled()) {
-    curl_multi_poll(multi, nullptr, 0, kPollMillis, nullptr);
+  while (curl_multi_perform(multi, &running) == CURLM_OK && running > 0 && !cancelled()) {
+    const bool streaming = progress.streaming();
+    progress.declined = progress.declined || (streaming && !progress.how.stream({}));
+    if (progress.declined) break;
+    curl_multi_poll(multi, nullptr, 0, streaming ? kStreamPollMillis : kPollMillis, nullptr);
   }
   int left = 0;
   const CURLMsg* done = curl_multi_info_read(multi, &left);
-  const CURLcode stopped = cancellation.cancelled() ? CURLE_ABORTED_BY_CALLBACK : CURLE_RECV_ERROR;
+  const CURLcode stopped = cancelled() ? CURLE_ABORTED_BY_CALLBACK : CURLE_RECV_ERROR;
   const CURLcode result = done != nullptr ? done->data.result : stopped;
   curl_multi_remove_handle(multi, easy);
-  return result;
+  if (progress.how.at_most_once && progress.sends > 1) return CURLE_GOT_NOTHING;
+  return progress.declined ? CURLE_ABORTED_BY_CALLBACK : result;
 }
 
 absl::StatusCode CodeOfFailure(CURLcode failure) {
@@ -133,6 +199,7 @@ absl::StatusCode CodeOfFailure(CURLcode failure) {
     case CURLE_PEER_FAILED_VERIFICATION:
       return absl::StatusCode::kPermissionDenied;
     case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_SSL_CERTPROBLEM:
     case CURLE_URL_MALFORMAT:
       return absl::StatusCode::kInvalidArgument;
     default:
@@ -181,8 +248,14 @@ Connection::~Connection() {
   curl_multi_cleanup(multi_);
 }
 
+void Connection::Interrupt() {
+  interrupted_ = true;
+  curl_multi_wakeup(multi_);
+}
+
 absl::StatusOr<Response> Connection::Transfer(const Request& request, const HttpOptions& options,
-                                              const CallContext& context) {
+                                              const CallContext& context, const TransferOptions& how) {
+  sent_ = false;
   if (multi_ == nullptr || easy_ == nullptr) return absl::InternalError("libcurl did not start");
   const std::optional<Url> url = ParseUrl(request.url);
   if (!url) return absl::InvalidArgumentError("an endpoint is not an http or https URL without a password");
@@ -196,22 +269,28 @@ absl::StatusOr<Response> Connection::Transfer(const Request& request, const Http
   const absl::StatusOr<HeaderList> headers = ListHeaders(request.headers);
   if (!headers.ok()) return headers.status();
 
-  Response response;
+  Progress progress{easy_, how};
+  Response& response = progress.response;
   SetRequest(easy_, request);
   SetTransport(easy_, *url, options,
                std::min(request.attempt_timeout.value_or(options.attempt_timeout), context.deadline - absl::Now()));
+  const HeaderList target =
+      how.route != nullptr ? SetRoute(easy_, *how.route, request.url, *url) : HeaderList(nullptr, curl_slist_free_all);
+  curl_easy_setopt(easy_, CURLOPT_PREREQFUNCTION, OnSend);
+  curl_easy_setopt(easy_, CURLOPT_PREREQDATA, &progress);
   curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, headers->get());
   curl_easy_setopt(easy_, CURLOPT_WRITEFUNCTION, OnBody);
-  curl_easy_setopt(easy_, CURLOPT_WRITEDATA, &response);
+  curl_easy_setopt(easy_, CURLOPT_WRITEDATA, &progress);
   curl_easy_setopt(easy_, CURLOPT_HEADERFUNCTION, OnHeader);
   curl_easy_setopt(easy_, CURLOPT_HEADERDATA, &response);
-  const CURLcode result = Perform(multi_, easy_, context.cancellation);
+  const CURLcode result = Perform(multi_, progress, [&] { return interrupted_ || context.cancellation.cancelled(); });
+  sent_ = progress.sends > 0;
   long status = 0;
   curl_easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &status);
   curl_easy_reset(easy_);
   if (result != CURLE_OK) return absl::Status(CodeOfFailure(result), subject + curl_easy_strerror(result));
   response.status = static_cast<int>(status);
-  return response;
+  return std::move(response);
 }
 
 }  // namespace stowage::http
