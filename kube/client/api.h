@@ -32,10 +32,20 @@ struct ApiOptions {
   std::string kubeconfig;
   std::string context;        // if empty, the current one
   Cancellation cancellation;  // ends every request under way, and fails later ones
+  std::string service_account = "/var/run/secrets/kubernetes.io/serviceaccount";  // where a pod finds its own
+};
+
+class Credentials;
+
+// What a watch or a lease needs to open a connection of its own.
+struct Link {
+  std::shared_ptr<Credentials> credentials;
+  Cancellation cancellation;
 };
 
 // Safe to use from many threads. Each request returns the reply's body, or the server's message with a code: NotFound,
 // AlreadyExists, Aborted (a conflict), ResourceExhausted (429), PermissionDenied, InvalidArgument or Unavailable.
+// A request is tried up to five times, and for half a minute in all.
 class Api {
  public:
   // Reads the credentials, and sends nothing.
@@ -44,9 +54,11 @@ class Api {
 
   // That of the context or the service account, else "default".
   virtual std::string default_namespace() const = 0;
+  virtual Link link() const = 0;
 
   virtual absl::StatusOr<std::string> Get(const std::string& path) = 0;
-  // A 429 that a disruption budget caused is returned at once.
+  // A 429 that a disruption budget caused is returned at once. It is never repeated once it may have reached the
+  // server, so after Unavailable the object may exist.
   virtual absl::StatusOr<std::string> Create(const std::string& path, std::string json) = 0;
   virtual absl::StatusOr<std::string> Replace(const std::string& path, std::string json) = 0;
   virtual absl::StatusOr<std::string> Patch(const std::string& path, std::string merge_patch) = 0;

@@ -15,11 +15,12 @@ struct LeaseOptions {
   std::string identity;  // unique to this process
   // Another replica takes over once it has seen no renewal for this long. The holder gives up after two thirds of it.
   absl::Duration duration = absl::Seconds(15);
-  // Called on the lease's thread when held() changes, and with each failure to reach the Lease.
+  // Called on the lease's thread with OK when held() changes, and with each failure to reach the Lease.
   std::function<void(const absl::Status&)> on_change;
 };
 
-// Campaigns on a thread of its own, again after a loss. Destroying it hands the Lease back, if the server answers soon.
+// Campaigns on a thread of its own, again after a loss. Destroying it hands the Lease back, if the server answers soon,
+// even after the Api has been cancelled.
 class Lease {
  public:
   // `api` outlives it.

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "kube/client/api.h"
 
 namespace stowage::kube {
@@ -23,6 +24,9 @@ struct Change {
 struct WatchOptions {
   bool optional = false;  // a kind that the server does not know counts as empty, and is looked for now and then
   std::function<void()> on_change;  // called on the watch's thread when there is something to take, or status() changes
+  // The server is asked to end each watch after this long, so one that lasts a third longer is on a dead connection.
+  // An absent kind is looked for three times as often.
+  absl::Duration span = absl::Seconds(30);
 };
 
 // Safe to use from many threads. Destroying it stops the thread at once.
@@ -34,7 +38,8 @@ class Watch {
 
   // OK once the first list is whole, and as long as the watch is in touch with the server. Otherwise, why not.
   virtual absl::Status status() const = 0;
-  // What has changed since the last call, the latest for each key. A new list after a 410 shows only as its differences.
+  // What has changed since the last call, the latest for each key. A new list after a 410 shows only as its
+  // differences.
   virtual std::vector<Change> TakeChanges() = 0;
 };
 
