@@ -1,0 +1,46 @@
+#include "kube/demo/demo.h"
+
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "kube/demo/kubelets.h"
+
+namespace stowage::demo {
+namespace {
+
+class DemoCloud final : public Cloud {
+ public:
+  explicit DemoCloud(std::unique_ptr<JournaledCloud> cloud) : cloud_(std::move(cloud)) {}
+
+  CloudProvider& provider() override { return *cloud_; }
+
+  void RunKubelets(kube::Api& api, const Cancellation& stop,
+                   const std::function<void(std::string_view)>& warn) override {
+    const std::unique_ptr<kube::Watch> nodes = kube::Watch::Start(api, kube::kNodes);
+    const std::unique_ptr<kube::Watch> pods = kube::Watch::Start(api, kube::kPods);
+    Kubelets kubelets(*cloud_, api, stop, warn);
+    while (!stop.cancelled()) {
+      // Writes go on while a watch is broken: each is safe on an old view, and the leases must not lapse.
+      kubelets.SeeNodes(nodes->TakeChanges());
+      kubelets.SeePods(pods->TakeChanges());
+      for (const kube::Watch* watch : {nodes.get(), pods.get()}) {
+        const absl::Status status = watch->status();
+        if (!absl::IsUnavailable(status)) kubelets.Warn("watching", status);
+      }
+      if (!kubelets.Step()) absl::SleepFor(absl::Milliseconds(100));
+    }
+  }
+
+ private:
+  const std::unique_ptr<JournaledCloud> cloud_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Cloud>> Cloud::Open(const std::string& journal, Inventory inventory) {
+  auto cloud = JournaledCloud::Open(journal, std::move(inventory), absl::Now);
+  if (!cloud.ok()) return cloud.status();
+  return std::make_unique<DemoCloud>(*std::move(cloud));
+}
+
+}  // namespace stowage::demo
