@@ -50,6 +50,12 @@ class ManifestReader {
   // and InvalidArgument for a path that cannot be read.
   absl::Status AddPath(const std::string& path);
 
+  // These two follow a live cluster. Update is AddText for objects that may have been read before: it returns their
+  // warnings instead of keeping them, and leaves Manifests::kinds alone. After an error, the earlier version stands.
+  absl::StatusOr<std::vector<std::string>> Update(std::string_view name, std::string text);
+  // `key` is "name" or "namespace/name". An object that was never read is no error.
+  void Remove(std::string_view api_version, std::string_view kind, std::string_view key);
+
   // Joins the objects: workloads with their pods, pods with their volumes, and so on. InvalidArgument if they clash.
   absl::StatusOr<Manifests> Build(const ManifestOptions& options = {}) const;
 

@@ -11,43 +11,57 @@ struct KnownKind {
   std::string_view group;
   bool namespaced;
   KindReader* read;
+  void (*forget)(const Meta& meta, Objects& objects);
 };
+
+template <auto kTable>
+void ForgetIn(const Meta& meta, Objects& objects) {
+  (objects.*kTable).Erase(meta.Key());
+}
+void ForgetWorkload(const Meta& meta, Objects& objects) {
+  objects.workloads.Erase(WorkloadKey(meta.namespace_name, {std::string(meta.kind), meta.name}));
+}
+void ForgetPodGroup(const Meta& meta, Objects& objects) {
+  objects.pod_groups.Erase(fmt::format("{}/{}", meta.group, meta.Key()));
+}
+void ForgetAwsNodeClass(const Meta& meta, Objects& objects) { objects.node_classes.Erase("aws/" + meta.name); }
+void ForgetAzureNodeClass(const Meta& meta, Objects& objects) { objects.node_classes.Erase("azure/" + meta.name); }
 
 // An object with no apiVersion takes the first entry of its kind.
 constexpr KnownKind kKnownKinds[] = {
-    {"Pod", "", kNamespaced, ReadPod},
-    {"Deployment", "apps", kNamespaced, ReadWorkload},
-    {"ReplicaSet", "apps", kNamespaced, ReadWorkload},
-    {"StatefulSet", "apps", kNamespaced, ReadWorkload},
-    {"Job", "batch", kNamespaced, ReadWorkload},
-    {"PodTemplate", "", kNamespaced, ReadWorkload},
-    {"DaemonSet", "apps", kNamespaced, ReadDaemonSet},
-    {"Node", "", kClusterWide, ReadNode},
-    {"Namespace", "", kClusterWide, ReadNamespace},
-    {"LimitRange", "", kNamespaced, ReadLimitRange},
-    {"PriorityClass", "scheduling.k8s.io", kClusterWide, ReadPriorityClass},
-    {"RuntimeClass", "node.k8s.io", kClusterWide, ReadRuntimeClass},
-    {"PersistentVolumeClaim", "", kNamespaced, ReadClaim},
-    {"PersistentVolume", "", kClusterWide, ReadPersistentVolume},
-    {"StorageClass", "storage.k8s.io", kClusterWide, ReadStorageClass},
-    {"CSINode", "storage.k8s.io", kClusterWide, ReadCsiNode},
-    {"PodDisruptionBudget", "policy", kNamespaced, ReadPodDisruptionBudget},
-    {"PodGroup", kKubernetesGroups, kNamespaced, ReadPodGroup},
-    {"PodGroup", kVolcanoGroups, kNamespaced, ReadPodGroup},
-    {"PodGroup", kCoschedulingGroups, kNamespaced, ReadPodGroup},
-    {"CapacityBuffer", "autoscaling.x-k8s.io", kNamespaced, ReadCapacityBuffer},
-    {"NodePool", "stowage.dev", kClusterWide, ReadNodePool},
-    {"NodePool", "karpenter.sh", kClusterWide, ReadNodePool},
-    {"Provisioner", "karpenter.sh", kClusterWide, ReadProvisioner},
-    {"NodeClaim", "karpenter.sh", kClusterWide, ReadNodeClaim},
-    {"NodeClaim", "stowage.dev", kClusterWide, ReadNodeClaim},
-    {"NodeOverlay", "karpenter.sh", kClusterWide, ReadNodeOverlay},
-    {"NodeOverlay", "stowage.dev", kClusterWide, ReadNodeOverlay},
-    {"EC2NodeClass", "karpenter.k8s.aws", kClusterWide, ReadAwsNodeClass},
-    {"AWSNodeTemplate", "karpenter.k8s.aws", kClusterWide, ReadAwsNodeClass},
-    {"AKSNodeClass", "karpenter.azure.com", kClusterWide, ReadAzureNodeClass},
-    {"Quota", "stowage.dev", kClusterWide, ReadQuota},
-    {"Settings", "stowage.dev", kClusterWide, ReadSettings},
+    {"Pod", "", kNamespaced, ReadPod, ForgetIn<&Objects::pods>},
+    {"Deployment", "apps", kNamespaced, ReadWorkload, ForgetWorkload},
+    {"ReplicaSet", "apps", kNamespaced, ReadWorkload, ForgetWorkload},
+    {"StatefulSet", "apps", kNamespaced, ReadWorkload, ForgetWorkload},
+    {"Job", "batch", kNamespaced, ReadWorkload, ForgetWorkload},
+    {"PodTemplate", "", kNamespaced, ReadWorkload, ForgetWorkload},
+    {"DaemonSet", "apps", kNamespaced, ReadDaemonSet, ForgetIn<&Objects::daemon_sets>},
+    {"Node", "", kClusterWide, ReadNode, ForgetIn<&Objects::nodes>},
+    {"Namespace", "", kClusterWide, ReadNamespace, ForgetIn<&Objects::namespaces>},
+    {"LimitRange", "", kNamespaced, ReadLimitRange, ForgetIn<&Objects::limit_ranges>},
+    {"PriorityClass", "scheduling.k8s.io", kClusterWide, ReadPriorityClass, ForgetIn<&Objects::priority_classes>},
+    {"RuntimeClass", "node.k8s.io", kClusterWide, ReadRuntimeClass, ForgetIn<&Objects::runtime_classes>},
+    {"PersistentVolumeClaim", "", kNamespaced, ReadClaim, ForgetIn<&Objects::claims>},
+    {"PersistentVolume", "", kClusterWide, ReadPersistentVolume, ForgetIn<&Objects::volumes>},
+    {"StorageClass", "storage.k8s.io", kClusterWide, ReadStorageClass, ForgetIn<&Objects::storage_classes>},
+    {"CSINode", "storage.k8s.io", kClusterWide, ReadCsiNode, ForgetIn<&Objects::attach_limits>},
+    {"PodDisruptionBudget", "policy", kNamespaced, ReadPodDisruptionBudget, ForgetIn<&Objects::budgets>},
+    {"PodGroup", kKubernetesGroups, kNamespaced, ReadPodGroup, ForgetPodGroup},
+    {"PodGroup", kVolcanoGroups, kNamespaced, ReadPodGroup, ForgetPodGroup},
+    {"PodGroup", kCoschedulingGroups, kNamespaced, ReadPodGroup, ForgetPodGroup},
+    {"CapacityBuffer", "autoscaling.x-k8s.io", kNamespaced, ReadCapacityBuffer, ForgetIn<&Objects::buffers>},
+    {"NodePool", "stowage.dev", kClusterWide, ReadNodePool, ForgetIn<&Objects::pools>},
+    {"NodePool", "karpenter.sh", kClusterWide, ReadNodePool, ForgetIn<&Objects::pools>},
+    {"Provisioner", "karpenter.sh", kClusterWide, ReadProvisioner, ForgetIn<&Objects::pools>},
+    {"NodeClaim", "karpenter.sh", kClusterWide, ReadNodeClaim, ForgetIn<&Objects::node_claims>},
+    {"NodeClaim", "stowage.dev", kClusterWide, ReadNodeClaim, ForgetIn<&Objects::node_claims>},
+    {"NodeOverlay", "karpenter.sh", kClusterWide, ReadNodeOverlay, ForgetIn<&Objects::overlays>},
+    {"NodeOverlay", "stowage.dev", kClusterWide, ReadNodeOverlay, ForgetIn<&Objects::overlays>},
+    {"EC2NodeClass", "karpenter.k8s.aws", kClusterWide, ReadAwsNodeClass, ForgetAwsNodeClass},
+    {"AWSNodeTemplate", "karpenter.k8s.aws", kClusterWide, ReadAwsNodeClass, ForgetAwsNodeClass},
+    {"AKSNodeClass", "karpenter.azure.com", kClusterWide, ReadAzureNodeClass, ForgetAzureNodeClass},
+    {"Quota", "stowage.dev", kClusterWide, ReadQuota, ForgetIn<&Objects::quotas>},
+    {"Settings", "stowage.dev", kClusterWide, ReadSettings, ForgetIn<&Objects::settings>},
 };
 
 // Kubernetes has moved kinds among its own groups, whose names have no dot.
@@ -60,6 +74,13 @@ const KnownKind* FindKind(const Meta& meta) {
       return &each;
   }
   return nullptr;
+}
+
+Meta TypeOf(std::string_view kind, std::string_view api_version) {
+  const size_t slash = api_version.find('/');
+  return {.kind = kind,
+          .group = slash == std::string_view::npos ? "" : api_version.substr(0, slash),
+          .version = slash == std::string_view::npos ? api_version : api_version.substr(slash + 1)};
 }
 
 // The API server leaves the kind off the items of a PodList.
@@ -102,6 +123,25 @@ bool Dispatcher::TakeItem(Value item, Value list) {
   return true;
 }
 
+void Dispatcher::ReadUpdate(Value document) {
+  std::map<std::string, int> counted = std::exchange(kinds_, {});
+  ReadDocument(document);
+  kinds_ = std::move(counted);
+  DropUnusedShapes(objects_);
+}
+
+void Dispatcher::Forget(std::string_view api_version, std::string_view kind, std::string_view key) {
+  Meta meta = TypeOf(kind, api_version);
+  const KnownKind* known = FindKind(meta);
+  if (known == nullptr) return;
+  meta.group = known->group;
+  const size_t slash = key.find('/');
+  meta.name = slash == std::string_view::npos ? key : key.substr(slash + 1);
+  if (known->namespaced) meta.namespace_name = slash == std::string_view::npos ? "default" : key.substr(0, slash);
+  known->forget(meta, objects_);
+  DropUnusedShapes(objects_);
+}
+
 void Dispatcher::Read(Value object, std::string_view list_kind, std::string_view list_api_version) {
   if (!object || object.failed()) return;
   if (object.is_list()) {
@@ -135,10 +175,7 @@ std::string Dispatcher::NameOf(Value metadata) {
 
 void Dispatcher::ReadObject(Value object, std::string_view kind, std::string_view api_version) {
   if (kind.ends_with("List") && !object["spec"]) return;  // an empty one
-  const size_t slash = api_version.find('/');
-  Meta meta{.kind = kind,
-            .group = slash == std::string_view::npos ? "" : api_version.substr(0, slash),
-            .version = slash == std::string_view::npos ? api_version : api_version.substr(slash + 1)};
+  Meta meta = TypeOf(kind, api_version);
   ++kinds_[std::string(kind)];
   const Value metadata = object["metadata"];
   const KnownKind* known = FindKind(meta);

@@ -9,6 +9,9 @@ class Dispatcher {
  public:
   // An object, a List, or a plain array of objects.
   void ReadDocument(Value document) { Read(document, {}, {}); }
+  // The same for objects that may have been read before, so their kinds are not counted.
+  void ReadUpdate(Value document);
+  void Forget(std::string_view api_version, std::string_view kind, std::string_view key);
   // An entry of a List that is still being parsed. False if it must wait for the List's kind, which comes later.
   bool TakeItem(Value item, Value list);
 

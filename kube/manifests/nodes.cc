@@ -7,6 +7,9 @@ namespace stowage::manifests {
 namespace {
 
 constexpr char kCordonTaint[] = "node.kubernetes.io/unschedulable";
+// The controller closes a node with these while it steers pods to it. They are no obstacle to a plan.
+constexpr char kSteeringTaint[] = "stowage.dev/steering";
+constexpr char kOwnCordon[] = "stowage.dev/cordoned";
 
 bool HasTaint(const Node& node, Words keys) {
   return std::any_of(node.taints.begin(), node.taints.end(),
@@ -43,6 +46,7 @@ Node ReadMachine(Value object, const Meta& meta, std::string_view provider_id) {
             .allocatable = object["status"]["allocatable"].Amounts(),
             .offering_id = annotations["stowage.dev/offering-id"].String(),
             .created = metadata["creationTimestamp"].Time()};
+  std::erase_if(node.taints, [](const Taint& each) { return each.key == kSteeringTaint; });
   if (node.allocatable.empty()) node.allocatable = node.capacity;
   if (node.capacity.empty()) node.capacity = node.allocatable;
   if (const Value price = annotations["stowage.dev/price-per-hour"]) node.price_per_hour = price.Dollars();
@@ -59,6 +63,32 @@ Node ReadMachine(Value object, const Meta& meta, std::string_view provider_id) {
   return node;
 }
 
+// A stowage.dev NodeClaim keeps in its spec what Karpenter's keeps in its metadata and status.
+void ReadOwnClaim(Value spec, Value status, NodeClaim& claim) {
+  Node& node = claim.node;
+  node.labels.merge(spec["labels"].StringMap());
+  node.labels.emplace(kNodePoolLabel, spec["pool"].Text());
+  node.capacity = spec["expected"]["capacity"].Amounts();
+  node.allocatable = spec["expected"]["allocatable"].Amounts();
+  if (const document::Children offerings = spec["offerings"].Items(); !offerings.empty()) {
+    const Value first = *offerings.begin();
+    node.offering_id = first["id"].String();
+    for (const auto& [label, field] : {std::pair{kInstanceTypeLabel, "instanceType"},
+                                       {kRegionLabel, "region"},
+                                       {kZoneLabel, "zone"},
+                                       {kCapacityTypeLabel, "capacityType"}}) {
+      if (!first[field].Text().empty()) node.labels.emplace(label, first[field].Text());
+    }
+  }
+  const std::string_view phase = status["phase"].Text();
+  claim.initialized = !IsOneOf(phase, {"", "Launching", "Booting"});
+  node.drifted = status["atRisk"].Bool();
+  if (IsOneOf(phase, {"Draining", "Terminating"})) {
+    node.state = NodeState::kDeleting;
+    node.state_since = status["phaseSince"].Time();
+  }
+}
+
 bool GoesWhenReady(const Taint& taint, const std::vector<Taint>& startup_taints) {
   return IsOneOf(taint.key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/network-unavailable",
                              "node.cloudprovider.kubernetes.io/uninitialized", "karpenter.sh/unregistered"}) ||
@@ -67,16 +97,21 @@ bool GoesWhenReady(const Taint& taint, const std::vector<Taint>& startup_taints)
                      [&](const Taint& each) { return each.key == taint.key && each.effect == taint.effect; });
 }
 
-// A pool's node that is not marked as initialised is booting if anything shows that it is still on its way.
-void MarkIfBooting(const Objects& objects, const NodeRecord& record, const NodeClaim* claim, Node& node) {
-  const std::string* pool_name = FindLabel(node.labels, kNodePoolLabel);
-  if (pool_name == nullptr || record.unreachable || node.state > NodeState::kUnhealthy) return;
-  if (SaysTrue(LabelOf(node, "karpenter.sh/initialized")) || (claim != nullptr && claim->initialized)) return;
+// Returns how many there were.
+size_t DropStartupTaints(const Objects& objects, const NodeClaim* claim, Node& node) {
   std::vector<Taint> startup = claim != nullptr ? claim->startup_taints : std::vector<Taint>();
-  if (const PoolRecord* pool = objects.pools.Find(*pool_name)) {
+  if (const PoolRecord* pool = objects.pools.Find(std::string(LabelOf(node, kNodePoolLabel)))) {
     startup.insert(startup.end(), pool->pool.startup_taints.begin(), pool->pool.startup_taints.end());
   }
-  const size_t dropped = std::erase_if(node.taints, [&](const Taint& each) { return GoesWhenReady(each, startup); });
+  return std::erase_if(node.taints, [&](const Taint& each) { return GoesWhenReady(each, startup); });
+}
+
+// A pool's node that is not marked as initialised is booting if anything shows that it is still on its way.
+void MarkIfBooting(const Objects& objects, const NodeRecord& record, const NodeClaim* claim, Node& node) {
+  if (!node.labels.contains(kNodePoolLabel) || record.unreachable || node.state > NodeState::kUnhealthy) return;
+  if (SaysTrue(LabelOf(node, "karpenter.sh/initialized")) || SaysTrue(LabelOf(node, "stowage.dev/initialized"))) return;
+  if (claim != nullptr && claim->initialized) return;
+  const size_t dropped = DropStartupTaints(objects, claim, node);
   if (dropped > 0 || claim != nullptr || node.state == NodeState::kUnhealthy ||
       SaysTrue(LabelOf(node, "karpenter.sh/registered"))) {
     node.state = NodeState::kBooting;
@@ -116,6 +151,9 @@ void ReadNode(Value object, const Meta& meta, Objects& objects) {
   NodeRecord record{.provider_id = object["spec"]["providerID"].String()};
   Node& node = record.node = ReadMachine(object, meta, record.provider_id);
   if (object["spec"]["unschedulable"].Bool() && !HasTaint(node, {kCordonTaint})) node.taints.push_back({kCordonTaint});
+  if (object["metadata"]["annotations"][kOwnCordon]) {
+    std::erase_if(node.taints, [](const Taint& each) { return each.key == kCordonTaint; });
+  }
   const std::optional<Value> ready = FindCondition(object, "Ready");
   if (meta.deleting ||
       HasTaint(node, {"karpenter.sh/disrupted", "karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler"})) {
@@ -143,6 +181,7 @@ void ReadNodeClaim(Value object, const Meta& meta, Objects& objects) {
     claim.node.state = NodeState::kBooting;
     claim.node.state_since = claim.node.created;
   }
+  if (meta.group == "stowage.dev" && object["spec"]["pool"]) ReadOwnClaim(object["spec"], status, claim);
   objects.node_claims.Put(object, meta.name, std::move(claim));
 }
 
@@ -171,7 +210,10 @@ std::vector<Node> JoinNodes(const Objects& objects, Warnings& warnings) {
     if (claim != nullptr) ApplyClaim(*claim, node);
     registered.insert(claim);
     MarkIfBooting(objects, record, claim, node);
-    if (claim != nullptr && node.state == NodeState::kBooting) ApplyPromises(*claim, node);
+    if (claim != nullptr && node.state == NodeState::kBooting) {
+      ApplyPromises(*claim, node);
+      DropStartupTaints(objects, claim, node);
+    }
     if (node.allocatable.empty() && node.state != NodeState::kBooting) {
       warnings.Add(fmt::format("Node {}: has no status.allocatable, so it has room for nothing", Printable(node.name)));
     }
@@ -184,7 +226,7 @@ std::vector<Node> JoinNodes(const Objects& objects, Warnings& warnings) {
   for (const NodeClaim& claim : objects.node_claims) {
     if (registered.contains(&claim) || claim.provider_id.empty() || claim.node.state != NodeState::kBooting) continue;
     if (claim.node_name.empty() && objects.nodes.Find(claim.node.name) == nullptr) {
-      nodes.push_back(claim.node);
+      DropStartupTaints(objects, &claim, nodes.emplace_back(claim.node));
     } else {
       warnings.Add(
           fmt::format("NodeClaim {}: its Node is not in the input, so it is left out", Printable(claim.node.name)));

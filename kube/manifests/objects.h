@@ -9,7 +9,9 @@
 
 namespace stowage::manifests {
 
-// Records by "namespace/name", in the order in which they first came.
+inline constexpr char kDuplicateWarning[] = "is a duplicate, and replaces the earlier one";
+
+// Records by "namespace/name", in the order in which they first came, until one is erased.
 template <typename Record>
 class Table {
  public:
@@ -19,10 +21,22 @@ class Table {
     const auto [at, added] = positions_.try_emplace(std::move(key), records_.size());
     if (added) {
       records_.push_back(std::move(record));
+      entries_.push_back(&*at);
     } else {
-      object.Warn("is a duplicate, and replaces the earlier one");
+      object.Warn(kDuplicateWarning);
       records_[at->second] = std::move(record);
     }
+  }
+  void Erase(const std::string& key) {
+    const auto found = positions_.find(key);
+    if (found == positions_.end()) return;
+    const size_t gap = found->second;
+    std::swap(records_[gap], records_.back());
+    entries_[gap] = entries_.back();
+    entries_[gap]->second = gap;
+    records_.pop_back();
+    entries_.pop_back();
+    positions_.erase(found);
   }
   const Record* Find(const std::string& key) const {
     const auto found = positions_.find(key);
@@ -33,10 +47,13 @@ class Table {
   size_t size() const { return records_.size(); }
   auto begin() const { return records_.begin(); }
   auto end() const { return records_.end(); }
+  auto begin() { return records_.begin(); }
+  auto end() { return records_.end(); }
 
  private:
   std::deque<Record> records_;
   std::unordered_map<std::string, size_t> positions_;
+  std::vector<std::pair<const std::string, size_t>*> entries_;  // of positions_, one for each record
 };
 
 struct PodRecord {
@@ -160,6 +177,9 @@ struct Objects {
 inline std::string WorkloadKey(const std::string& namespace_name, const Owner& workload) {
   return workload.kind + '/' + namespace_name + '/' + workload.name;
 }
+
+// Frees the shapes that replaced and removed pods have left behind, once there are enough of them.
+void DropUnusedShapes(Objects& objects);
 
 using KindReader = void(Value object, const Meta& meta, Objects& objects);
 

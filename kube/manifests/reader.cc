@@ -77,6 +77,20 @@ absl::Status ManifestReader::AddPath(const std::string& path) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<std::string>> ManifestReader::Update(std::string_view name, std::string text) {
+  manifests::Warnings warnings;
+  const auto read = [&](document::Value root) { state_->dispatcher.ReadUpdate(root); };
+  const auto warn = [&](std::string warning) {
+    if (!warning.ends_with(manifests::kDuplicateWarning)) warnings.Add(std::move(warning));
+  };
+  if (absl::Status status = document::Parse(name, std::move(text), read, {.warn = warn}); !status.ok()) return status;
+  return warnings.List();
+}
+
+void ManifestReader::Remove(std::string_view api_version, std::string_view kind, std::string_view key) {
+  state_->dispatcher.Forget(api_version, kind, key);
+}
+
 absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) const {
   const manifests::Objects& objects = state_->dispatcher.objects();
   manifests::Warnings warnings = state_->warnings;

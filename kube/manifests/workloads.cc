@@ -75,6 +75,15 @@ void ReadStatefulSet(Value spec, const Meta& meta, Workload& workload) {
 
 }  // namespace
 
+void DropUnusedShapes(Objects& objects) {
+  if (objects.shapes.size() <= 2 * objects.pods.size() + 64) return;
+  const std::deque<PodTemplate> old = std::exchange(objects.shapes, {});
+  objects.shapes_by_hash.clear();
+  for (PodRecord& record : objects.pods) {
+    if (!record.finished) record.shape = Intern(old[record.shape], objects);
+  }
+}
+
 void ReadPod(Value object, const Meta& meta, Objects& objects) {
   const Value status = object["status"];
   const std::string_view phase = status["phase"].Text();
