@@ -19,4 +19,3 @@ target_link_libraries(stowage_cli PRIVATE $<TARGET_NAME_IF_EXISTS:stowage_kube_c
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)
-install(TARGETS stowage)

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "cli/flags.h"
@@ -42,7 +43,11 @@ class Command {
   virtual absl::StatusOr<ExitCode> Run(const Console& console) = 0;
 };
 
+// All of them, in the order in which --help lists them.
+std::vector<std::unique_ptr<Command>> MakeCommands();
+
 std::unique_ptr<Command> MakeCatalogCommand();
+std::unique_ptr<Command> MakeCompletionCommand();
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
 std::unique_ptr<Command> MakeSimulateCommand();

@@ -10,7 +10,6 @@
 #include "cli/text.h"
 
 namespace stowage::cli {
-namespace {
 
 std::vector<std::unique_ptr<Command>> MakeCommands() {
   std::vector<std::unique_ptr<Command>> commands;
@@ -19,8 +18,11 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   commands.push_back(MakeSimulateCommand());
   commands.push_back(MakeConsolidateCommand());
   commands.push_back(MakeCatalogCommand());
+  commands.push_back(MakeCompletionCommand());
   return commands;
 }
+
+namespace {
 
 void AddFlag(const Flag& flag, CLI::App& app) {
   const auto set = [flag](const std::string& value) {

@@ -12,15 +12,22 @@ function(stowage_configure target)
     $<$<BOOL:${STOWAGE_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
-# stowage_library(core SOURCES ... PUBLIC ... PRIVATE ...) makes and installs stowage::core.
+# stowage_library(core SOURCES ... PUBLIC ... PRIVATE ...) makes stowage::core, which install.cmake installs. A library
+# with no public header is DETAIL if a public one links it, and is installed under a name that says so; else NO_INSTALL.
 function(stowage_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "DETAIL;NO_INSTALL" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(stowage_${name} STATIC ${arg_SOURCES})
   add_library(stowage::${name} ALIAS stowage_${name})
-  set_target_properties(stowage_${name} PROPERTIES EXPORT_NAME ${name})
   stowage_configure(stowage_${name})
   target_link_libraries(stowage_${name} PUBLIC stowage::model ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  install(TARGETS stowage_${name} EXPORT stowage-targets)
+  if(arg_DETAIL)
+    set_target_properties(stowage_${name} PROPERTIES EXPORT_NAME detail_${name} OUTPUT_NAME stowage_detail_${name})
+  else()
+    set_target_properties(stowage_${name} PROPERTIES EXPORT_NAME ${name})
+  endif()
+  if(NOT arg_NO_INSTALL)
+    set_property(GLOBAL APPEND PROPERTY STOWAGE_INSTALLED_LIBRARIES stowage_${name})
+  endif()
 endfunction()
 
 # stowage_program(stowage SOURCES ... LIBRARIES ...) makes bin/stowage in the build folder.

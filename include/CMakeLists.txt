@@ -5,5 +5,4 @@ target_compile_features(stowage_model INTERFACE cxx_std_20)
 target_include_directories(stowage_model INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(stowage_model INTERFACE absl::status absl::statusor absl::time)
-install(TARGETS stowage_model EXPORT stowage-targets)
-install(DIRECTORY stowage TYPE INCLUDE)
+set_property(GLOBAL APPEND PROPERTY STOWAGE_INSTALLED_LIBRARIES stowage_model)
