@@ -5,9 +5,12 @@
 #include <limits>
 #include <set>
 
+#include "absl/time/clock.h"
+#include "cli/cluster_flags.h"
 #include "cli/files.h"
 #include "cli/text.h"
 #include "core/cluster/cluster.h"
+#include "kube/client/survey.h"
 #include "stowage/catalog.h"
 #include "stowage/manifests.h"
 #include "stowage/proto.h"
@@ -22,6 +25,9 @@ absl::StatusOr<Input> ReadSavedProblem(const InputFlags& flags, const std::strin
   if (flags.paths.size() > 1) {
     return InFile(path, absl::InvalidArgumentError("a saved problem is complete, so it must be the only -f"));
   }
+  if (flags.live()) {
+    return InFile(path, absl::InvalidArgumentError("a saved problem is complete, so it cannot go with a live cluster"));
+  }
   absl::StatusOr<Problem> problem = ParseProblem(bytes);
   if (!problem.ok()) return InFile(path, problem.status());
   if (problem->catalog == nullptr && flags.inventory.empty()) {
@@ -31,11 +37,22 @@ absl::StatusOr<Input> ReadSavedProblem(const InputFlags& flags, const std::strin
   return Input{*std::move(problem)};
 }
 
+// Returns the kinds that the cluster serves.
+absl::StatusOr<std::vector<std::string>> ReadLiveCluster(const InputFlags& flags, ManifestReader& reader) {
+  if (!flags.live()) return std::vector<std::string>();
+  const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(flags.api);
+  if (!api.ok()) return api.status();
+  return kube::Survey(**api, [&](std::string json) { return reader.AddText("cluster", std::move(json)); });
+}
+
 absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console, absl::Time default_now) {
   if (std::count(flags.paths.begin(), flags.paths.end(), "-") > 1) {
     return absl::InvalidArgumentError("-f: standard input can be read only once");
   }
   ManifestReader reader;
+  // Files come second, so that theirs replace the cluster's objects.
+  const absl::StatusOr<std::vector<std::string>> served = ReadLiveCluster(flags, reader);
+  if (!served.ok()) return served.status();
   for (const std::string& path : flags.paths) {
     if (std::error_code error; path != "-" && std::filesystem::is_directory(path, error)) {
       if (absl::Status status = reader.AddPath(path); !status.ok()) return status;
@@ -50,6 +67,7 @@ absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console,
       reader.Build({.policy = flags.policy.value_or(Policy::Resilient()), .now = flags.now.value_or(default_now)});
   if (!manifests.ok()) return manifests.status();
   for (const std::string& warning : manifests->warnings) console.Warn(warning);
+  for (const std::string& kind : *served) manifests->kinds.try_emplace(kind, 0);
   manifests->problem.now = default_now;
   return Input{std::move(manifests->problem), std::move(manifests->kinds)};
 }
@@ -94,8 +112,11 @@ void WarnOfUnknownPlaces(const Problem& problem, const Console& console) {
 }  // namespace
 
 Flags InputFlags::Describe() {
+  Flags sources = {ListFlag("-f,--filename", "PATH", "Manifests or a saved problem: a file, a folder or -", paths),
+                   SwitchFlag("--cluster", "Read the live cluster; --kubeconfig and --context imply this", cluster)};
+  AddClusterFlags(api, sources);
   return Join({
-      {Required(ListFlag("-f,--filename", "PATH", "Manifests or a saved problem: a file, a folder or -", paths))},
+      sources,
       inventory.Describe(),
       {
           TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)", region),
@@ -113,9 +134,12 @@ Flags InputFlags::Describe() {
 }
 
 absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console, Stats& stats, absl::Time default_now) {
+  if (flags.paths.empty() && !flags.live()) {
+    return absl::InvalidArgumentError("--filename is required, unless --cluster is given");
+  }
   if (flags.save_path == "-") return absl::InvalidArgumentError("--save-problem: standard output is for the result");
   const Stopwatch stopwatch;
-  absl::StatusOr<Input> input = ReadPaths(flags, console, default_now);
+  absl::StatusOr<Input> input = ReadPaths(flags, console, flags.live() ? absl::Now() : default_now);
   if (!input.ok()) return input;
   const absl::Duration parsing = stopwatch.elapsed();
   Problem& problem = input->problem;

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/inventory.h"
 #include "cli/stats.h"
+#include "kube/client/api.h"
 #include "stowage/plan.h"
 #include "stowage/problem.h"
 
@@ -16,6 +17,8 @@ namespace stowage::cli {
 
 struct InputFlags {
   std::vector<std::string> paths;
+  bool cluster = false;
+  kube::ApiOptions api;
   InventoryFlags inventory;
   std::string region;
   std::optional<Policy> policy;
@@ -24,16 +27,19 @@ struct InputFlags {
   std::string save_path;
 
   Flags Describe();
+  bool live() const { return cluster || !api.kubeconfig.empty() || !api.context.empty(); }
 };
 
 struct Input {
   Problem problem;
-  // How many objects of each kind the manifests held. Missing for a saved problem.
+  // How many objects of each kind the manifests held; 0 for a kind that a live cluster has none of. Missing for a saved
+  // problem.
   std::optional<std::map<std::string, int>> kinds;
 };
 
-// Reads manifests or a saved problem, lays the flags over it, prints its warnings, and saves it if asked.
-// `default_now` is the time where neither --now nor a saved problem gives one.
+// Reads a live cluster, manifests or a saved problem, lays the flags over it, prints its warnings, and saves it if
+// asked. `default_now` is the time where neither --now nor a saved problem gives one. A live cluster is read at the
+// present.
 absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console, Stats& stats,
                                 absl::Time default_now = absl::UnixEpoch());
 
