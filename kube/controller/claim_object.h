@@ -1,0 +1,31 @@
+// A Claim as a NodeClaim object. deploy/crds.yaml has the schema.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "providers/document/document.h"
+#include "providers/http/text.h"
+#include "stowage/provisioner.h"
+
+namespace stowage::controller {
+
+struct ClaimObject {
+  Claim claim;
+  std::string metadata;  // as JSON, to be written back as it is
+  std::string object_uid;
+  std::string template_hash;
+  std::string resource_version;
+  std::vector<std::string> finalizers;
+};
+
+ClaimObject ReadClaimObject(document::Value object);
+// `released` is not written: it stands for the metadata's deletionTimestamp.
+std::string ClaimJson(const Claim& claim, const http::Json& metadata);
+http::Json NewClaimMetadata(const Claim& claim, const std::string& template_hash);
+
+// "Launching", "Booting", ...
+std::string_view NameOf(ClaimPhase phase);
+http::Json AmountsJson(const Resources& amounts);
+
+}  // namespace stowage::controller

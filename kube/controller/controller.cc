@@ -1,0 +1,133 @@
+#include "kube/controller/controller.h"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "absl/time/clock.h"
+#include "fmt/core.h"
+#include "kube/client/lease.h"
+#include "kube/controller/dry_run.h"
+#include "kube/controller/live_cluster.h"
+#include "kube/controller/names.h"
+#include "kube/controller/server.h"
+
+namespace stowage::controller {
+namespace {
+
+// Changes to the cluster are gathered for this long, so that a burst of them costs one step.
+constexpr absl::Duration kTick = absl::Milliseconds(100);
+
+std::string NewIdentity() {
+  std::string host(256, '\0');
+  gethostname(host.data(), host.size() - 1);
+  std::random_device entropy;
+  return fmt::format("{}_{:08x}{:08x}", host.c_str(), entropy(), entropy());
+}
+
+class Controller {
+ public:
+  Controller(kube::Api& api, CloudProvider& cloud, const Options& options, Metrics& metrics, const Cancellation& stop)
+      : api_(&api),
+        options_(&options),
+        metrics_(&metrics),
+        stop_(stop),
+        cloud_(cloud, metrics),
+        reporter_(options.dry_run ? nullptr : &api, options.log, metrics) {}
+
+  absl::Status Campaign() {
+    const auto note = [&](const absl::Status& status) {
+      if (!status.ok())
+        reporter_.Warn("cannot reach the lease " + options_->lease + ": " + std::string(status.message()));
+    };
+    const std::string identity = NewIdentity();
+    reporter_.Say(fmt::format("waiting for the lease {} as {}", options_->lease, identity));
+    const std::unique_ptr<kube::Lease> lease =
+        kube::Lease::Campaign(*api_, {options_->lease, identity, options_->lease_duration, note});
+    while (!stop_.cancelled()) {
+      metrics_->Set(kLeader, {{{}, 0}});
+      if (lease->held()) {
+        if (absl::Status status = Lead(*lease); !status.ok()) return status;
+        for (const Metric& stale : {kPendingPods, kClaims, kPrice}) metrics_->Set(stale, {});
+      }
+      // A standby is ready, or a rolling update would wait for the leader to go first.
+      metrics_->SetReadiness(absl::OkStatus());
+      absl::SleepFor(kTick);
+    }
+    return absl::OkStatus();
+  }
+
+  void WatchOnly() {
+    Feed feed(*api_, true);
+    Mirror mirror;
+    DryRun dry_run(*options_, reporter_, *metrics_);
+    for (absl::Time next = absl::InfinitePast(); !stop_.cancelled(); absl::SleepFor(kTick)) {
+      absl::Status status = feed.Update(mirror, absl::Now());
+      reporter_.Tell(mirror.TakeNotices());
+      if (absl::Now() < next) continue;
+      if (status.ok()) status = dry_run.Report(mirror, absl::Now());
+      metrics_->SetReadiness(status);
+      if (!status.ok() && next != absl::InfinitePast() && !stop_.cancelled())
+        reporter_.Warn(std::string(status.message()));
+      next = absl::Now() + (status.ok() ? options_->driver.provisioner.consolidation_interval : absl::Seconds(1));
+    }
+  }
+
+ private:
+  // Each term starts from fresh lists, as its first snapshot must show all that the last leader stored.
+  absl::Status Lead(const kube::Lease& lease) {
+    reporter_.Say("leading");
+    metrics_->Set(kLeader, {{{}, 1}});
+    Feed feed(*api_, false);
+    const Writer writer(
+        *api_, [&] { return lease.held(); }, reporter_, *metrics_);
+    LiveCluster cluster(*options_, feed, cloud_, writer, reporter_, *metrics_);
+    const absl::StatusOr<std::unique_ptr<Driver>> driver = Driver::Create(cloud_, cluster, options_->driver);
+    if (!driver.ok()) return driver.status();
+    const auto leads = [&] { return lease.held() && !stop_.cancelled(); };
+    // If the lists take longer than this, the driver says what it is waiting for.
+    const absl::Time patience = absl::Now() + absl::Seconds(5);
+    while (leads() && !feed.status().ok() && absl::Now() < patience) absl::SleepFor(kTick / 5);
+
+    std::thread loop([&] { (*driver)->Run(); });
+    for (; leads(); absl::SleepFor(kTick)) {
+      if (feed.TakeNews() || cluster.IsDue(absl::Now())) (*driver)->Wake();
+    }
+    (*driver)->Stop();
+    loop.join();
+    cluster.StopSteering();
+    reporter_.Say("no longer leading");
+    return absl::OkStatus();
+  }
+
+  kube::Api* api_;
+  const Options* options_;
+  Metrics* metrics_;
+  Cancellation stop_;
+  GuardedCloud cloud_;
+  Reporter reporter_;
+};
+
+}  // namespace
+
+absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, const Cancellation& stop) {
+  ProvisionerOptions& provisioner = options.driver.provisioner;
+  if (options.steering != Steering::kNone) provisioner.startup_taints.push_back({kSteeringTaint});
+  provisioner.consolidate.solve.cancellation = stop;
+  // A standby would otherwise find a bad option only when it is needed.
+  if (absl::Status status = Provisioner::Create(provisioner).status(); !status.ok()) return status;
+
+  Metrics metrics;
+  absl::StatusOr<std::unique_ptr<Server>> server = nullptr;
+  if (!options.listen.empty()) {
+    server = Server::Listen(options.listen, metrics);
+    if (!server.ok()) return server.status();
+    options.log(false, fmt::format("serving /metrics, /healthz and /readyz on port {}", (*server)->port()));
+  }
+  Controller controller(api, cloud, options, metrics, stop);
+  if (!options.dry_run) return controller.Campaign();
+  controller.WatchOnly();
+  return absl::OkStatus();
+}
+
+}  // namespace stowage::controller

@@ -1,0 +1,68 @@
+#include "kube/controller/dry_run.h"
+
+#include <algorithm>
+
+#include "fmt/core.h"
+#include "kube/controller/snapshot.h"
+#include "stowage/consolidate.h"
+
+namespace stowage::controller {
+namespace {
+
+template <typename Named>
+void AddUnlessNamed(const std::vector<Named>& more, std::vector<Named>& all) {
+  for (const Named& each : more) {
+    const auto same = [&](const Named& other) { return other.name == each.name; };
+    if (std::none_of(all.begin(), all.end(), same)) all.push_back(each);
+  }
+}
+
+std::vector<std::string> Describe(const Consolidation& result) {
+  const Plan& plan = result.plan;
+  std::vector<std::string> lines = {
+      fmt::format("dry run: would launch {} and remove {} nodes, taking the cluster from ${:.4f} to ${:.4f} an hour",
+                  plan.nodes.size(), plan.remove_nodes.size(), plan.cluster_price_before.dollars(),
+                  plan.cluster_price_after.dollars())};
+  std::map<std::string, int> tally;
+  for (const PlannedNode& node : plan.nodes) {
+    ++tally[fmt::format("launch {} {} in {} for the pool {}", node.capacity_type, node.instance_type,
+                        node.zone.empty() ? node.region : node.zone, node.pool)];
+  }
+  for (const Step& step : result.steps) {
+    for (const Removal& removal : step.removals) {
+      ++tally[fmt::format("remove {}: {}", removal.node, stowage::NameOf(removal.cause))];
+    }
+  }
+  for (const Refusal& refusal : plan.unschedulable) ++tally["refuse a pod: " + refusal.message];
+  for (const auto& [what, times] : tally) {
+    lines.push_back(fmt::format("dry run: would {}{}", what, times > 1 ? fmt::format(" ({} times)", times) : ""));
+  }
+  return lines;
+}
+
+}  // namespace
+
+absl::Status DryRun::Report(const Mirror& mirror, absl::Time now) {
+  absl::StatusOr<Snapshot> snapshot = TakeSnapshot(mirror, *options_, now);
+  if (!snapshot.ok()) return snapshot.status();
+  Problem& problem = snapshot->problem;
+  const Problem karpenter = KarpenterRules(mirror);
+  AddUnlessNamed(karpenter.pools, problem.pools);
+  AddUnlessNamed(karpenter.overlays, problem.overlays);
+  problem.now = now;
+  if (absl::Status status = catalogs_.Fill(problem, now); !status.ok()) return status;
+  const absl::StatusOr<Consolidation> result = Consolidate(problem, options_->driver.provisioner.consolidate);
+  if (!result.ok()) return result.status();
+
+  const Plan& plan = result->plan;
+  metrics_->Set(kDryRunNodes, {{{{"action", "launch"}}, static_cast<double>(plan.nodes.size())},
+                               {{{"action", "remove"}}, static_cast<double>(plan.remove_nodes.size())}});
+  metrics_->Set(kDryRunPrice, {{{{"when", "before"}}, plan.cluster_price_before.dollars()},
+                               {{{"when", "after"}}, plan.cluster_price_after.dollars()}});
+  const std::vector<std::string> lines = Describe(*result);
+  if (std::exchange(said_, lines) == lines) return absl::OkStatus();
+  for (const std::string& line : lines) reporter_->Say(line);
+  return absl::OkStatus();
+}
+
+}  // namespace stowage::controller

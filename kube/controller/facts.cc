@@ -1,0 +1,97 @@
+#include "kube/controller/facts.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "kube/controller/names.h"
+
+namespace stowage::controller {
+namespace {
+
+using document::Value;
+
+// One with no fields if the object lacks it.
+Value ConditionOf(Value object, std::string_view type) {
+  for (const Value condition : object["status"]["conditions"].Items()) {
+    if (condition["type"].Text() == type) return condition;
+  }
+  return object["no such condition"];
+}
+
+}  // namespace
+
+bool NodeFacts::HasTaint(std::string_view key) const {
+  return std::any_of(taints.begin(), taints.end(), [&](const RawTaint& each) { return each.key == key; });
+}
+
+bool NodeFacts::closed() const {
+  return HasTaint(kSteeringTaint) || (unschedulable && annotations.contains(kCordonedAnnotation));
+}
+
+PodFacts ReadPodFacts(Value pod) {
+  const Value metadata = pod["metadata"];
+  const Value spec = pod["spec"];
+  const Value disruption = ConditionOf(pod, "DisruptionTarget");
+  const std::string_view phase = pod["status"]["phase"].Text();
+  PodFacts facts{
+      .uid = metadata["uid"].String(),
+      .node = spec["nodeName"].String(),
+      .nominated_node = pod["status"]["nominatedNodeName"].String(),
+      .default_scheduler = spec["schedulerName"].Text("default-scheduler") == "default-scheduler",
+      .gated = !spec["schedulingGates"].Items().empty(),
+      .unschedulable = ConditionOf(pod, "PodScheduled")["reason"].Text() == "Unschedulable",
+      .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
+      .finished = phase == "Succeeded" || phase == "Failed",
+      .preempted = disruption["reason"].Text() == "PreemptionByScheduler" && disruption["status"].Text() == "True"};
+  for (const Value owner : metadata["ownerReferences"].Items()) {
+    facts.daemon |= owner["kind"].Text() == "DaemonSet" || owner["kind"].Text() == "Node";
+  }
+  const std::string in_namespace = metadata["namespace"].String() + '/';
+  for (const Value volume : spec["volumes"].Items()) {
+    if (const Value claim = volume["persistentVolumeClaim"]) {
+      facts.volume_claims.push_back(in_namespace + claim["claimName"].String());
+    } else if (volume["ephemeral"]) {
+      facts.volume_claims.push_back(in_namespace + metadata["name"].String() + '-' + volume["name"].String());
+    }
+  }
+  return facts;
+}
+
+NodeFacts ReadNodeFacts(Value node) {
+  const Value metadata = node["metadata"];
+  NodeFacts facts{.uid = metadata["uid"].String(),
+                  .resource_version = metadata["resourceVersion"].String(),
+                  .provider_id = node["spec"]["providerID"].String(),
+                  .labels = metadata["labels"].StringMap(),
+                  .annotations = metadata["annotations"].StringMap(),
+                  .unschedulable = node["spec"]["unschedulable"].Bool()};
+  for (const Value taint : node["spec"]["taints"].Items())
+    facts.taints.push_back({taint["key"].String(), taint.Json()});
+  return facts;
+}
+
+PoolFacts ReadPoolFacts(Value pool) {
+  const Value metadata = pool["metadata"];
+  const Value node_template = pool["spec"]["template"];
+  const Value node_spec = node_template["spec"];
+  const Value ready = ConditionOf(pool, "Ready");
+  PoolFacts facts{.uid = metadata["uid"].String(),
+                  .generation = metadata["generation"].Int(),
+                  .deleting = static_cast<bool>(metadata["deletionTimestamp"]),
+                  .failing = ready["status"].Text() == "False",
+                  .node_class = node_spec["nodeClassRef"]["name"].String(),
+                  .node_annotations = node_template["metadata"]["annotations"].StringMap(),
+                  // The API server writes fields in name order, so equal settings have equal text.
+                  .boot_settings = node_spec["taints"].Json() + node_spec["kubelet"].Json(),
+                  .ready_status = ready["status"].String(),
+                  .ready_since = ready["lastTransitionTime"].String()};
+  for (const Value amount : pool["status"]["resources"].Fields()) facts.listed_resources.emplace_back(amount.key());
+  return facts;
+}
+
+std::string FoldedId(std::string provider_id) {
+  absl::AsciiStrToLower(&provider_id);
+  return provider_id;
+}
+
+}  // namespace stowage::controller

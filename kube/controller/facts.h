@@ -1,0 +1,65 @@
+// What the controller must know of an object beyond its part in a Problem.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "providers/document/document.h"
+
+namespace stowage::controller {
+
+struct PodFacts {
+  std::string uid;
+  std::string node;
+  std::string nominated_node;
+  std::vector<std::string> volume_claims;  // "namespace/name"
+  bool default_scheduler = true;
+  bool gated = false;
+  bool unschedulable = false;  // its scheduler has said so
+  bool daemon = false;
+  bool terminating = false;
+  bool finished = false;
+  bool preempted = false;
+
+  bool pending() const { return node.empty() && !terminating && !finished; }
+};
+
+struct NodeFacts {
+  struct RawTaint {
+    std::string key;
+    std::string json;
+  };
+  std::string uid;
+  std::string resource_version;
+  std::string provider_id;
+  Labels labels;
+  Labels annotations;
+  std::vector<RawTaint> taints;
+  bool unschedulable = false;
+
+  bool HasTaint(std::string_view key) const;
+  // Whether the controller is keeping pods off it.
+  bool closed() const;
+};
+
+struct PoolFacts {
+  std::string uid;
+  int64_t generation = 0;
+  bool deleting = false;
+  bool failing = false;  // its Ready condition is False
+  std::string node_class;
+  Labels node_annotations;
+  std::string boot_settings;  // what its machines boot with that their labels do not show
+  std::string ready_status;   // these two are of its Ready condition
+  std::string ready_since;
+  std::vector<std::string> listed_resources;  // in its status
+};
+
+PodFacts ReadPodFacts(document::Value pod);
+NodeFacts ReadNodeFacts(document::Value node);
+PoolFacts ReadPoolFacts(document::Value pool);
+
+// Provider ids in one spelling: Azure's differ in case from place to place.
+std::string FoldedId(std::string provider_id);
+
+}  // namespace stowage::controller

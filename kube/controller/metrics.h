@@ -1,0 +1,58 @@
+// What the controller shows of itself: Prometheus metrics, and whether it is ready.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "stowage/requirements.h"
+
+namespace stowage::controller {
+
+// A name that ends in "_total" is a counter, and any other a gauge.
+struct Metric {
+  std::string_view name;
+  std::string_view help;
+};
+
+inline constexpr Metric kLeader{"stowage_leader", "1 while this replica holds the lease"};
+inline constexpr Metric kPendingPods{"stowage_pending_pods", "Pending pods that Stowage answers for"};
+inline constexpr Metric kClaims{"stowage_claims", "Machines, by pool and phase"};
+inline constexpr Metric kPrice{"stowage_price_dollars_per_hour", "The list price of each pool's machines"};
+inline constexpr Metric kEventCount{"stowage_events_total", "Events, by reason"};
+inline constexpr Metric kCloudCalls{"stowage_cloud_calls_total", "Calls to the cloud, by call and code"};
+inline constexpr Metric kWrites{"stowage_cluster_writes_total", "Changes to the cluster, by action and code"};
+inline constexpr Metric kSteps{"stowage_steps_total", "Turns of the provisioner"};
+inline constexpr Metric kStepSeconds{"stowage_step_seconds_total", "Time spent in those turns, solves included"};
+inline constexpr Metric kDryRunNodes{"stowage_dry_run_nodes", "Nodes that a dry run would launch or remove"};
+inline constexpr Metric kDryRunPrice{"stowage_dry_run_price_dollars_per_hour",
+                                     "The cluster's price before and after a dry run's plan"};
+
+// Safe to use from many threads.
+class Metrics {
+ public:
+  using Series = std::map<Labels, double>;
+
+  void Add(const Metric& metric, const Labels& labels = {}, double amount = 1);
+  // Replaces every series of the metric.
+  void Set(const Metric& metric, Series series);
+  // In Prometheus' text format.
+  std::string Text() const;
+
+  void SetReadiness(absl::Status status);
+  absl::Status readiness() const;
+
+ private:
+  struct Family {
+    std::string_view help;
+    Series series;
+  };
+
+  mutable std::mutex mutex_;
+  std::map<std::string_view, Family> families_;
+  absl::Status readiness_ = absl::UnavailableError("starting");
+};
+
+}  // namespace stowage::controller

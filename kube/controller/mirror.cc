@@ -1,0 +1,162 @@
+#include "kube/controller/mirror.h"
+
+#include "kube/controller/names.h"
+
+namespace stowage::controller {
+namespace {
+
+constexpr bool kOptional = true;
+constexpr char kSource[] = "cluster";
+
+constexpr Followed kFollowed[] = {
+    {kube::kPods, Role::kPod},
+    {kube::kNodes, Role::kNode},
+    {kNodePools, Role::kPool},
+    {kNodeClaims, Role::kClaim},
+    {{"v1", "persistentvolumeclaims", "PersistentVolumeClaim"}, Role::kVolumeClaim},
+    {{"v1", "persistentvolumes", "PersistentVolume"}, Role::kContext},
+    {{"v1", "namespaces", "Namespace"}, Role::kContext},
+    {{"v1", "limitranges", "LimitRange"}, Role::kContext},
+    {{"apps/v1", "daemonsets", "DaemonSet"}, Role::kRule},
+    {{"policy/v1", "poddisruptionbudgets", "PodDisruptionBudget"}, Role::kContext},  // the Eviction API still knows it
+    {{"storage.k8s.io/v1", "storageclasses", "StorageClass"}, Role::kContext},
+    {{"storage.k8s.io/v1", "csinodes", "CSINode"}, Role::kContext},
+    {{"scheduling.k8s.io/v1", "priorityclasses", "PriorityClass"}, Role::kContext},
+    {{"node.k8s.io/v1", "runtimeclasses", "RuntimeClass"}, Role::kContext},
+    {{"stowage.dev/v1", "nodeoverlays", "NodeOverlay"}, Role::kRule},
+    {{"stowage.dev/v1", "quotas", "Quota"}, Role::kRule},
+    {{"stowage.dev/v1", "settings", "Settings"}, Role::kRule},
+    {{"scheduling.k8s.io/v1alpha2", "podgroups", "PodGroup"}, Role::kContext, kOptional},
+    {{"scheduling.volcano.sh/v1beta1", "podgroups", "PodGroup"}, Role::kContext, kOptional},
+    {{"scheduling.x-k8s.io/v1alpha1", "podgroups", "PodGroup"}, Role::kContext, kOptional},
+    {{"karpenter.k8s.aws/v1", "ec2nodeclasses", "EC2NodeClass"}, Role::kNodeClass, kOptional},
+    {{"karpenter.azure.com/v1beta1", "aksnodeclasses", "AKSNodeClass"}, Role::kNodeClass, kOptional},
+    {{"karpenter.sh/v1", "nodepools", "NodePool"}, Role::kKarpenterPool, kOptional},
+    {{"karpenter.sh/v1alpha1", "nodeoverlays", "NodeOverlay"}, Role::kKarpenterOverlay, kOptional},
+    {{"autoscaling.x-k8s.io/v1alpha1", "capacitybuffers", "CapacityBuffer"}, Role::kUnsupported, kOptional},
+};
+
+std::string_view NodeWorkedOn(const PodFacts& pod) {
+  return pod.daemon || pod.terminating || pod.finished ? std::string_view() : pod.node;
+}
+
+// The first line of a document is all that the API server sends, so its place says nothing.
+std::string WithoutPlace(std::string_view message) {
+  const size_t end = message.starts_with(kSource) ? message.find(": ") : std::string_view::npos;
+  return std::string(end == std::string_view::npos ? message : message.substr(end + 2));
+}
+
+}  // namespace
+
+std::span<const Followed> FollowedKinds() { return kFollowed; }
+
+void Mirror::Apply(const Followed& kind, const kube::Change& change, absl::Time now) {
+  const std::string subject = std::string(kind.resource.kind) + ' ' + change.key;
+  const std::string told_key = std::string(kind.resource.api_version) + subject;
+  faults[kind.role].erase(subject);
+  absl::StatusOr<std::vector<std::string>> warnings = Feed(kind, change);
+  if (change.json.empty()) {
+    DropFacts(kind, change.key, now);
+    told_.erase(told_key);
+    return;
+  }
+  std::string uid;
+  absl::Status status = warnings.status();
+  status.Update(document::Parse(kSource, change.json, [&](document::Value object) {
+    uid = object["metadata"]["uid"].String();
+    object.SetSubject(subject);
+    KeepFacts(kind, change.key, object, now);
+  }));
+  if (!status.ok()) faults[kind.role][subject] = WithoutPlace(std::string(status.message()));
+  // A slip in a workload would be told of each of its pods, and `stowage plan` tells it once.
+  if (status.ok() && (warnings->empty() || kind.role == Role::kPod)) {
+    told_.erase(told_key);
+    return;
+  }
+  const std::vector<std::string> news = status.ok() ? *warnings : std::vector{std::string(status.message())};
+  if (std::exchange(told_[told_key], news) == news) return;
+  for (const std::string& message : news) {
+    notices_.push_back(
+        {kind.resource, change.key, uid, status.ok() ? "LikelySlip" : "Unreadable", WithoutPlace(message)});
+  }
+}
+
+absl::StatusOr<std::vector<std::string>> Mirror::Feed(const Followed& kind, const kube::Change& change) {
+  const auto feed = [&](ManifestReader& into) {
+    absl::StatusOr<std::vector<std::string>> warnings = into.Update(kSource, change.json);
+    if (change.json.empty() || !warnings.ok()) into.Remove(kind.resource.api_version, kind.resource.kind, change.key);
+    return warnings;
+  };
+  switch (kind.role) {
+    case Role::kClaim:  // the provisioner adds booting nodes itself
+      return std::vector<std::string>();
+    case Role::kUnsupported:
+      return absl::UnimplementedError("the controller keeps no room for it; use a pool's `headroom`");
+    case Role::kKarpenterPool:
+    case Role::kKarpenterOverlay:
+      return feed(karpenter_reader);
+    case Role::kNodeClass:
+      feed(karpenter_reader).IgnoreError();
+      return feed(reader);
+    default:
+      return feed(reader);
+  }
+}
+
+void Mirror::KeepFacts(const Followed& kind, const std::string& key, document::Value object, absl::Time now) {
+  if (kind.role == Role::kPod) {
+    KeepPod(key, ReadPodFacts(object), now);
+  } else if (kind.role == Role::kNode) {
+    nodes[key] = ReadNodeFacts(object);
+  } else if (kind.role == Role::kClaim) {
+    claims[key] = ReadClaimObject(object);
+  } else if (kind.role == Role::kPool || kind.role == Role::kKarpenterPool) {
+    (kind.role == Role::kPool ? pools : karpenter_pools)[key] = ReadPoolFacts(object);
+  } else if (kind.role == Role::kNodeClass) {
+    class_specs[key][std::string(kind.resource.kind)] = object["spec"].Json();
+  } else if (kind.role == Role::kVolumeClaim) {
+    bound_volume_claims.erase(key);
+    if (object["status"]["phase"].Text() == "Bound") bound_volume_claims.insert(key);
+  }
+}
+
+void Mirror::DropFacts(const Followed& kind, const std::string& key, absl::Time now) {
+  if (kind.role == Role::kPod) {
+    KeepPod(key, {}, now);
+    pods.erase(key);
+  } else if (kind.role == Role::kNode) {
+    nodes.erase(key);
+    last_pod_change.erase(key);
+  } else if (kind.role == Role::kClaim) {
+    claims.erase(key);
+  } else if (kind.role == Role::kPool || kind.role == Role::kKarpenterPool) {
+    (kind.role == Role::kPool ? pools : karpenter_pools).erase(key);
+  } else if (kind.role == Role::kNodeClass) {
+    class_specs[key].erase(std::string(kind.resource.kind));
+    if (class_specs[key].empty()) class_specs.erase(key);
+  } else if (kind.role == Role::kVolumeClaim) {
+    bound_volume_claims.erase(key);
+  }
+}
+
+void Mirror::KeepPod(const std::string& key, PodFacts pod, absl::Time now) {
+  PodFacts& kept = pods[key];
+  if (NodeWorkedOn(kept) != NodeWorkedOn(pod)) {
+    for (const std::string& node : {kept.node, pod.node}) {
+      if (nodes.contains(node)) last_pod_change[node] = now;
+    }
+  }
+  kept = std::move(pod);
+}
+
+std::string Mirror::TemplateHash(const std::string& pool) const {
+  const auto found = pools.find(pool);
+  if (found == pools.end()) return "";
+  std::string text = found->second.boot_settings;
+  if (const auto specs = class_specs.find(found->second.node_class); specs != class_specs.end()) {
+    for (const auto& [kind, spec] : specs->second) text += spec;
+  }
+  return http::Fingerprint(text);
+}
+
+}  // namespace stowage::controller

@@ -1,0 +1,77 @@
+#include "kube/controller/pool_status.h"
+
+#include "kube/controller/names.h"
+#include "kube/controller/snapshot.h"
+
+namespace stowage::controller {
+namespace {
+
+using http::Json;
+
+struct Holdings {
+  int nodes = 0;
+  Money price;
+  Resources capacity;
+};
+
+Json StatusOf(const PoolFacts& pool, const Holdings& holdings, const std::string& fault, absl::Time now) {
+  const std::string ready = fault.empty() ? "True" : "False";
+  const std::string since =
+      ready == pool.ready_status ? pool.ready_since : absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", now, absl::UTCTimeZone());
+  const Json condition = Json::Object({{"type", "Ready"},
+                                       {"status", ready},
+                                       {"reason", fault.empty() ? "Valid" : "Invalid"},
+                                       {"message", fault},
+                                       {"observedGeneration", pool.generation},
+                                       {"lastTransitionTime", since}});
+  Json resources = AmountsJson(holdings.capacity);
+  for (const std::string& name : pool.listed_resources) {
+    if (!holdings.capacity.Has(name)) resources.Set(name, Json::Raw("null"));
+  }
+  return Json::Object({{"nodes", holdings.nodes},
+                       {"pricePerHour", holdings.price.ToString()},
+                       {"resources", resources},
+                       {"conditions", Json::Array({condition})}});
+}
+
+}  // namespace
+
+void PoolStatus::Publish(absl::Time now) {
+  std::map<std::string, Holdings> held;
+  Metrics::Series claims;
+  for (const auto& [name, object] : mirror_->claims) {
+    const Claim& claim = object.claim;
+    ++claims[{{"pool", claim.pool}, {"phase", std::string(NameOf(claim.phase))}}];
+    if (claim.machine_id.empty()) continue;
+    Holdings& holdings = held[claim.pool];
+    ++holdings.nodes;
+    holdings.capacity += claim.capacity;
+    if (!claim.offerings.empty()) holdings.price += claim.offerings.front().price_per_hour;
+  }
+  Metrics::Series prices;
+  std::map<std::string, std::string> wanted;
+  std::vector<std::string> uids;
+  std::vector<Writer::Write> writes;
+  for (const auto& [name, pool] : mirror_->pools) {
+    prices[{{"pool", name}}] = held[name].price.dollars();
+    const std::string& patch = wanted[pool.uid] =
+        Json::Object({{"status", StatusOf(pool, held[name], FaultOf(*mirror_, name), now)}}).text();
+    if (written_[pool.uid] == patch) continue;
+    uids.push_back(pool.uid);
+    writes.emplace_back(
+        [path = kNodePools.Path(name) + "/status", &patch](kube::Api& api) { return api.Patch(path, patch).status(); });
+  }
+  metrics_->Set(kClaims, std::move(claims));
+  metrics_->Set(kPrice, std::move(prices));
+
+  behind_ = !writes.empty();
+  if (!behind_ || now < next_write_) return;
+  next_write_ = now + absl::Seconds(1);
+  const std::vector<absl::Status> results = writer_->Run("write a pool's status", writes);
+  for (size_t i = 0; i < uids.size(); ++i) {
+    if (!results[i].ok()) wanted.erase(uids[i]);
+  }
+  written_ = std::move(wanted);
+}
+
+}  // namespace stowage::controller

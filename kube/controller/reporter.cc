@@ -1,0 +1,125 @@
+#include "kube/controller/reporter.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
+#include "fmt/core.h"
+#include "kube/controller/names.h"
+
+namespace stowage::controller {
+namespace {
+
+constexpr size_t kMostQueued = 10'000;
+
+// "LAUNCH_FAILED" becomes "LaunchFailed", as Kubernetes spells reasons.
+std::string InCamelCase(std::string_view code) {
+  std::string word;
+  char before = '_';
+  for (const char each : code) {
+    if (each != '_') word.push_back(before == '_' ? each : absl::ascii_tolower(each));
+    before = each;
+  }
+  return word;
+}
+
+absl::Status PostEvent(kube::Api& api, const Notice& notice) {
+  using http::Json;
+  const size_t slash = notice.key.find('/');
+  const bool namespaced = slash != std::string::npos;
+  const std::string name_space = namespaced ? notice.key.substr(0, slash) : "default";
+  const std::string name = notice.key.substr(namespaced ? slash + 1 : 0);
+  Json about = Json::Object({{"apiVersion", notice.resource.api_version},
+                             {"kind", notice.resource.kind},
+                             {"name", name},
+                             {"uid", notice.uid}});
+  if (namespaced) about.Set("namespace", name_space);
+  const std::string now = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone());
+  const Json event = Json::Object({{"metadata", Json::Object({{"generateName", "stowage-"}})},
+                                   {"involvedObject", about},
+                                   {"type", notice.warning ? "Warning" : "Normal"},
+                                   {"reason", notice.reason},
+                                   {"message", notice.message},
+                                   {"source", Json::Object({{"component", "stowage"}})},
+                                   {"firstTimestamp", now},
+                                   {"lastTimestamp", now},
+                                   {"count", 1}});
+  return api.Create(kEvents.PathIn(name_space), event.text()).status();
+}
+
+}  // namespace
+
+Reporter::Reporter(kube::Api* api, Log log, Metrics& metrics) : api_(api), log_(std::move(log)), metrics_(&metrics) {
+  if (api_ != nullptr) poster_ = std::thread([this] { Post(); });
+}
+
+Reporter::~Reporter() {
+  {
+    const std::lock_guard lock(mutex_);
+    done_ = true;
+  }
+  wake_.notify_one();
+  if (poster_.joinable()) poster_.join();
+}
+
+void Reporter::Warn(const std::string& message) {
+  const absl::Time now = absl::Now();
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(warned_, [&](const auto& entry) { return entry.second + absl::Minutes(1) <= now; });
+    if (!warned_.try_emplace(message, now).second) return;
+  }
+  log_(true, message);
+}
+
+void Reporter::Tell(const std::vector<Notice>& notices) {
+  for (auto first = notices.begin(); first != notices.end();) {
+    const auto next =
+        std::find_if(first, notices.end(), [&](const Notice& each) { return each.message != first->message; });
+    const std::string others = next - first > 1 ? fmt::format(" and {} more", next - first - 1) : "";
+    log_(first->warning, fmt::format("{} {}{}: {}", first->reason, first->key, others, first->message));
+    metrics_->Add(kEventCount, {{"reason", first->reason}});
+    first = next;
+  }
+  if (api_ == nullptr || notices.empty()) return;
+  const std::lock_guard lock(mutex_);
+  for (const Notice& notice : notices) {
+    if (queue_.size() < kMostQueued) queue_.push_back(notice);
+  }
+  wake_.notify_one();
+}
+
+void Reporter::Tell(const Event& event, const Mirror& mirror) {
+  const std::string reason = InCamelCase(event.reason);
+  std::vector<Notice> notices;
+  if (const auto claim = mirror.claims.find(event.claim); claim != mirror.claims.end()) {
+    notices.push_back({kNodeClaims, event.claim, claim->second.object_uid, reason, event.message, event.warning});
+  }
+  for (const std::string& name : event.pods) {
+    if (const auto pod = mirror.pods.find(name); pod != mirror.pods.end()) {
+      notices.push_back({kube::kPods, name, pod->second.uid, reason, event.message, event.warning});
+    }
+  }
+  if (!notices.empty()) return Tell(notices);
+  metrics_->Add(kEventCount, {{"reason", reason}});
+  const std::string line = reason + ": " + event.message;
+  event.warning ? Warn(line) : Say(line);
+}
+
+void Reporter::Post() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return done_ || !queue_.empty(); });
+    if (done_) return;
+    const Notice notice = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    const absl::Status status = PostEvent(*api_, notice);
+    metrics_->Add(kWrites, {{"action", "event"}, {"code", absl::StatusCodeToString(status.code())}});
+    lock.lock();
+    if (!absl::IsUnavailable(status)) continue;
+    // A refusal is told only once, so it waits for the server to come back.
+    queue_.push_back(notice);
+    wake_.wait_for(lock, std::chrono::seconds(1), [&] { return done_; });
+  }
+}
+
+}  // namespace stowage::controller

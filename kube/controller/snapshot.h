@@ -1,0 +1,28 @@
+// Turns the mirror into what the provisioner reads.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kube/controller/mirror.h"
+#include "kube/controller/options.h"
+#include "stowage/provisioner.h"
+
+namespace stowage::controller {
+
+// An error if a claim or its node cannot be read.
+absl::StatusOr<Snapshot> TakeSnapshot(const Mirror& mirror, const Options& options, absl::Time now);
+
+// Why nothing may be bought for this pool or moved off its nodes; empty if all is well.
+std::string FaultOf(const Mirror& mirror, const std::string& pool);
+
+// By the name of the Node, the name of the claim that its machine has.
+std::map<std::string, std::string> ClaimsOfNodes(const Mirror& mirror);
+
+// The labels that a claim's node should have, though its kubelet may not have been able to set them.
+Labels LabelsOf(const Claim& claim);
+
+// Takes out of the problem the pending pods for which `hide("namespace/name")` holds.
+void HidePending(Problem& problem, const std::function<bool(const std::string&)>& hide);
+
+}  // namespace stowage::controller

@@ -1,0 +1,147 @@
+#include "kube/controller/steerer.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "kube/controller/binding.h"
+
+namespace stowage::controller {
+namespace {
+
+using http::Json;
+
+// For the scheduler to see what the mirror has seen, and to finish the attempts that it has begun.
+constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
+// A busy scheduler may drop nominations for ever, and the pods must not wait that long.
+constexpr absl::Duration kLongestClosed = absl::Seconds(10);
+constexpr absl::Duration kLongestHold = absl::Seconds(5);
+constexpr size_t kMostHeld = 200;
+
+// Requests alone decide, so it may name nodes that the pods could not use.
+std::set<std::string> NodesWithRoom(const Problem& cluster, const std::vector<std::string>& pods) {
+  const std::set<std::string_view> wanted(pods.begin(), pods.end());
+  std::vector<const Resources*> needs;
+  std::map<std::string_view, Resources> room;
+  for (const Node& node : cluster.nodes) room[node.name] = node.allocatable;
+  for (const PodSet& set : cluster.pods) {
+    const Resources taken = set.spec.requests + Resources{{kPods, Quantity::Units(1)}};
+    bool moves = false;
+    for (const Pod& pod : set.pods) {
+      if (pod.node.empty()) continue;
+      room[pod.node] -= taken;
+      moves = moves || wanted.contains(set.namespace_name + '/' + pod.name);
+    }
+    if (moves) needs.push_back(&set.spec.requests);
+  }
+  std::set<std::string> nodes;
+  for (const auto& entry : room) {
+    const auto fits = [&](const Resources* need) { return need->FitsIn(entry.second); };
+    if (entry.second.Get(kPods) > Quantity() && std::any_of(needs.begin(), needs.end(), fits))
+      nodes.emplace(entry.first);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+bool Steerer::IsClosed(const std::string& node) const {
+  const NodeFacts* facts = nodes_->Latest(node);
+  return facts != nullptr && facts->closed();
+}
+
+void Steerer::Steer(const std::vector<Placement>& placements, const Problem& cluster) {
+  if (steering_ == Steering::kNone) return;
+  const absl::Time now = absl::Now();
+  std::erase_if(errands_, [&](const auto& entry) {
+    const auto pod = mirror_->pods.find(entry.first);
+    return pod == mirror_->pods.end() || !pod->second.pending() || pod->second.uid != entry.second.uid ||
+           !IsClosed(entry.second.node);
+  });
+  successors_due_ -= std::min(successors_due_, placements.size());
+  for (const Placement& each : placements) {
+    errands_[each.pod] = {each.node, mirror_->pods.at(each.pod).uid};
+    if (IsClosed(each.node)) closed_since_ = std::min(closed_since_, now);
+  }
+  if (steering_ == Steering::kBind) Bind(placements, cluster);
+
+  std::vector<std::string> astray;
+  for (const auto& [pod, errand] : errands_) {
+    if (mirror_->pods.at(pod).nominated_node != errand.node && errand.written + kSettleTime <= now)
+      astray.push_back(pod);
+  }
+  Nominate(astray);
+  Settle(absl::Now());
+}
+
+void Steerer::Bind(const std::vector<Placement>& placements, const Problem& cluster) {
+  // On an open node, the scheduler may be giving the same room to another pod.
+  std::vector<Placement> safe = placements;
+  std::erase_if(safe, [&](const Placement& each) { return !IsClosed(each.node); });
+  safe = SafeToBind(*mirror_, cluster, std::move(safe));
+  std::vector<Writer::Write> writes;
+  writes.reserve(safe.size());
+  for (const Placement& each : safe) {
+    const Json binding = Json::Object({{"apiVersion", "v1"},
+                                       {"kind", "Binding"},
+                                       {"metadata", Json::Object({{"name", each.pod.substr(each.pod.find('/') + 1)},
+                                                                  {"uid", errands_[each.pod].uid}})},
+                                       {"target", Json::Object({{"kind", "Node"}, {"name", each.node}})}});
+    writes.emplace_back([&each, binding](kube::Api& api) {
+      return api.Create(kube::kPods.Path(each.pod) + "/binding", binding.text()).status();
+    });
+  }
+  const std::vector<absl::Status> results = writer_->Run("bind a pod", writes);
+  for (size_t i = 0; i < safe.size(); ++i) {
+    if (results[i].ok()) errands_[safe[i].pod].written = absl::InfiniteFuture();
+  }
+  if (!safe.empty()) last_write_ = absl::Now();
+}
+
+void Steerer::Nominate(const std::vector<std::string>& pods) {
+  if (pods.empty()) return;
+  std::vector<Writer::Write> writes;
+  writes.reserve(pods.size());
+  for (const std::string& pod : pods) {
+    const Errand& errand = errands_[pod];
+    const Json patch = Json::Object({{"metadata", Json::Object({{"uid", errand.uid}})},
+                                     {"status", Json::Object({{"nominatedNodeName", errand.node}})}});
+    writes.emplace_back(
+        [&pod, patch](kube::Api& api) { return api.Patch(kube::kPods.Path(pod) + "/status", patch.text()).status(); });
+  }
+  const absl::Time began = absl::Now();
+  writer_->Run("nominate a pod", writes);
+  last_write_ = absl::Now();
+  // The first writes for a great many pods take a while, which is no fault of the scheduler's.
+  if (errands_[pods.front()].written == absl::InfinitePast()) closed_since_ += last_write_ - began;
+  for (const std::string& pod : pods) errands_[pod].written = last_write_;
+}
+
+void Steerer::Settle(absl::Time now) {
+  if (hold_ends_ <= now) successors_due_ = 0;
+  const bool seen = std::all_of(errands_.begin(), errands_.end(), [&](const auto& entry) {
+    return mirror_->pods.at(entry.first).nominated_node == entry.second.node;
+  });
+  const bool quiet = seen && last_write_ + kSettleTime <= now && successors_due_ == 0;
+  if (!quiet && now < closed_since_ + kLongestClosed) return;
+  closed_since_ = absl::InfiniteFuture();
+  successors_due_ = 0;
+  held_.clear();
+}
+
+void Steerer::HoldFor(const std::vector<std::string>& evicted, const std::set<std::string>& open,
+                      const Problem& cluster) {
+  if (steering_ == Steering::kNone || evicted.empty()) return;
+  std::set<std::string> nodes = NodesWithRoom(cluster, evicted);
+  std::erase_if(nodes, [&](const std::string& node) { return !open.contains(node); });
+  // With one node the scheduler has no choice, and with very many the writes would cost more than they save.
+  if (nodes.size() < 2 || nodes.size() > kMostHeld) return;
+  const absl::Time now = absl::Now();
+  held_.merge(nodes);
+  successors_due_ += evicted.size();
+  hold_ends_ = now + kLongestHold;
+  closed_since_ = std::min(closed_since_, now);
+}
+
+absl::Time Steerer::wake_at() const { return settled() ? absl::InfiniteFuture() : absl::Now() + kSettleTime / 4; }
+
+}  // namespace stowage::controller

@@ -1,0 +1,54 @@
+// Gets pods onto the nodes that were planned for them, and says when closed nodes may open.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "kube/controller/node_keeper.h"
+#include "kube/controller/options.h"
+
+namespace stowage::controller {
+
+class Steerer {
+ public:
+  Steerer(Steering steering, const Mirror& mirror, const NodeKeeper& nodes, const Writer& writer)
+      : steering_(steering), mirror_(&mirror), nodes_(&nodes), writer_(&writer) {}
+
+  // Nominates or binds these pods, and again those whose nominations the scheduler has dropped.
+  void Steer(const std::vector<Placement>& placements, const Problem& cluster);
+  // The scheduler places a new pod within moments. So before these pods are evicted, those of the `open` nodes that
+  // could take their successors are held, until the successors have been steered.
+  void HoldFor(const std::vector<std::string>& evicted, const std::set<std::string>& open, const Problem& cluster);
+
+  bool Holds(const std::string& node) const { return held_.contains(node); }
+  // Nodes open together: when one does, the scheduler tries every pending pod, and drops the nominations that fail.
+  bool settled() const { return closed_since_ == absl::InfiniteFuture(); }
+  absl::Time wake_at() const;
+
+ private:
+  struct Errand {
+    std::string node;
+    std::string uid;
+    absl::Time written = absl::InfinitePast();
+  };
+
+  bool IsClosed(const std::string& node) const;
+  void Bind(const std::vector<Placement>& placements, const Problem& cluster);
+  void Nominate(const std::vector<std::string>& pods);
+  void Settle(absl::Time now);
+
+  Steering steering_;
+  const Mirror* mirror_;
+  const NodeKeeper* nodes_;
+  const Writer* writer_;
+  std::map<std::string, Errand> errands_;  // by pod
+  std::set<std::string> held_;
+  size_t successors_due_ = 0;
+  absl::Time hold_ends_ = absl::InfinitePast();
+  absl::Time closed_since_ = absl::InfiniteFuture();
+  absl::Time last_write_ = absl::InfinitePast();
+};
+
+}  // namespace stowage::controller

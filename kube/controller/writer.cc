@@ -1,0 +1,37 @@
+#include "kube/controller/writer.h"
+
+#include <atomic>
+
+namespace stowage::controller {
+
+std::vector<absl::Status> Writer::Run(const std::string& action, const std::vector<Write>& writes) const {
+  constexpr size_t kAtOnce = 8;
+  std::vector<absl::Status> results(writes.size(), absl::CancelledError("not tried"));
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < writes.size() && leading_(); i = next++) {
+      results[i] = writes[i](*api_);
+      if (absl::IsUnavailable(results[i])) next = writes.size();
+    }
+  };
+  std::vector<std::thread> helpers;
+  for (size_t i = 1; i < std::min(kAtOnce, writes.size()); ++i) helpers.emplace_back(work);
+  work();
+  for (std::thread& helper : helpers) helper.join();
+
+  bool warned = false;
+  for (const absl::Status& result : results) {
+    if (absl::IsCancelled(result)) continue;
+    metrics_->Add(kWrites, {{"action", action}, {"code", absl::StatusCodeToString(result.code())}});
+    const bool lost_race = absl::IsNotFound(result) || absl::IsAborted(result) || absl::IsResourceExhausted(result);
+    if (result.ok() || lost_race || std::exchange(warned, true)) continue;
+    reporter_->Warn("could not " + action + ": " + std::string(result.message()));
+  }
+  return results;
+}
+
+http::Json OnlyIfUid(const std::string& uid) {
+  return http::Json::Object({{"preconditions", http::Json::Object({{"uid", uid}})}});
+}
+
+}  // namespace stowage::controller
