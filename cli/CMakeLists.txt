@@ -10,12 +10,13 @@ target_link_libraries(stowage_cli
   PRIVATE absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
     stowage::catalog
     stowage::config
+    stowage::controller
+    stowage::demo
     stowage::document
+    stowage::kube_client
     stowage::manifests
     stowage::sim
     stowage::proto)
-target_link_libraries(stowage_cli PRIVATE $<TARGET_NAME_IF_EXISTS:stowage_kube_client>
-  $<TARGET_NAME_IF_EXISTS:stowage_controller> $<TARGET_NAME_IF_EXISTS:stowage_demo>)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)

@@ -52,5 +52,6 @@ std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
 std::unique_ptr<Command> MakeConsolidateCommand();
+std::unique_ptr<Command> MakeRunCommand();
 
 }  // namespace stowage::cli

@@ -17,6 +17,7 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   commands.push_back(MakeVerifyCommand());
   commands.push_back(MakeSimulateCommand());
   commands.push_back(MakeConsolidateCommand());
+  commands.push_back(MakeRunCommand());
   commands.push_back(MakeCatalogCommand());
   commands.push_back(MakeCompletionCommand());
   return commands;

@@ -1,0 +1,179 @@
+#include <atomic>
+#include <csignal>
+#include <mutex>
+#include <ostream>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "cli/cluster_flags.h"
+#include "cli/command.h"
+#include "cli/inventory.h"
+#include "cli/text.h"
+#include "kube/controller/controller.h"
+#include "kube/demo/demo.h"
+#include "providers/config/config.h"
+#include "stowage/catalog_provider.h"
+
+namespace stowage::cli {
+namespace {
+
+// A signal handler can reach nothing but a global.
+std::atomic<bool> told_to_stop;
+
+// On SIGINT or SIGTERM, cancels `stop`; and `requests` too if the last ones, which hand the lease back, take long.
+class StopOnSignal {
+ public:
+  StopOnSignal(const Cancellation& stop, const Cancellation& requests) {
+    told_to_stop = false;
+    struct sigaction once {};
+    once.sa_handler = [](int /*signal*/) { told_to_stop = true; };
+    once.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(SIGINT, &once, &previous_interrupt_);
+    sigaction(SIGTERM, &once, &previous_termination_);
+    watcher_ = std::thread([this, stop, requests] {
+      constexpr absl::Duration kPoll = absl::Milliseconds(50);
+      while (!told_to_stop && !done_) absl::SleepFor(kPoll);
+      stop.Cancel();
+      for (const absl::Time end = absl::Now() + absl::Seconds(5); !done_ && absl::Now() < end;) absl::SleepFor(kPoll);
+      requests.Cancel();
+    });
+  }
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal() {
+    done_ = true;
+    watcher_.join();
+    sigaction(SIGINT, &previous_interrupt_, nullptr);
+    sigaction(SIGTERM, &previous_termination_, nullptr);
+  }
+
+ private:
+  struct sigaction previous_interrupt_ {};
+  struct sigaction previous_termination_ {};
+  std::atomic<bool> done_ = false;
+  std::thread watcher_;
+};
+
+class RunCommand final : public Command {
+ public:
+  RunCommand() { options_.driver.provisioner.consolidation_interval = absl::Seconds(30); }
+
+  Usage Describe() override {
+    using controller::Steering;
+    ProvisionerOptions& provisioner = options_.driver.provisioner;
+    Flags cluster;
+    AddClusterFlags(api_, cluster);
+    return {
+        "run", "Keep a live cluster's machines matched to its pods",
+        Join(
+            {cluster,
+             inventory_.Describe(),
+             {TextFlag("--fake-cloud", "JOURNAL", "Launch make-believe machines, recorded in this file", journal_),
+              TextFlag("--fake-kubeconfig", "FILE", "Credentials for those machines' kubelets", fake_kubeconfig_),
+              SwitchFlag("--dry-run", "Watch and report, but change nothing", options_.dry_run),
+              ChoiceFlag<Steering>(
+                  "--steering", "How pods get to their planned nodes (default: nominate)",
+                  {{"nominate", Steering::kNominate}, {"bind", Steering::kBind}, {"none", Steering::kNone}},
+                  options_.steering),
+              TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)",
+                       options_.home_region),
+              ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
+                                 {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}},
+                                 options_.policy),
+              TextFlag("--listen", "HOST:PORT", "Serve /metrics, /healthz and /readyz here", options_.listen),
+              TextFlag("--lease", "NAMESPACE/NAME", "The Lease that elects the leader (default: kube-system/stowage)",
+                       options_.lease),
+              DurationFlag("--lease-duration", "How soon a standby takes over (default: 15s)", options_.lease_duration),
+              DurationFlag("--batch-idle", "Solve once no pod has come for this long (default: 1s)",
+                           provisioner.batch_idle),
+              DurationFlag("--batch-max", "Solve once a pod has waited this long (default: 10s)",
+                           provisioner.batch_max),
+              DurationFlag("--consolidation-interval", "How often to look for savings (default: 30s)",
+                           provisioner.consolidation_interval)}})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    if (absl::Status status = CheckFlags(); !status.ok()) return status;
+    const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(api_);
+    if (!api.ok()) return api.status();
+    const absl::StatusOr<CloudProvider*> cloud = OpenCloud();
+    if (!cloud.ok()) return cloud.status();
+
+    const Cancellation stop;
+    kube::ApiOptions for_kubelets = fake_kubeconfig_.empty() ? api_ : kube::ApiOptions{fake_kubeconfig_};
+    for_kubelets.cancellation = stop;
+    absl::StatusOr<std::unique_ptr<kube::Api>> kubelet_api = nullptr;
+    if (demo_ != nullptr && !options_.dry_run) kubelet_api = kube::Api::Connect(for_kubelets);
+    if (!kubelet_api.ok()) return kubelet_api.status();
+
+    std::mutex log_mutex;
+    options_.log = [&](bool warning, std::string_view message) {
+      const std::lock_guard lock(log_mutex);
+      console.err << absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ ", absl::Now(), absl::UTCTimeZone()) +
+                         (warning ? "warning: " : "") + Printable(message) + '\n'
+                  << std::flush;
+    };
+    options_.lister = [&](std::vector<NodePool>& pools, std::vector<NodeClass>& classes) {
+      return config::ListForPools(**cloud, pools, classes, {absl::Now() + absl::Minutes(3), stop});
+    };
+    const StopOnSignal catcher(stop, api_.cancellation);
+    std::thread kubelets([&] {
+      if (*kubelet_api == nullptr) return;
+      demo_->RunKubelets(**kubelet_api, stop, [&](std::string_view message) { options_.log(true, message); });
+    });
+    const absl::Status status = controller::Run(**api, **cloud, options_, stop);
+    stop.Cancel();
+    kubelets.join();
+    if (!status.ok()) return status;
+    return ExitCode::kDone;
+  }
+
+ private:
+  absl::Status CheckFlags() const {
+    const auto refuse = [](const char* why) { return absl::InvalidArgumentError(why); };
+    const bool listed = !inventory_.folders.empty() || !inventory_.built_in.empty();
+    if (!inventory_.config.empty() && (listed || !journal_.empty())) {
+      return refuse("--config names every provider, so it goes with none of --catalog, --provider and --fake-cloud");
+    }
+    if (inventory_.config.empty() && journal_.empty() && !options_.dry_run) {
+      return refuse("say where machines come from with --config or --fake-cloud, or only watch with --dry-run");
+    }
+    if (!fake_kubeconfig_.empty() && journal_.empty()) return refuse("--fake-kubeconfig goes with --fake-cloud");
+    const std::string& lease = options_.lease;
+    if (std::count(lease.begin(), lease.end(), '/') != 1 || lease.starts_with('/') || lease.ends_with('/')) {
+      return refuse("--lease: expected NAMESPACE/NAME");
+    }
+    if (options_.lease_duration < absl::Seconds(1)) return refuse("--lease-duration: expected 1s or more");
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<CloudProvider*> OpenCloud() {
+    if (!inventory_.config.empty()) {
+      absl::StatusOr<std::unique_ptr<CloudProvider>> live = config::LoadProviders(inventory_.config);
+      if (!live.ok()) return live.status();
+      return (provider_ = *std::move(live)).get();
+    }
+    Problem no_pools;
+    absl::StatusOr<Inventory> inventory = LoadInventory(inventory_, no_pools);
+    if (!inventory.ok()) return inventory.status();
+    if (journal_.empty()) return (provider_ = MakeCatalogProvider(*std::move(inventory))).get();
+    absl::StatusOr<std::unique_ptr<demo::Cloud>> fake = demo::Cloud::Open(journal_, *std::move(inventory));
+    if (!fake.ok()) return fake.status();
+    demo_ = *std::move(fake);
+    return &demo_->provider();
+  }
+
+  kube::ApiOptions api_;
+  InventoryFlags inventory_;
+  std::string journal_;
+  std::string fake_kubeconfig_;
+  controller::Options options_;
+  std::unique_ptr<CloudProvider> provider_;
+  std::unique_ptr<demo::Cloud> demo_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace stowage::cli
