@@ -6,3 +6,7 @@ set_tests_properties(example_embed PROPERTIES PASS_REGULAR_EXPRESSION " pods\n.*
 stowage_program(example_custom_provider SOURCES custom_provider.cc LIBRARIES stowage::core)
 add_test(NAME example_custom_provider COMMAND example_custom_provider)
 set_tests_properties(example_custom_provider PROPERTIES PASS_REGULAR_EXPRESSION "3 servers at \\$0\\.5 an hour")
+
+if(TARGET stowage::c)
+  add_subdirectory(c)
+endif()

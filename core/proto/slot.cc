@@ -1,8 +1,12 @@
 #include "core/proto/slot.h"
 
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/message.h>
 #include <google/protobuf/unknown_field_set.h>
+
+#include <limits>
 
 #include "core/proto/utf8.h"
 
@@ -12,6 +16,8 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::Reflection;
+
+constexpr size_t kMostBytes = std::numeric_limits<int>::max();
 
 template <typename Setter, typename Value>
 void SetOrAdd(Message* message, const FieldDescriptor* field, Setter set, Setter add, Value value) {
@@ -25,6 +31,25 @@ auto GetOrIndex(const Message& message, const FieldDescriptor* field, int index,
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> ToBytes(const Message& message) {
+  if (message.ByteSizeLong() > kMostBytes) return absl::InvalidArgumentError("the message would be over 2 GiB");
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    message.SerializeWithCachedSizes(&coded);
+  }
+  return bytes;
+}
+
+absl::Status FromBytes(std::string_view bytes, Message& message) {
+  if (bytes.size() <= kMostBytes && message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError("damaged, cut short or not a " + std::string(message.GetTypeName()));
+}
 
 Sink Sink::operator[](const char* name) const {
   Sink field = *this;

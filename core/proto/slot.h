@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace google::protobuf {
 class FieldDescriptor;
@@ -14,6 +14,10 @@ class Message;
 }  // namespace google::protobuf
 
 namespace stowage::proto {
+
+// Equal messages give equal bytes.
+absl::StatusOr<std::string> ToBytes(const google::protobuf::Message& message);
+absl::Status FromBytes(std::string_view bytes, google::protobuf::Message& message);
 
 // A field that is being written. Each Put sets a singular field, or adds to a repeated one.
 class Sink {

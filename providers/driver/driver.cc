@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <future>
 #include <mutex>
-#include <thread>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 
 namespace stowage {
@@ -20,13 +21,18 @@ class ThreadedDriver final : public Driver {
 
   void Run() override {
     constexpr int kListers = 4;
-    std::vector<std::thread> workers;
+    std::vector<std::future<void>> workers;
     workers.reserve(options_.parallel_calls + kListers);
+    // If any thread runs out of memory or cannot start, all stop and the caller gets the exception.
+    const absl::Cleanup stop_workers = [this] { Stop(); };
     for (int i = 0; i < options_.parallel_calls + kListers; ++i) {
-      workers.emplace_back([this, i] { Work(i < kListers ? listings_ : changes_); });
+      workers.push_back(std::async(std::launch::async, [this, i] {
+        const absl::Cleanup stop_others = [this] { Stop(); };
+        Work(i < kListers ? listings_ : changes_);
+      }));
     }
     while (!stop_.cancelled()) WaitUntil(StepOnce());
-    for (std::thread& worker : workers) worker.join();
+    for (std::future<void>& worker : workers) worker.get();
   }
 
   void Wake() override {

@@ -1,0 +1,44 @@
+#include "bindings/c/call.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "bindings/c/wire.h"
+
+struct stowage_call {
+  const stowage::CallContext* context;
+  stowage::c::CallAnswer answer;
+  bool answered = false;
+};
+
+namespace stowage::c {
+
+CallAnswer Ask(stowage_callback callback, void* user, std::string_view request, const CallContext& context) {
+  stowage_call call{&context};
+  callback(user, reinterpret_cast<const uint8_t*>(request.data()), request.size(), &call);
+  if (!call.answered) return {absl::InternalError("the callback gave no answer")};
+  return std::move(call.answer);
+}
+
+}  // namespace stowage::c
+
+void stowage_call_answer(stowage_call* call, stowage_code code, const char* message, const void* reply, size_t size) {
+  if (call == nullptr) return;
+  call->answered = false;
+  if (reply == nullptr && size > 0) return;
+  const bool known = code >= 0 && code <= static_cast<int>(absl::StatusCode::kUnauthenticated);
+  try {
+    call->answer = {absl::Status(known ? static_cast<absl::StatusCode>(code) : absl::StatusCode::kUnknown,
+                                 stowage::c::Mended(message != nullptr ? message : "")),
+                    std::string(std::string_view(static_cast<const char*>(reply), size))};
+    call->answered = true;
+  } catch (const std::exception&) {
+    // With no memory to keep the answer in, the call has none.
+  }
+}
+
+int64_t stowage_call_time_left(const stowage_call* call) {
+  if (call == nullptr || call->context->cancellation.cancelled()) return 0;
+  // An infinite duration converts to the largest number.
+  return std::max<int64_t>(absl::ToInt64Milliseconds(call->context->deadline - absl::Now()), 0);
+}

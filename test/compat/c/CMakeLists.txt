@@ -1,0 +1,6 @@
+if(TARGET stowage::c)
+  enable_language(C)
+  stowage_c_program(compat_c_0_1 release_0_1.c)
+  add_test(NAME compat_c_0_1 COMMAND compat_c_0_1)
+  set_tests_properties(compat_c_0_1 PROPERTIES TIMEOUT 120)
+endif()
