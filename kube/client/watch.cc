@@ -77,6 +77,7 @@ class ThreadedWatch final : public Watch {
     }
     for (const auto& gone : before) news_.push_back({gone.first});
     version_ = listing->version;
+    freshly_listed_ = true;
     Publish(absl::OkStatus());
     if (absent) channel_.Pause(options_.span / 3);
     return absl::OkStatus();
@@ -105,8 +106,10 @@ class ThreadedWatch final : public Watch {
                                                              .attempts = 1,
                                                              .timeout = absl::Seconds(seconds) * 4 / 3,
                                                              .stream = take});
-    if (settled) failures_ = 0;
     absl::Status outcome = fault.ok() ? reply.status() : fault;
+    // A 410 after an outage shows that the server is back. One for a list's own version would only come again.
+    if (settled) freshly_listed_ = false;
+    if (settled || (absl::IsOutOfRange(outcome) && !freshly_listed_)) failures_ = 0;
     const bool cannot_resume = absl::IsOutOfRange(outcome) || absl::IsNotFound(outcome) ||
                                absl::IsInvalidArgument(outcome) || (!fault.ok() && !absl::IsResourceExhausted(fault));
     if (cannot_resume) version_.clear();
@@ -170,6 +173,7 @@ class ThreadedWatch final : public Watch {
   std::string version_;                                    // to resume from; empty if a list is due
   std::unordered_map<std::string, std::string> versions_;  // of each object, by key
   std::vector<Change> news_;
+  bool freshly_listed_ = false;  // no watch has worked since the last list
   int failures_ = 0;
   int absences_ = 0;
 
