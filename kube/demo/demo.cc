@@ -24,8 +24,9 @@ class DemoCloud final : public Cloud {
       kubelets.SeeNodes(nodes->TakeChanges());
       kubelets.SeePods(pods->TakeChanges());
       for (const kube::Watch* watch : {nodes.get(), pods.get()}) {
+        // A watch gets over any other fault by itself.
         const absl::Status status = watch->status();
-        if (!absl::IsUnavailable(status)) kubelets.Warn("watching", status);
+        if (absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status)) kubelets.Warn("watching", status);
       }
       if (!kubelets.Step()) absl::SleepFor(absl::Milliseconds(100));
     }

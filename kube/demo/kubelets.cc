@@ -32,8 +32,8 @@ void Kubelets::SeeNodes(std::vector<kube::Change> changes) {
     nodes_.erase(change.key);
     if (change.json.empty()) continue;
     absl::StatusOr<SeenNode> node = ReadNode(change.key, std::move(change.json));
-    if (node.ok()) nodes_[change.key] = *std::move(node);
     Warn("reading a Node", node.status());
+    if (node.ok()) nodes_[change.key] = *std::move(node);
   }
 }
 
@@ -42,8 +42,8 @@ void Kubelets::SeePods(std::vector<kube::Change> changes) {
     pods_.erase(change.key);
     if (change.json.empty()) continue;
     absl::StatusOr<SeenPod> pod = ReadPod(change.key, std::move(change.json));
-    if (pod.ok() && pod->need != SeenPod::Need::kNothing) pods_[change.key] = {*std::move(pod)};
     Warn("reading a pod", pod.status());
+    if (pod.ok() && pod->need != SeenPod::Need::kNothing) pods_[change.key] = {*std::move(pod)};
   }
 }
 

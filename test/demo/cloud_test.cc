@@ -27,11 +27,11 @@ TEST_CASE_METHOD(DemoRig, "The journaled cloud conforms") {
 }
 
 TEST_CASE_METHOD(DemoRig, "Replicas that race share tokens and stock") {
-  std::vector<std::future<void>> racers;
-  for (int i = 0; i < 4; ++i) {
-    racers.push_back(std::async(std::launch::async, [replica = Replica()] {
+  std::vector<std::future<void>> racers(4);
+  for (std::future<void>& racer : racers) {
+    racer = std::async(std::launch::async, [replica = Replica()] {
       for (int claim = 0; claim < 10; ++claim) replica->Launch(Request("n" + std::to_string(claim), {"last", "b"}));
-    }));
+    });
   }
   racers.clear();
   const std::vector<std::string> launches = Lines("launch");
