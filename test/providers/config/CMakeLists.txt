@@ -1,3 +1,3 @@
-if(TARGET stowage AND TARGET stowage::aws)
+if(TARGET stowage AND TARGET stowage::aws AND TARGET stowage::azure)
   stowage_test(config LABELS providers LIBRARIES stowage_test_server stowage_cli stowage::config stowage::aws)
 endif()
