@@ -1,6 +1,7 @@
 """Manifests. Keyword arguments that a builder does not name go into the spec as they are, so they are in camelCase."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from tools.cluster.api import Object, Objects
 
@@ -104,7 +105,8 @@ def pool(
 def node(name: str, allocatable: Mapping[str, str], labels: Texts = None, **spec: object) -> Object:
     """A Ready node, for Api.create. It needs kubelets.renew_leases to stay so."""
     amounts = {"pods": "110", **allocatable}
-    status = {"capacity": amounts, "allocatable": amounts, "conditions": [{"type": "Ready", "status": "True"}]}
+    ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": datetime.now(UTC).isoformat()}
+    status = {"capacity": amounts, "allocatable": amounts, "conditions": [ready]}
     made = manifest("v1", "Node", name, spec=spec, status=status)
     made["metadata"]["labels"] = {HOSTNAME: name, **(labels or {})}
     return made

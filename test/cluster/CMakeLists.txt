@@ -1,0 +1,17 @@
+# Tests against a real control plane. Each file is one test, with a control plane of its own.
+
+function(stowage_cluster_test name)
+  add_test(NAME cluster_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND ${stowage_SOURCE_DIR}/build/venv/bin/python -m pytest --stowage $<TARGET_FILE:stowage> ${ARGN})
+  set_tests_properties(cluster_${name} PROPERTIES LABELS cluster SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  stowage_cluster_test(smoke -m smoke)
+else()
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    string(REGEX REPLACE "^.*/test_(.*)\\.py$" "\\1" name ${file})
+    stowage_cluster_test(${name} ${file})
+  endforeach()
+endif()
