@@ -1,4 +1,4 @@
-"""moto on loopback, with signatures and permissions checked. Writes a user's keys to the file that it is given."""
+"""moto on loopback, with signatures and permissions checked. Writes its users' keys to the file that it is given."""
 
 import json
 import logging
@@ -40,16 +40,21 @@ def main() -> None:
     sqs.send_message(QueueUrl=sqs.create_queue(QueueName="notices")["QueueUrl"], MessageBody="not an event")
 
     iam = client("iam", "us-east-1")
-    iam.create_user(UserName="stowage")
+
+    def add_user(name: str, actions: list[str]) -> tuple[str, str]:
+        iam.create_user(UserName=name)
+        policy = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": actions, "Resource": "*"}]}
+        iam.put_user_policy(UserName=name, PolicyName="least", PolicyDocument=json.dumps(policy))
+        keys = iam.create_access_key(UserName=name)["AccessKey"]
+        return keys["AccessKeyId"], keys["SecretAccessKey"]
+
     # moto takes a batch for an action of its own, and does not model the policy's resources and conditions.
-    actions = [*permitted_actions(), "sqs:DeleteMessageBatch"]
-    policy = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": actions, "Resource": "*"}]}
-    iam.put_user_policy(UserName="stowage", PolicyName="least", PolicyDocument=json.dumps(policy))
-    keys = iam.create_access_key(UserName="stowage")["AccessKey"]
+    key, secret = add_user("stowage", [*permitted_actions(), "sqs:DeleteMessageBatch"])
     profile = "[{}]\naws_access_key_id = {}\naws_secret_access_key = {}\n"
     Path(sys.argv[1]).write_text(
-        profile.format("default", keys["AccessKeyId"], keys["SecretAccessKey"])
-        + profile.format("wrong", keys["AccessKeyId"], "wrong")
+        profile.format("default", key, secret)
+        + profile.format("wrong", key, "wrong")
+        + profile.format("observer", *add_user("observer", ["ec2:Describe*"]))
     )
     settings.INITIAL_NO_AUTH_ACTION_COUNT = 0
     announce(url)
