@@ -4,6 +4,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "providers/document/bytes.h"
+
 namespace stowage::cli {
 namespace {
 
@@ -12,14 +14,7 @@ std::string LastSystemError() { return std::generic_category().message(errno); }
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::string& path, const Console& console) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  std::istream& stream = path == "-" ? console.in : file;
-  std::string bytes;
-  char block[1 << 16];
-  while (stream.good()) bytes.append(block, stream.read(block, sizeof block).gcount());
-  if (!stream.eof()) return InFile(path, absl::InvalidArgumentError("cannot read it: " + LastSystemError()));
-  return bytes;
+  return path == "-" ? document::ReadBytes(DisplayName(path), console.in) : document::ReadBytes(path);
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {

@@ -5,47 +5,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "core/proto/utf8.h"
+#include "providers/document/utf16.h"
 
 namespace stowage::catalog {
-namespace {
-
-void AppendUtf8(uint32_t point, std::string& out) {
-  if (point < 0x80) return out.push_back(static_cast<char>(point));
-  int rest = 1;
-  if (point >= 0x800) rest = point < 0x10000 ? 2 : 3;
-  out.push_back(static_cast<char>((0xFF80U >> rest) | (point >> (6 * rest))));
-  while (rest-- > 0) out.push_back(static_cast<char>(0x80U | ((point >> (6 * rest)) & 0x3FU)));
-}
-
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    return static_cast<uint8_t>(bytes[at + (big_endian ? 0 : 1)]) << 8 |
-           static_cast<uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t point = unit(at);
-    if (point >> 10 == 0x36 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3FFU) << 10) + (unit(at) & 0x3FFU);
-    }
-    AppendUtf8(point >> 11 == 0x1B ? 0xFFFD : point, text);
-  }
-  return text;
-}
-
-bool IsUtf8(std::string_view text) {
-  int owed = 0;
-  for (const char each : text) {
-    const auto byte = static_cast<uint8_t>(each);
-    if (byte < 0x80 && owed == 0) continue;
-    if ((byte >> 6 == 2) != (owed > 0) || byte == 0xC0 || byte == 0xC1 || byte > 0xF4) return false;
-    owed = owed > 0 ? owed - 1 : 1 + static_cast<int>(byte >= 0xE0) + static_cast<int>(byte >= 0xF0);
-  }
-  return owed == 0;
-}
-
-}  // namespace
 
 std::string Lower(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }
 
@@ -88,12 +51,11 @@ absl::StatusOr<std::string> DecodeText(std::string bytes) {
     return absl::InvalidArgumentError("this is a workbook or an archive; save it as CSV");
   }
   if (bytes.starts_with("\x1F\x8B")) return absl::InvalidArgumentError("this is compressed; unpack it first");
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
-      (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0))) {
-    bytes = FromUtf16(bytes, bytes[0] == '\xFE' || bytes[0] == 0);
-  } else if (!IsUtf8(bytes)) {
+  if (document::IsUtf16(bytes)) {
+    bytes = document::FromUtf16(bytes);
+  } else if (!proto::IsUtf8(bytes)) {
     std::string text;
-    for (const char byte : bytes) AppendUtf8(static_cast<uint8_t>(byte), text);
+    for (const char byte : bytes) document::AppendUtf8(static_cast<uint8_t>(byte), text);
     bytes = std::move(text);
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);

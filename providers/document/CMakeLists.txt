@@ -1,8 +1,7 @@
 find_package(PkgConfig REQUIRED)
-find_package(simdjson REQUIRED)
 pkg_check_modules(libyaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 
 stowage_library(document DETAIL
-  SOURCES builder.cc json.cc parse.cc scalars.cc value.cc yaml.cc
+  SOURCES builder.cc bytes.cc json.cc parse.cc scalars.cc value.cc yaml.cc
   PUBLIC absl::statusor absl::time
-  PRIVATE fmt::fmt PkgConfig::libyaml simdjson::simdjson)
+  PRIVATE fmt::fmt PkgConfig::libyaml)

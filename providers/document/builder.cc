@@ -1,6 +1,6 @@
 #include "providers/document/builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stowage::document {
 namespace {

@@ -88,13 +88,13 @@ class Builder {
 };
 
 // Returns false, having added nothing, if the text is not a run of JSON objects and arrays.
-bool ParseJson(std::string& text, Builder& builder);
+bool ParseJson(std::string_view text, Builder& builder);
 void ParseYaml(std::string_view text, Builder& builder);
-bool IsUtf8(std::string_view text);
 
 inline constexpr char kTemplateHint[] = "this looks like an unrendered template, so render it first";
 inline bool LooksLikeTemplate(std::string_view text) {
-  return text.find("{{") != std::string_view::npos || text.find("${") != std::string_view::npos;
+  constexpr size_t kNone = std::string_view::npos;
+  return text.find('{') != kNone && (text.find("{{") != kNone || text.find("${") != kNone || text.find("{%") != kNone);
 }
 
 }  // namespace stowage::document

@@ -1,17 +1,20 @@
-// JSON, through simdjson. Strings without escapes stay in the text.
-#include <simdjson.h>
-
+// JSON, with line numbers. Strings without escapes stay in the text. This is not simdjson because Debian has no archive
+// of it, and the C library must link statically.
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <charconv>
 
 #include "providers/document/builder.h"
+#include "providers/document/utf16.h"
 
 namespace stowage::document {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
-
-constexpr std::string_view kJsonSpace = " \t\r\n";
+constexpr auto kInScalar = [] {
+  std::array<bool, 256> allowed{};
+  for (const char each : std::string_view("0123456789+-.Etruefalsn")) allowed[each] = true;
+  return allowed;
+}();
 
 // The quote that closes the string whose contents start at `at`, or `end`.
 const char* EndOfString(const char* at, const char* end) {
@@ -22,11 +25,6 @@ const char* EndOfString(const char* at, const char* end) {
 // Cuts the text into its top-level values; the last may be unfinished. Gives none for what only YAML allows, such
 // as comments, bare words and trailing commas.
 std::vector<std::string_view> SplitJson(std::string_view text) {
-  static constexpr auto kInScalar = [] {
-    std::array<bool, 256> allowed{};
-    for (const char each : std::string_view("0123456789+-.Etruefalsn")) allowed[each] = true;
-    return allowed;
-  }();
   std::vector<std::string_view> values;
   const char* const end = text.data() + text.size();
   const char* start = nullptr;
@@ -56,116 +54,133 @@ std::vector<std::string_view> SplitJson(std::string_view text) {
 
 class JsonReader {
  public:
-  JsonReader(std::string_view text, Builder& builder)
-      : builder_(builder), counted_(text.data()), end_(text.data() + text.size()) {}
+  JsonReader(std::string_view text, Builder& builder) : builder_(builder), at_(text.data()) {}
 
+  // Only space lies between one document and the next.
   void ReadDocument(std::string_view text) {
-    LineAt(text.data());
-    ondemand::document document;
-    ondemand::value root;
-    if (Check(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document)) &&
-        Check(document.get_value().get(root))) {
-      Read(root);
-    }
+    end_ = text.data() + text.size();
+    Read();
   }
 
  private:
-  int LineAt(const char* at) {
-    while (const void* newline = std::memchr(counted_, '\n', at - counted_)) {
-      counted_ = static_cast<const char*>(newline) + 1;
-      ++line_;
-    }
-    counted_ = at;
-    return line_;
+  void Fail(std::string_view why) {
+    builder_.Fail(line_, "invalid or cut-off JSON: " + std::string(at_ < end_ ? why : "the text ends too soon"));
   }
 
-  bool Check(simdjson::error_code error) {
-    if (error != simdjson::SUCCESS) {
-      builder_.Fail(line_, std::string("invalid or cut-off JSON at or after this line: ") + error_message(error));
-    }
-    return builder_.ok();
-  }
-
-  void Read(ondemand::value& value) {
-    std::string_view token = value.raw_json_token();
-    // Past the end of a cut-off text, simdjson points back at its start.
-    if (token.data() < counted_ || token.data() >= end_) {
-      Check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
-      return;
-    }
-    const int line = LineAt(token.data());
-    const char first = *counted_;
-    if (first == '{') {
-      ReadObject(value, line);
-    } else if (first == '[') {
-      ReadArray(value, line);
-    } else if (first == '"') {
-      std::string_view text = token.substr(1, token.rfind('"') - 1);
-      const bool escaped = text.find('\\') != std::string_view::npos;
-      if (Check(escaped ? value.get_string().get(text) : value.get_raw_json_string().error())) {
-        builder_.Scalar(NodeType::kQuoted, text, line);
+  // The next character that is no space, or zero at the end.
+  char Peek() {
+    for (; at_ < end_; ++at_) {
+      if (*at_ == '\n') {
+        ++line_;
+      } else if (*at_ != ' ' && *at_ != '\r' && *at_ != '\t') {
+        return *at_;
       }
+    }
+    return 0;
+  }
+
+  bool Take(char wanted) {
+    if (Peek() != wanted) return false;
+    ++at_;
+    return true;
+  }
+
+  // The builder's limit on depth bounds the recursion.
+  void Read() {
+    if (Take('{')) {
+      ReadChildren(NodeType::kMap, '}');
+    } else if (Take('[')) {
+      ReadChildren(NodeType::kList, ']');
+    } else if (Take('"')) {
+      const std::string_view text = ReadString();
+      if (builder_.ok()) builder_.Scalar(NodeType::kQuoted, text, line_);
     } else {
-      token = token.substr(0, token.find_first_of(kJsonSpace));
-      const bool known = first == '-' || (first >= '0' && first <= '9') || token == "true" || token == "false";
-      if (!known && token != "null") Check(simdjson::TAPE_ERROR);
-      builder_.Scalar(known ? NodeType::kPlain : NodeType::kNull, token, line);
+      ReadWord();
     }
   }
 
-  void ReadObject(ondemand::value& value, int line) {
-    ondemand::object object;
-    builder_.Open(NodeType::kMap, line);
-    if (!Check(value.get_object().get(object))) return;
-    for (auto each : object) {
-      ondemand::field field;
-      if (!Check(std::move(each).get(field))) return;
-      const char* start = field.key().raw();
-      std::string_view key(start, EndOfString(start, end_));
-      if (key.find('\\') != std::string_view::npos && !Check(field.unescaped_key().get(key))) return;
-      builder_.Key(key, LineAt(start));
-      Read(field.value());
-      if (!builder_.ok()) return;
+  void ReadChildren(NodeType type, char closer) {
+    builder_.Open(type, line_);
+    for (bool first = true; builder_.ok() && !Take(closer); first = false) {
+      if (!first && !Take(',')) return Fail(std::string("expected a comma or ") + closer);
+      if (type == NodeType::kMap) {
+        if (!Take('"')) return Fail("expected a key in quotes");
+        builder_.Key(ReadString(), line_);
+        if (!Take(':')) return Fail("expected a colon");
+      }
+      if (builder_.ok()) Read();
     }
     builder_.Close();
   }
 
-  void ReadArray(ondemand::value& value, int line) {
-    ondemand::array array;
-    builder_.Open(NodeType::kList, line);
-    if (!Check(value.get_array().get(array))) return;
-    for (auto each : array) {
-      ondemand::value item;
-      if (!Check(each.get(item))) return;
-      Read(item);
-      if (!builder_.ok()) return;
+  // Whoever asks for a number judges its spelling.
+  void ReadWord() {
+    const char* const start = at_;
+    while (at_ < end_ && kInScalar[static_cast<unsigned char>(*at_)]) ++at_;
+    const std::string_view word(start, at_);
+    const bool number = !word.empty() && (word[0] == '-' || (word[0] >= '0' && word[0] <= '9'));
+    if (!number && word != "true" && word != "false" && word != "null") return Fail("expected a value");
+    builder_.Scalar(word == "null" ? NodeType::kNull : NodeType::kPlain, word, line_);
+  }
+
+  // From just after the opening quote.
+  std::string_view ReadString() {
+    std::string unescaped;  // each escape adds to it
+    while (builder_.ok()) {
+      const char* const start = at_;
+      while (at_ < end_ && *at_ != '"' && *at_ != '\\' && static_cast<unsigned char>(*at_) >= ' ') ++at_;
+      const std::string_view run(start, at_);
+      if (at_ == end_ || (*at_ != '"' && *at_ != '\\')) {
+        Fail("a string holds a line break or another control character");
+      } else if (*at_++ == '"') {
+        return unescaped.empty() ? run : builder_.Keep(unescaped.append(run));
+      } else if (const std::optional<uint32_t> code = ReadEscape()) {
+        AppendUtf8(*code, unescaped.append(run));
+      } else {
+        Fail("a string holds a bad escape");
+      }
     }
-    builder_.Close();
+    return {};
+  }
+
+  // From just after the backslash.
+  std::optional<uint32_t> ReadEscape() {
+    if (at_ == end_) return std::nullopt;
+    if (const size_t letter = std::string_view("\"\\/bfnrt").find(*at_); letter != std::string_view::npos) {
+      ++at_;
+      return "\"\\/\b\f\n\r\t"[letter];
+    }
+    const std::optional<uint32_t> high = ReadCodeUnit("u");
+    if (!high || *high >> 11 != 0x1B) return high;
+    const std::optional<uint32_t> low = ReadCodeUnit("\\u");
+    if (*high >> 10 != 0x36 || !low || *low >> 10 != 0x37) return std::nullopt;
+    return 0x10000 + ((*high & 0x3FF) << 10) + (*low & 0x3FF);
+  }
+
+  std::optional<uint32_t> ReadCodeUnit(std::string_view prefix) {
+    const std::string_view rest(at_, end_);
+    if (rest.size() < prefix.size() + 4 || !rest.starts_with(prefix)) return std::nullopt;
+    const char* const digits = at_ + prefix.size();
+    uint32_t unit = 0;
+    if (std::from_chars(digits, digits + 4, unit, 16).ptr != digits + 4) return std::nullopt;
+    at_ = digits + 4;
+    return unit;
   }
 
   Builder& builder_;
-  ondemand::parser parser_;
-  const char* counted_;  // the newlines before this are in line_
-  const char* end_;
+  const char* at_;
+  const char* end_ = nullptr;
   int line_ = 1;
 };
 
 }  // namespace
 
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
-bool ParseJson(std::string& text, Builder& builder) {
-  const size_t first = text.find_first_not_of(kJsonSpace);
-  if (first == std::string::npos || (text[first] != '{' && text[first] != '[')) return false;
-  const size_t size = text.size();
-  text.append(simdjson::SIMDJSON_PADDING, ' ');
-  const std::string_view unpadded(text.data(), size);
-  const std::vector<std::string_view> values = SplitJson(unpadded);
-  JsonReader reader(unpadded, builder);
+bool ParseJson(std::string_view text, Builder& builder) {
+  const std::vector<std::string_view> values = SplitJson(text);
+  JsonReader reader(text, builder);
   for (const std::string_view value : values) {
     if (builder.ok()) reader.ReadDocument(value);
   }
-  text.resize(size);
   return !values.empty();
 }
 

@@ -1,5 +1,5 @@
 // Values as text, numbers, quantities and times.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

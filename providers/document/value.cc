@@ -1,5 +1,5 @@
 // Walking the tree, and saying where a fault lies.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <numeric>

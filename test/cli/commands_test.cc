@@ -66,7 +66,7 @@ TEST_CASE("bad usage and bad input end in 2, with the cause on standard error") 
       {{"plan", "-f", kWeb, "--region", ""}, "--region: expected a value"},
       {{"plan", "-f", kWeb, "--provider", "gcp"}, "gcp"},
       {{"plan", "-f", kWeb, "--catalog", "nowhere"}, "nowhere"},
-      {{"plan", "-f", "no\x1b[2Jwhere"}, "no\\u001b[2Jwhere: cannot read it: No such file or directory"},
+      {{"plan", "-f", "no\x1b[2Jwhere"}, "no\\x1b[2Jwhere: cannot read it: No such file or directory"},
       {{"plan", "-f", "-", "-f", "-"}, "only once"},
       {{"plan", "-f", kWeb, "--catalog", kCatalog, "--save-problem", "nowhere/p"}, "nowhere/p: cannot write it"},
       {{"verify", "-f", "-", "--plan", "-"}, "cannot both read standard input"},
