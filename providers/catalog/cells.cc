@@ -25,11 +25,25 @@ bool IsLabelText(std::string_view text, bool is_key) {
 }
 
 // "1,024" might be a thousand and more; "0,024" and "1,02" cannot.
-bool MightGroupThousands(std::string_view text) {
-  const size_t comma = text.find(',');
+bool MightGroupThousands(std::string_view text, char mark) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return false;
   const size_t first = text.find_first_of("0123456789");
-  const size_t end = std::min(text.find_first_not_of("0123456789", comma + 1), text.size());
-  return first < comma && text[first] != '0' && comma - first <= 3 && end - comma == 4;
+  const size_t end = std::min(text.find_first_not_of("0123456789", at + 1), text.size());
+  return first < at && text[first] != '0' && at - first <= 3 && end - at == 4;
+}
+
+bool MarksDecimals(std::string_view text, char mark) {
+  return std::count(text.begin(), text.end(), mark) == 1 && !MightGroupThousands(text, mark);
+}
+
+bool IsDigits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), absl::ascii_isdigit);
+}
+
+// How a spreadsheet writes back `true`, and a data frame 12.
+bool LooksReformatted(std::string_view text) {
+  return text == "TRUE" || text == "FALSE" || (text.ends_with(".0") && IsDigits(text.substr(0, text.size() - 2)));
 }
 
 // A whole number without what a spreadsheet adds: "4.096", "4 096" and "4096.00" are all "4096". Other text is kept.
@@ -98,6 +112,22 @@ void Cells::ReportUnknownColumns(std::vector<std::string>& notes) {
   }
 }
 
+void Cells::ReportReformattedLabels(const std::vector<Keyed>& columns, std::vector<std::string>& notes) const {
+  for (const auto& [column, key] : columns) {
+    std::string_view example;
+    size_t row = 0;
+    for (; row < table_.rows(); ++row) {
+      const std::string_view text = table_.At(row, column);
+      if (!text.empty() && !LooksReformatted(text)) break;
+      if (example.empty()) example = text;
+    }
+    if (row < table_.rows() || example.empty() || StandardLabelValue(key, example) != example) continue;
+    const std::string meant = example.ends_with(".0") ? PlainInteger(example) : Lower(example);
+    notes.push_back(table_.path() + ": the label " + Quoted(key) + " is kept as written, so " + Quoted(example) +
+                    " does not match " + Quoted(meant) + "; a spreadsheet may have changed it");
+  }
+}
+
 std::string_view Cells::Name(int column, bool required) {
   const std::string_view text = Text(column);
   if (text.empty() && required) Fail(column, "the cell is empty");
@@ -112,11 +142,35 @@ bool Cells::HasDecimalCommas(int column) {
     for (size_t row = 0; row < table_.rows(); ++row) {
       const std::string_view text = table_.At(row, column);
       point = point || text.find('.') != std::string_view::npos;
-      comma = comma || (text.find(',') != std::string_view::npos && !MightGroupThousands(text));
+      comma = comma || MarksDecimals(text, ',');
     }
     marks_[column] = comma && !point ? Mark::kComma : Mark::kOther;
   }
   return marks_[column] == Mark::kComma;
+}
+
+bool Cells::PointsMayGroupThousands() {
+  if (points_may_group_) return *points_may_group_;
+  bool comma = false;
+  bool point = false;
+  for (int column = 0; column < std::ssize(used_); ++column) {
+    if (!used_[column] || table_.columns()[column].starts_with("label:")) continue;
+    for (size_t row = 0; row < table_.rows(); ++row) {
+      const std::string_view text = table_.At(row, column);
+      if (text.empty() || !(text.front() == '$' || absl::ascii_isdigit(text.front()))) continue;
+      comma = comma || MarksDecimals(text, ',');
+      point = point || MarksDecimals(text, '.');
+    }
+  }
+  // Where commas mark decimals, spreadsheets put something else between cells.
+  return points_may_group_.emplace(comma || (!point && table_.separator() != ','));
+}
+
+bool Cells::HasPlainIntegers(int column) {
+  for (size_t row = 0; row < table_.rows() && !plain_integers_[column]; ++row) {
+    plain_integers_[column] = IsDigits(table_.At(row, column));
+  }
+  return plain_integers_[column];
 }
 
 std::optional<std::string> Cells::Number(int column) {
@@ -159,6 +213,11 @@ std::optional<Money> Cells::Price(int column) {
 std::optional<Quantity> Cells::Amount(int column) {
   const std::optional<std::string> number = Number(column);
   if (!number) return std::nullopt;
+  if (MightGroupThousands(Text(column), '.') && PointsMayGroupThousands()) {
+    Fail(column, Quoted(Text(column)) +
+                     " has a point that may mark decimals or thousands; write it with no thousands separator, or "
+                     "with m for thousandths");
+  }
   const std::optional<Quantity> amount = Quantity::Parse(*number);
   if (!amount) Fail(column, Quoted(Text(column)) + " is not a Kubernetes quantity, such as 2, 500m or 4Gi");
   if (amount && *amount < Quantity()) Fail(column, "the amount is negative");
@@ -166,6 +225,12 @@ std::optional<Quantity> Cells::Amount(int column) {
 }
 
 std::optional<int64_t> Cells::Count(int column) {
+  // A count has no fraction, so "2.500" is grouped. So is "1.000", unless the whole column may show three decimals.
+  if (const std::string_view text = Text(column); MightGroupThousands(text, ',') || MightGroupThousands(text, '.')) {
+    const std::optional<int64_t> grouped = internal::ParseInteger(PlainInteger(text));
+    if (grouped && *grouped > 0 && (*grouped % 1000 != 0 || HasPlainIntegers(column))) return grouped;
+    if (grouped) Fail(column, Quoted(text) + " may have decimals or thousands; write it with digits alone");
+  }
   const std::optional<Quantity> amount = Amount(column);
   if (!amount) return std::nullopt;
   if (amount->millis() % 1000 != 0) Fail(column, Quoted(Text(column)) + " is not a whole number");
@@ -184,6 +249,10 @@ bool Cells::Flag(int column) {
 Resources Cells::ReadResources(const std::vector<Keyed>& columns) {
   Resources resources;
   for (const auto& [column, name] : columns) {
+    if (name == kPods) {
+      if (const std::optional<int64_t> count = Count(column)) resources[name] = Quantity::Units(*count);
+      continue;
+    }
     const std::optional<Quantity> amount = Amount(column);
     if (!amount) continue;
     if ((name == kMemory || name == kEphemeralStorage) && *amount > Quantity() && *amount < Quantity::Mebibytes(1)) {

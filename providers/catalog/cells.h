@@ -24,7 +24,11 @@ class Cells {
     std::string key;
   };
 
-  explicit Cells(const Table& table) : table_(table), used_(table.columns().size()), marks_(table.columns().size()) {}
+  explicit Cells(const Table& table)
+      : table_(table),
+        used_(table.columns().size()),
+        marks_(table.columns().size()),
+        plain_integers_(table.columns().size()) {}
 
   // -1 if there is no such column, which is an error for Required.
   int Optional(std::string_view name);
@@ -32,6 +36,8 @@ class Cells {
   std::vector<Keyed> Prefixed(std::string_view prefix);
   // Call once all columns have been asked for.
   void ReportUnknownColumns(std::vector<std::string>& notes);
+  // Of columns that hold only values such as TRUE or 12.0, which may or may not be meant.
+  void ReportReformattedLabels(const std::vector<Keyed>& columns, std::vector<std::string>& notes) const;
 
   // Moves to the first row, then the next. False at the end, or after an error.
   bool NextRow() { return ++row_ < table_.rows() && status_.ok(); }
@@ -59,10 +65,15 @@ class Cells {
   // The cell with a decimal point and no spaces or dollar sign; missing if it says that there is no value.
   std::optional<std::string> Number(int column);
   bool HasDecimalCommas(int column);
+  bool HasPlainIntegers(int column);
+  // Whether "1.024" could be over a thousand, judged by all the table's numbers.
+  bool PointsMayGroupThousands();
 
   const Table& table_;
   std::vector<bool> used_;
   std::vector<Mark> marks_;
+  std::vector<bool> plain_integers_;
+  std::optional<bool> points_may_group_;
   size_t row_ = static_cast<size_t>(-1);
   absl::Status status_;
 };

@@ -63,6 +63,7 @@ absl::Status ReadTypes(const Table& table, Inventory& inventory) {
         fmt::format("{}: types with no capacity:cpu or no capacity:memory: {}, the first on line {}", table.path(),
                     incomplete.size(), incomplete.front()));
   }
+  cells.ReportReformattedLabels(shape.labels, inventory.notes);
   return cells.status();
 }
 
@@ -180,6 +181,7 @@ absl::Status ReadOfferings(const Table& table, Inventory& inventory) {
     inventory.notes.push_back(fmt::format("{}: offerings with no price were left out: {}, the first on line {}",
                                           table.path(), unpriced.size(), unpriced.front()));
   }
+  cells.ReportReformattedLabels(shape.labels, inventory.notes);
   return absl::OkStatus();
 }
 

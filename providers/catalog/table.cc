@@ -92,13 +92,12 @@ absl::StatusOr<Table> Table::Parse(std::string path, std::string bytes, std::str
   table.path_ = std::move(path);
   table.text_ = std::make_unique<std::string>(*std::move(text));
   size_t offset = 0;
-  char separator = ',';
-  if (absl::Status status = table.FindHeader(key, offset, separator); !status.ok()) return status;
-  if (absl::Status status = table.ReadRows(offset, separator); !status.ok()) return status;
+  if (absl::Status status = table.FindHeader(key, offset); !status.ok()) return status;
+  if (absl::Status status = table.ReadRows(offset); !status.ok()) return status;
   return table;
 }
 
-absl::Status Table::FindHeader(std::string_view key, size_t& offset, char& separator) {
+absl::Status Table::FindHeader(std::string_view key, size_t& offset) {
   constexpr int kLastHeaderLine = 50;
   const std::string& text = *text_;
   for (; offset < text.size() && header_line_ <= kLastHeaderLine; ++header_line_) {
@@ -107,7 +106,7 @@ absl::Status Table::FindHeader(std::string_view key, size_t& offset, char& separ
       std::string line = text.substr(offset, end - offset);
       std::vector<std::string_view> cells;
       Scanner(line, 0, candidate).Next(cells);
-      separator = candidate;
+      separator_ = candidate;
       for (const std::string_view cell : cells) {
         if (StandardColumnName(cell) == key) return absl::OkStatus();
       }
@@ -120,9 +119,9 @@ absl::Status Table::FindHeader(std::string_view key, size_t& offset, char& separ
                   path_, kLastHeaderLine, key));
 }
 
-absl::Status Table::ReadRows(size_t offset, char separator) {
+absl::Status Table::ReadRows(size_t offset) {
   constexpr char kBadQuote[] = "a quotation mark is not closed, or text follows it";
-  Scanner scanner(*text_, offset, separator);
+  Scanner scanner(*text_, offset, separator_);
   std::vector<std::string_view> header;
   if (!scanner.Next(header)) return HeaderError(kBadQuote);
   std::set<std::string> seen;

@@ -18,6 +18,7 @@ class Table {
   const std::string& path() const { return path_; }
   // Spelt the standard way: "Price Per Hour" is "price_per_hour". Empty for a column with no name.
   const std::vector<std::string>& columns() const { return columns_; }
+  char separator() const { return separator_; }
   size_t rows() const { return rows_.size(); }
   int line(size_t row) const { return rows_[row].line; }
   // Whether the row has blank cells beyond the header's, as an unquoted decimal comma would cause.
@@ -38,12 +39,13 @@ class Table {
     bool overlong = false;
   };
 
-  absl::Status FindHeader(std::string_view key, size_t& offset, char& separator);
-  absl::Status ReadRows(size_t offset, char separator);
+  absl::Status FindHeader(std::string_view key, size_t& offset);
+  absl::Status ReadRows(size_t offset);
 
   std::string path_;
   std::unique_ptr<std::string> text_;  // cells_ point into it
   int header_line_ = 1;
+  char separator_ = ',';
   std::vector<std::string> columns_;
   std::vector<std::string_view> cells_;
   std::vector<Row> rows_;

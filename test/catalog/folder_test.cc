@@ -85,6 +85,32 @@ TEST_CASE("recased headings and reformatted labels keep their meaning") {
                               {kOsLabel, "linux"}});
 }
 
+TEST_CASE("a count may group its thousands") {
+  const std::string count = GENERATE(as<std::string>(), "2000", "2.000", "2,000", "2 000", "2000,00");
+  CAPTURE(count);
+  const absl::StatusOr<Inventory> inventory =
+      Read("instance_type;region;zone;capacity_type;price_per_hour;available\nm.big;east;a;spot;0,5;" + count +
+               "\nm.big;east;b;spot;1,125;20\n",
+           "name;capacity:pods;capacity:cpu;allocatable:cpu\nm.big;1.024;7.5;7.125\n");
+  REQUIRE(inventory.status().ToString() == "OK");
+  CHECK(inventory->offerings.at(0).available == 2000);
+  CHECK(inventory->offerings.at(1).price_per_hour == Money::Parse("1.125"));
+  CHECK(inventory->instance_types.at(0).capacity.Get(kPods) == Quantity::Units(1024));
+  CHECK(inventory->instance_types.at(0).allocatable.Get(kCpu) == Quantity::Millis(7125));
+}
+
+TEST_CASE("a label of the user's own that a spreadsheet may have changed is kept, with a note") {
+  const absl::StatusOr<Inventory> inventory =
+      Read(std::string(kHeader) + "m.big,east,,spot,1",
+           "name,capacity:cpu,capacity:memory,label:ssd,label:ms,label:version,label:karpenter.sh/fast\n"
+           "m.big,2,8Gi,TRUE,12.0,1.0,TRUE\nm.old,2,8Gi,,3.0,1.1,FALSE\n");
+  REQUIRE(inventory.status().ToString() == "OK");
+  CHECK(inventory->instance_types.at(0).labels.at("ssd") == "TRUE");
+  REQUIRE(inventory->notes.size() == 2);
+  CHECK(inventory->notes[0].find(R"("TRUE" does not match "true")") != std::string::npos);
+  CHECK(inventory->notes[1].find(R"("12.0" does not match "12")") != std::string::npos);
+}
+
 TEST_CASE("a faulty catalog is refused with its place and cause") {
   struct Fault {
     std::string rows;
@@ -110,6 +136,9 @@ TEST_CASE("a faulty catalog is refused with its place and cause") {
             "offerings.csv:4: column 1 \"instance_type\": this offering is also on line 2"},
            {good + "m.big,East,east-b,spot,1,", "differ only in letter case"},
            {"\"m.big,east", "offerings.csv:2: a quotation mark"},
+           {"m.big,east,east-a,spot,1,1.000", "may have decimals or thousands"},
+           {good, "a point that may mark", "name;capacity:memory\nm.big;8.192Mi"},
+           {good, "a point that may mark", "name,capacity:cpu,capacity:a/b\nm.big,\"1,5\",1.000"},
            {good, "needs a unit", "name,capacity:memory\nm.big,8192"},
            {good, "not a Kubernetes quantity", "name,capacity:memory\nm.big,8GB"},
            {good, "more is allocatable", "name,capacity:cpu,allocatable:cpu\nm.big,2,1930"},
