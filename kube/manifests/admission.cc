@@ -22,7 +22,7 @@ void ReadPriorityClass(Value object, const Meta& meta, Objects& objects) {
 void ReadRuntimeClass(Value object, const Meta& meta, Objects& objects) {
   objects.runtime_classes.Put(
       object, meta.name,
-      {object["overhead"]["podFixed"].Amounts(), ReadNodeSelector(object["scheduling"]["nodeSelector"]),
+      {ReadRequests(object["overhead"]["podFixed"]), ReadNodeSelector(object["scheduling"]["nodeSelector"]),
        ReadTolerations(object["scheduling"]["tolerations"])});
 }
 
@@ -32,7 +32,7 @@ void ReadLimitRange(Value object, const Meta& meta, Objects& objects) {
     if (limit["type"].Text() != "Container") continue;
     // Each of these stands in for the next.
     for (const char* source : {"min", "max", "default", "defaultRequest"}) {
-      range.default_requests.Override(limit[source].Amounts());
+      range.default_requests.Override(ReadLimits(limit[source]));
     }
   }
   objects.limit_ranges.Put(object, meta.Key(), std::move(range));

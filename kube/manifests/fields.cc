@@ -67,8 +67,16 @@ TaintEffect ReadEffect(Value effect) {
 // Every resource but Kubernetes' own has a domain before a slash.
 void WarnOfOddResource(std::string_view name, Value map) {
   const Words standard = {kCpu, kMemory, kEphemeralStorage};
+  if (name == "pid") return;  // the kubelet can reserve these
   if (IsOneOf(name, standard) || name.find('/') != std::string_view::npos || name.starts_with(kHugepagesPrefix)) return;
   map[name].Warn("is not a standard resource" + document::Suggestion(name, standard));
+}
+
+void WarnOfFewBytes(std::string_view name, Quantity amount, Value map) {
+  const bool bytes = name == kMemory || name == kEphemeralStorage;
+  if (!bytes || amount == Quantity() || amount >= Quantity::Units(100'000)) return;
+  map[name].Warn(fmt::format("{} is only {:g} bytes; Mi means mebibytes, and m thousandths",
+                             Printable(map[name].Text()), static_cast<double>(amount.millis()) / 1000));
 }
 
 }  // namespace
@@ -152,8 +160,11 @@ Requirements ReadPoolRequirements(Value list) {
   Requirements requirements;
   for (const Value entry : list.Items()) {
     WarnOfUnknownFields(entry, {"key", "operator", "values", "minValues"});
-    requirements.push_back(ReadNodeExpression(entry, {}));
-    requirements.back().min_values = entry["minValues"].Int(0, 1, 1000);
+    Requirement& requirement = requirements.emplace_back(ReadNodeExpression(entry, {}));
+    requirement.min_values = entry["minValues"].Int(0, 1, 1000);
+    if (requirement.op == Operator::kIn && requirement.min_values > std::ssize(requirement.values)) {
+      entry["minValues"].Fail("is more than the values listed");
+    }
   }
   return requirements;
 }
@@ -188,6 +199,7 @@ LabelSelector ReadLabelSelector(Value selector, Unknowns unknowns) {
   unknowns.AllowOnly(selector, {"matchLabels", "matchExpressions"});
   Requirements requirements;
   for (auto& [key, value] : selector["matchLabels"].StringMap()) {
+    if (key.empty()) selector["matchLabels"].Fail("has an empty key");
     requirements.push_back({key, Operator::kIn, {std::move(value)}});
   }
   for (const Value entry : selector["matchExpressions"].Items()) {
@@ -237,14 +249,10 @@ PodSpread ReadSpread(Value entry) {
 Resources ReadRequests(Value map) {
   Resources amounts = map.Amounts();
   for (const auto& [name, amount] : amounts) {
-    const bool bytes = name == kMemory || name == kEphemeralStorage;
-    if (bytes && amount > Quantity() && amount < Quantity::Units(100'000)) {
-      map[name].Warn(fmt::format("{} is only {:g} bytes; Mi means mebibytes, and m thousandths",
-                                 Printable(map[name].Text()), static_cast<double>(amount.millis()) / 1000));
-    } else if (name == kCpu && amount >= Quantity::Units(500)) {
+    WarnOfOddResource(name, map);
+    WarnOfFewBytes(name, amount, map);
+    if (name == kCpu && amount >= Quantity::Units(500)) {
       map[name].Warn(fmt::format("{} is {} cores; m means thousandths", Printable(map[name].Text()), amount.units()));
-    } else {
-      WarnOfOddResource(name, map);
     }
   }
   return amounts;
@@ -254,21 +262,24 @@ Resources ReadLimits(Value map) {
   Resources amounts = map.Amounts();
   for (const auto& [name, amount] : amounts) {
     if (name != kNodes && name != kPods) WarnOfOddResource(name, map);
+    WarnOfFewBytes(name, amount, map);
   }
   return amounts;
 }
 
 KubeletSettings ReadKubelet(Value kubelet) {
   WarnOfNearMisses(kubelet, {"maxPods", "podsPerCore", "kubeReserved", "systemReserved", "evictionHard"});
-  KubeletSettings settings{.kube_reserved = kubelet["kubeReserved"].Amounts(),
-                           .system_reserved = kubelet["systemReserved"].Amounts(),
+  KubeletSettings settings{.kube_reserved = ReadRequests(kubelet["kubeReserved"]),
+                           .system_reserved = ReadRequests(kubelet["systemReserved"]),
                            .eviction_hard = kubelet["evictionHard"].StringMap()};
   if (kubelet["maxPods"]) settings.max_pods = kubelet["maxPods"].Int();
   if (kubelet["podsPerCore"].Int() > 0) settings.pods_per_core = kubelet["podsPerCore"].Int();
-  for (const Value threshold : kubelet["evictionHard"].Fields()) {
-    std::string_view amount = threshold.Text();
-    if (amount.ends_with('%')) amount.remove_suffix(1);
-    if (!Quantity::Parse(amount)) threshold.FailExpecting("a quantity or a percentage");
+  for (const auto& [signal, text] : settings.eviction_hard) {
+    const bool percent = text.ends_with('%');
+    const std::optional<Quantity> amount = Quantity::Parse(text.substr(0, text.size() - (percent ? 1 : 0)));
+    if (!amount || *amount < Quantity() || (percent && *amount > Quantity::Units(100))) {
+      kubelet["evictionHard"][signal].FailExpecting("a quantity, or a percentage up to 100%");
+    }
   }
   return settings;
 }

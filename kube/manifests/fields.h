@@ -1,7 +1,7 @@
 // Pieces of syntax that many kinds share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 
@@ -83,7 +83,7 @@ PodSpread ReadSpread(Value entry);
 
 // Warns of amounts that are legal but hardly meant, such as `memory: 512m`.
 Resources ReadRequests(Value map);
-// Warns of a misspelt name, which would limit nothing.
+// Warns of a misspelt name, which would limit nothing, and of memory without its unit.
 Resources ReadLimits(Value map);
 KubeletSettings ReadKubelet(Value kubelet);
 CountOrPercent ReadCountOrPercent(Value value);

@@ -1,5 +1,7 @@
 #include "kube/manifests/kinds.h"
 
+#include <cctype>
+
 namespace stowage::manifests {
 namespace {
 
@@ -110,7 +112,13 @@ void WarnOfSkipped(Value object, const Meta& meta) {
       return;
     }
   }
-  if (meta.group == "stowage.dev") object["kind"].Warn("is not known, so the object is skipped");
+  const auto in_kind = [](unsigned char each) { return each < 0x80 && std::isalnum(each) != 0; };
+  if (IsOneOf(meta.group, {"stowage.dev", "karpenter.sh"}) ||
+      !std::all_of(meta.kind.begin(), meta.kind.end(), in_kind)) {
+    object["kind"].Warn("is not known, so the object is skipped");
+  } else if (meta.group == "kustomize.config.k8s.io") {
+    object.Warn("is not applied; give the output of `kustomize build` instead");
+  }
 }
 
 }  // namespace

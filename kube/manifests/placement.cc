@@ -71,7 +71,8 @@ class PlacementReader {
   }
 
   void Fold(Value keys, Operator op, Requirements& selector) {
-    for (const std::string& key : keys.Strings()) {
+    for (const Value item : keys.Items()) {
+      const std::string key = item.Required().String();
       if (const std::string* stand_in = FindLabel(stand_ins_, key)) spec_.labels.emplace(key, *stand_in);
       const std::string* value = FindLabel(spec_.labels, key);
       if (value == nullptr) continue;

@@ -69,20 +69,32 @@ class PodJoiner {
       const Owner& self = workload.pod.owner;
       if (self.kind == "StatefulSet") stems_.insert(workload.pod.namespace_name + '/' + self.name);
     }
-    for (const Workload& workload : objects_.workloads) AddReplicas(workload);
-    for (const CapacityBuffer& buffer : objects_.buffers) AddBuffer(buffer);
+    // All are counted before any is made, so that too many are refused at once.
+    std::vector<Shortfall> shortfalls;
+    for (const Workload& workload : objects_.workloads) {
+      const Shortfall shortfall = ShortfallOf(workload);
+      if (shortfall.missing <= 0) continue;
+      Count(shortfall.missing, workload.pod.namespace_name, workload.pod.owner);
+      shortfalls.push_back(shortfall);
+    }
+    for (const CapacityBuffer& buffer : objects_.buffers) WantBuffer(buffer);
     for (const PoolRecord& pool : objects_.pools) {
-      for (const PodSet& set : pool.headroom) AddHeadroom(set, set.replicas);
+      for (const PodSet& set : pool.headroom) WantHeadroom(set, set.replicas);
     }
-    if (added_ > kMaxReplicas) {
-      return absl::InvalidArgumentError(
-          fmt::format("the input's workloads and headroom come to more than the limit of {} replicas", kMaxReplicas));
-    }
+    if (!status_.ok()) return status_;
+    for (const Shortfall& shortfall : shortfalls) AddReplicas(shortfall);
+    for (PodSet& set : headroom_) AddHeadroom(std::move(set));
     for (const PodTemplate& daemon : objects_.daemon_sets) AddDaemonSet(daemon);
     return absl::OkStatus();
   }
 
  private:
+  struct Shortfall {
+    const Workload* workload;
+    int missing = 0;
+    const PodTemplate* revision = nullptr;  // of listed pods that the new ones will be like
+  };
+
   // The index of the set for this owner and spec; `name` serves if it is new.
   size_t SetFor(const std::string& namespace_name, const Owner& owner, const std::string& name, PodSpec spec) {
     std::vector<size_t>& alike = sets_[fmt::format("{}/{}", WorkloadKey(namespace_name, owner), Hash(spec))];
@@ -158,17 +170,21 @@ class PodJoiner {
     }
   }
 
-  void AddReplicas(const Workload& workload) {
-    if (workload.pod.gated || workload.replicas == 0 || census_.IsSpokenFor(workload)) return;
-    int missing = workload.replicas;
-    const PodTemplate* revision = nullptr;
+  Shortfall ShortfallOf(const Workload& workload) {
+    Shortfall shortfall{&workload};
+    if (workload.pod.gated || workload.replicas == 0 || census_.IsSpokenFor(workload)) return shortfall;
+    shortfall.missing = workload.replicas;
     for (const size_t shape : census_.ShapesOf(workload)) {
-      missing -= census_.PodsOf(shape);
+      shortfall.missing -= census_.PodsOf(shape);
       const PodTemplate& listed = objects_.shapes[shape];
-      if (!workload.stand_ins.empty() && IsSameRevision(workload, listed)) revision = &listed;
+      if (!workload.stand_ins.empty() && IsSameRevision(workload, listed)) shortfall.revision = &listed;
     }
-    if (missing <= 0 || !Count(missing)) return;
+    return shortfall;
+  }
 
+  void AddReplicas(const Shortfall& shortfall) {
+    const Workload& workload = *shortfall.workload;
+    const PodTemplate* revision = shortfall.revision;
     const std::string& namespace_name = workload.pod.namespace_name;
     Owner self = workload.pod.owner;
     if (self.kind != "StatefulSet") self.name = TakeStem(namespace_name, self);
@@ -180,7 +196,7 @@ class PodJoiner {
     };
     // A replica whose claim exists is tied to that volume, so it stands apart.
     std::vector<int> alike;
-    for (const int ordinal : FreeOrdinals(namespace_name, self.name, workload.first_ordinal, missing)) {
+    for (const int ordinal : FreeOrdinals(namespace_name, self.name, workload.first_ordinal, shortfall.missing)) {
       if (HasListedClaim(workload, ordinal)) {
         add({ordinal});
       } else {
@@ -207,7 +223,7 @@ class PodJoiner {
     });
   }
 
-  void AddBuffer(const CapacityBuffer& buffer) {
+  void WantBuffer(const CapacityBuffer& buffer) {
     const Workload* source = objects_.workloads.Find(WorkloadKey(buffer.namespace_name, buffer.source));
     if (source == nullptr) {
       warnings_.Add(fmt::format("CapacityBuffer {}/{}: {} {} is not in the input, so the buffer is skipped",
@@ -225,14 +241,20 @@ class PodJoiner {
                .role = PodRole::kHeadroom};
     set.spec.group = {};
     const int64_t size = BufferSize(buffer, source->replicas, set.spec.requests);
-    AddHeadroom(std::move(set), size);
+    WantHeadroom(std::move(set), size);
   }
 
-  void AddHeadroom(PodSet set, int64_t size) {
-    if (size == 0 || !Count(size)) return;
+  void WantHeadroom(PodSet set, int64_t size) {
+    Count(size, set.namespace_name, {"Headroom", set.name});
+    if (size == 0 || !status_.ok()) return;
+    set.replicas = static_cast<int>(size);
+    headroom_.push_back(std::move(set));
+  }
+
+  void AddHeadroom(PodSet set) {
     set.name = TakeStem(set.namespace_name, {"Headroom", set.name});
-    set.replicas = 0;
-    AddNamed(FreeOrdinals(set.namespace_name, set.name, 0, static_cast<int>(size)), false, set);
+    const int size = std::exchange(set.replicas, 0);
+    AddNamed(FreeOrdinals(set.namespace_name, set.name, 0, size), false, set);
     problem_.pods.push_back(std::move(set));
   }
 
@@ -245,10 +267,13 @@ class PodJoiner {
     problem_.daemon_sets.push_back(std::move(daemon));
   }
 
-  // Whether there is room under the limit for this many more.
-  bool Count(int64_t replicas) {
+  void Count(int64_t replicas, const std::string& namespace_name, const Owner& owner) {
     added_ += std::min<int64_t>(replicas, kMaxReplicas + 1);
-    return added_ <= kMaxReplicas;
+    if (added_ > kMaxReplicas && status_.ok()) {
+      status_ = absl::InvalidArgumentError(
+          fmt::format("{} {}/{}: its {} replicas take the input's workloads and headroom past the limit of {} replicas",
+                      owner.kind, Printable(namespace_name), Printable(owner.name), replicas, kMaxReplicas));
+    }
   }
 
   const Objects& objects_;
@@ -258,7 +283,9 @@ class PodJoiner {
   Census census_;
   std::unordered_map<std::string, std::vector<size_t>> sets_;  // by owner and hash of spec
   std::unordered_set<std::string> stems_;
+  std::vector<PodSet> headroom_;
   int64_t added_ = 0;
+  absl::Status status_;
 };
 
 }  // namespace

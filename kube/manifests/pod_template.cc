@@ -179,7 +179,7 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
                    .spec = {.labels = pod["metadata"]["labels"].StringMap()},
                    .pod_requests = ReadRequests(spec["resources"]["requests"]),
                    .pod_limits = ReadRequests(spec["resources"]["limits"]),
-                   .overhead = spec["overhead"].Amounts(),
+                   .overhead = ReadRequests(spec["overhead"]),
                    .priority_class = spec["priorityClassName"].String(),
                    .runtime_class = spec["runtimeClassName"].String(),
                    .gated = !spec["schedulingGates"].Items().empty(),

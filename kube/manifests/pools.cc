@@ -17,6 +17,7 @@ void RefuseStowageFields(Value spec) {
 // What every version spells alike, wherever it keeps them.
 void ReadNodeTemplate(Value spec, Value labels, NodePool& pool) {
   pool.labels = ReadNodeSelector(labels);
+  if (pool.labels.contains(kHostnameLabel)) labels[kHostnameLabel].Fail("cannot give all nodes one host name");
   pool.requirements = ReadPoolRequirements(spec["requirements"]);
   pool.taints = ReadTaints(spec["taints"]);
   pool.startup_taints = ReadTaints(spec["startupTaints"]);
@@ -58,6 +59,9 @@ DisruptionPolicy ReadDisruption(Value disruption, Value node_spec) {
 NodeSpread ReadNodeSpread(Value entry) {
   WarnOfUnknownFields(entry, {"topologyKey", "maxSkew", "whenUnsatisfiable", "by", "weights"});
   const PodSpread common = ReadSpread(entry);
+  if (IsOneOf(common.topology_key, {kHostnameLabel, kNodeNameField})) {
+    entry["topologyKey"].FailExpecting("a label that nodes share, such as their zone");
+  }
   NodeSpread spread{
       .topology_key = common.topology_key,
       .max_skew = common.max_skew,
@@ -155,6 +159,7 @@ void ReadNodePool(Value object, const Meta& meta, Objects& objects) {
   }
   WarnOfUnknownFields(node_spec, {"requirements", "taints", "startupTaints", "nodeClassRef", "expireAfter",
                                   "terminationGracePeriod", "kubelet", "resources"});
+  WarnOfUnknownFields(node_spec["nodeClassRef"], {"name", "kind", "group", "apiVersion"});
   PoolRecord record{.pool = {.name = meta.name,
                              .weight = spec["weight"].Int(),
                              .limits = ReadLimits(spec["limits"]),
@@ -174,6 +179,8 @@ void ReadProvisioner(Value object, const Meta& meta, Objects& objects) {
       spec, {"labels", "annotations", "requirements", "taints", "startupTaints", "limits", "weight", "provider",
              "providerRef", "kubeletConfiguration", "consolidation", "ttlSecondsAfterEmpty", "ttlSecondsUntilExpired"});
   WarnOfUnknownFields(spec["limits"], {"resources"});
+  WarnOfUnknownFields(spec["providerRef"], {"name", "kind", "apiVersion"});
+  WarnOfUnknownFields(spec["consolidation"], {"enabled"});
   NodePool pool{.name = meta.name,
                 .weight = spec["weight"].Int(),
                 .limits = ReadLimits(spec["limits"]["resources"]),

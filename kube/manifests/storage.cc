@@ -144,6 +144,7 @@ void ReadStorageClass(Value object, const Meta& meta, Objects& objects) {
   for (const Value term : object["allowedTopologies"].Items()) {
     Requirements& allowed = storage.allowed_topologies.emplace_back();
     for (const Value entry : term["matchLabelExpressions"].Items()) {
+      if (entry["values"].Items().empty()) entry["values"].Fail("needs at least one value");
       allowed.push_back(
           {std::string(CanonicalKey(entry["key"].Required().Text())), Operator::kIn, entry["values"].Strings()});
     }

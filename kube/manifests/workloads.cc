@@ -14,15 +14,18 @@ size_t Intern(PodTemplate shape, Objects& objects) {
   return objects.shapes.size() - 1;
 }
 
-PodTemplate ReadTemplateOf(Value holder, const Meta& meta, const Labels& implied = {}, const Labels& stand_ins = {}) {
-  const Value body = holder["template"].Required();
-  for (const Value level : {holder, body}) {
-    for (const Value field : level.Fields()) {
-      if (IsOneOf(field.key(), {"nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "resources"})) {
-        field.Warn("is ignored here; it belongs within template.spec");
-      }
+// A slip of indentation puts them at another level.
+void WarnOfStrayPodFields(Value level, std::string_view home) {
+  for (const Value field : level.Fields()) {
+    if (IsOneOf(field.key(), {"nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "resources"})) {
+      field.Warn(fmt::format("is ignored here; it belongs within {}", home));
     }
   }
+}
+
+PodTemplate ReadTemplateOf(Value holder, const Meta& meta, const Labels& implied = {}, const Labels& stand_ins = {}) {
+  const Value body = holder["template"].Required();
+  for (const Value level : {holder, body, body["metadata"]}) WarnOfStrayPodFields(level, "template.spec");
   PodTemplate pod = ReadPodTemplate(body, meta.namespace_name, {std::string(meta.kind), meta.name}, implied, stand_ins);
   if (const std::string node = body["spec"]["nodeName"].String(); !node.empty()) {
     Require({kNodeNameField, Operator::kIn, {node}}, pod.spec.node_affinity);
@@ -91,6 +94,7 @@ void ReadPod(Value object, const Meta& meta, Objects& objects) {
     objects.pods.Put(object, meta.Key(), {.finished = true});
     return;
   }
+  for (const Value level : {object, object["metadata"]}) WarnOfStrayPodFields(level, "spec");
   Owner owner = ReadOwner(object);
   if (owner.kind == "Node" || object["metadata"]["annotations"]["kubernetes.io/config.mirror"]) owner = {"Node", ""};
   PodRecord record{
@@ -111,6 +115,7 @@ void ReadPod(Value object, const Meta& meta, Objects& objects) {
 
 void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
   const Value spec = meta.kind == "PodTemplate" ? object : object["spec"].Required();
+  if (meta.kind != "PodTemplate") WarnOfStrayPodFields(object, "spec.template.spec");
   WarnOfNearMisses(spec, {"replicas", "parallelism", "completions", "suspend", "volumeClaimTemplates"});
   Workload workload{.owner = ReadOwner(object), .selector = ReadLabelSelector(spec["selector"])};
   if (meta.kind == "Job") {
@@ -137,6 +142,7 @@ void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
 }
 
 void ReadDaemonSet(Value object, const Meta& meta, Objects& objects) {
+  WarnOfStrayPodFields(object, "spec.template.spec");
   PodTemplate pod = ReadTemplateOf(object["spec"].Required(), meta);
   // The DaemonSet controller adds these to each pod.
   const auto tolerate = [&](const char* condition, TaintEffect effect) {
@@ -186,7 +192,7 @@ void ReadCapacityBuffer(Value object, const Meta& meta, Objects& objects) {
     spec["provisioningStrategy"].Warn(fmt::format("is not {}, so the buffer is skipped", kActive));
     return;
   }
-  CapacityBuffer buffer{.name = meta.name, .namespace_name = meta.namespace_name, .limits = spec["limits"].Amounts()};
+  CapacityBuffer buffer{.name = meta.name, .namespace_name = meta.namespace_name, .limits = ReadLimits(spec["limits"])};
   if (const Value scalable = spec["scalableRef"]) {
     buffer.source = {scalable["kind"].Required().String(), scalable["name"].Required().String()};
   } else {

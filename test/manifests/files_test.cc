@@ -101,6 +101,13 @@ TEST_CASE("a document keeps its types when written as JSON") {
   CHECK(AsJson("{a: 1, b: '1', c: True, d: ~, e: [1.5e3, 01, .5, x], f: \"q\\\"\\n\", g: {}}") ==
         R"({"a":1,"b":"1","c":true,"d":null,"e":[1.5e3,"01",".5","x"],"f":"q\"\u000a","g":{}})");
   CHECK(AsJson(Utf16(u"\uFEFF[é😀]", true)) == "[\"é😀\"]");
+  CHECK(AsJson(R"({"\u00e9\/": ["\ud83d\ude00\t\\", -1.5E+3, null, {}]})") ==
+        R"({"é/":["😀\u0009\\",-1.5E+3,null,{}]})");
+  for (const char* bad :
+       {R"(["\ud83d"])", R"(["\x"])", R"(["\u-123"])", "[\"\n\"]", "[1 2]", "[,1]", R"({"a"})", "[}"}) {
+    INFO(bad);
+    CHECK(Contains(AsJson(bad), "t:1: invalid or cut-off JSON"));
+  }
   CHECK(AsJson("a: &x {k: 1, l: 2}\nb: {<<: *x, k: 3}") == R"({"a":{"k":1,"l":2},"b":{"l":2,"k":3}})");
 }
 
@@ -131,6 +138,7 @@ TEST_CASE("a fault names its file, line, object and field") {
       {"```yaml\n" + kYaml, "Markdown fence"},
       {Replaced(kYaml, "  name", "\tname"), "indent with spaces"},
       {Replaced(kYaml, "name: a", "name: {{ .Values.name }}"), "unrendered template"},
+      {kYaml + "{% if big %}\n", "unrendered template"},
       {kYaml + "{{- if .Values.x }}\n", "unrendered template"},
       {WorkloadText("Deployment", "w", "replicas: '${COUNT}'"), "unrendered template"},
       {WorkloadText("Deployment", "w", "replicas: 1.5"), "spec.replicas: expected a whole number"},
@@ -153,7 +161,7 @@ TEST_CASE("a fault names its file, line, object and field") {
       {"a: &a " + deep + "\nb: " + Replaced(deep, "x", "*a"), "nested more than 256"},
       {WorkloadText("Deployment", "w", "replicas: 2000000000"), "over the limit of 2000000 replicas"},
       {WorkloadText("Job", "a", "parallelism: 1500000") + WorkloadText("Job", "b", "parallelism: 1500000"),
-       "limit of 2000000 replicas"},
+       "Job default/b: its 1500000 replicas take the input's workloads and headroom past the limit of 2000000"},
       // Pools and the objects beside them.
       {PoolText("regionPolicy: Cheapest", "karpenter.sh/v1"), "spec.regionPolicy: is not a field of karpenter.sh"},
       {PoolText("headroom: {percent: 5}", "karpenter.sh/v1beta1"), "apiVersion: stowage.dev/v1"},
@@ -171,6 +179,15 @@ TEST_CASE("a fault names its file, line, object and field") {
       {PoolText("topologySpreadConstraints: [{topologyKey: k, weights: {a: 0}}]"), "a weight above zero"},
       {PoolText("disruption: {budgets: [{nodes: 1, schedule: '@daily'}]}"), "schedule and duration together"},
       {PoolText("disruption: {consolidateAfter: 1d}"), "expected a duration"},
+      {PoolText("template: {spec: {requirements: [{key: k, operator: In, values: [a], minValues: 2}]}}"),
+       "in.yaml:2: NodePool p: spec.template.spec.requirements[0].minValues: is more than"},
+      {PoolText("template: {metadata: {labels: {kubernetes.io/hostname: a}}}"), "one host name"},
+      {PoolText("topologySpreadConstraints: [{topologyKey: kubernetes.io/hostname}]"), "a label that nodes share"},
+      {PoolText("template: {spec: {kubelet: {evictionHard: {memory.available: 101%}}}}"), "up to 100%"},
+      {PoolText("template: {spec: {kubelet: {evictionHard: {memory.available: }}}}"), "found nothing"},
+      {Object("policy/v1", "PodDisruptionBudget", "b", "spec: {selector: {matchLabels: {'': a}}}"), "an empty key"},
+      {Object("storage.k8s.io/v1", "StorageClass", "s", "allowedTopologies: [{matchLabelExpressions: [{key: k}]}]"),
+       "values: needs at least one value"},
       {quota("total: 1, remaining: 1"), "exactly one of total and remaining"},
       {quota("totl: 1"), "did you mean \"total\""},
       {quota("total: 1, priceAdjustment: +5%"), "must lower the price"},
@@ -204,10 +221,19 @@ TEST_CASE("likely slips draw a warning, and clean input none") {
       {WorkloadText("Deployment", "w", "replica: 3"), "did you mean \"replicas\""},
       {WorkloadText("Deployment", "w", "nodeSelector: {a: b}"), "belongs within template.spec"},
       {PoolText("template: {spec: {requirments: []}}", "karpenter.sh/v1"), "did you mean \"requirements\""},
+      {PodText("a", "", "tolerations: []"), "tolerations: is ignored here; it belongs within spec"},
+      {WorkloadText("DaemonSet", "w", "", "", "affinity: {}"), "belongs within spec.template.spec"},
+      {PoolText("template: {spec: {nodeClassRef: {nmae: a}}}"), "nodeClassRef.nmae: is not a known field"},
+      {PoolText("limits: {memory: 1000}"), "spec.limits.memory: 1000 is only 1000 bytes"},
+      {PoolText("template: {spec: {kubelet: {kubeReserved: {memory: 512m}}}}"), "512m is only"},
+      {Object("v1", "LimitRange", "r", "spec: {limits: [{type: Container, default: {memory: 512m}}]}"), "512m is only"},
       {PoolText("limits: {cpus: 4}"), "did you mean \"cpu\""},
       {PoolText("", "karpenter.io/v1"), "is not of the group karpenter.sh"},
       {Object("batch/v1", "CronJob", "c", "spec: {jobTemplate: {spec: {template: {spec: {containers: []}}}}}"),
        "CronJob c: is skipped, though it holds a pod template"},
+      {Replaced(kYaml, "kind: Pod", "kind: Ｐｏｄ"), "kind: is not known, so the object is skipped"},
+      {Object("karpenter.sh/v1", "Pool", "p"), "kind: is not known, so the object is skipped"},
+      {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization", "kustomize build"},
       {"replicaCount: 3", "has no kind"},
       {"", "no pods"}};
   for (const auto& [text, wanted] : slips) {
@@ -256,6 +282,8 @@ TEST_CASE("a folder is read in name order, without hidden or foreign files") {
   std::ofstream(folder / ".git/x.yaml") << "]";
   std::ofstream(folder / "README.md") << "]";
   CHECK(reader.AddPath(folder).ok());
+  fs::resize_file(folder / "README.md", uintmax_t{5} << 30);  // a hole, which takes no room
+  CHECK(Contains(reader.AddPath(folder / "README.md").ToString(), "larger than 4 GiB"));
   fs::remove_all(folder);
   const Manifests read = reader.Build().value();
   CHECK(Pending(read.problem) == Names{"default/a", "default/w-0", "default/w-1"});
