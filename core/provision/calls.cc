@@ -1,6 +1,7 @@
 // Decides which calls to the cloud are due.
 #include <algorithm>
 
+#include "core/cluster/node_classes.h"
 #include "core/cluster/node_shape.h"
 #include "core/provision/stages.h"
 
@@ -20,7 +21,7 @@ void ListOfferings(Turn& turn) {
   for (const std::string& name : wanted) {
     Listing& listing = market.listings()[name];
     if (listing.calling) continue;
-    std::vector<NodeClass> classes = ClassesNamed(turn.problem, name);
+    std::vector<NodeClass> classes = core::ClassesNamed(name, turn.problem.node_classes);
     if (classes == listing.classes && !turn.Due(listing.due)) continue;
     listing.classes = classes;
     listing.calling = true;
@@ -42,7 +43,7 @@ void CallAbout(Turn& turn, Tracked& claim, CloudCall call) {
 
 // A node must boot with the pool's own kubelet settings, as the plan counted on them.
 std::vector<NodeClass> ClassesToBoot(const Problem& problem, const NodePool* pool) {
-  std::vector<NodeClass> classes = ClassesNamed(problem, pool != nullptr ? pool->node_class : "");
+  std::vector<NodeClass> classes = core::ClassesNamed(pool != nullptr ? pool->node_class : "", problem.node_classes);
   if (pool == nullptr || pool->kubelet == KubeletSettings()) return classes;
   classes.push_back({.name = pool->node_class});  // for a provider that has no class of its own
   for (NodeClass& each : classes) each.kubelet = core::MergedKubelet(each.kubelet, pool->kubelet);

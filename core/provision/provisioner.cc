@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/cluster/node_classes.h"
 #include "core/provision/stages.h"
 
 namespace stowage {
@@ -14,7 +15,12 @@ class StateMachine final : public Provisioner {
 
   Actions Step(const Snapshot& snapshot, std::vector<CloudResult> results, absl::Time now) override {
     for (const Tracked* claim : state_.claims.Read(snapshot.claims, now)) Resume(**claim);
-    Turn turn(state_, snapshot.problem, now);
+    std::optional<Problem> with_classes;
+    if (core::NamesAnyClass(snapshot.problem.pools)) {
+      with_classes = snapshot.problem;
+      core::NameClasses(with_classes->pools, with_classes->node_classes);
+    }
+    Turn turn(state_, with_classes ? *with_classes : snapshot.problem, now);
     TakeResults(turn, std::move(results));
     FollowNodes(turn);
     FollowTransfers(turn);

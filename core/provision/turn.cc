@@ -155,11 +155,4 @@ std::optional<core::NodeShape> PromiseOf(const core::Cluster& rules, const Claim
   return shape;
 }
 
-std::vector<NodeClass> ClassesNamed(const Problem& problem, const std::string& name) {
-  std::vector<NodeClass> classes;
-  std::copy_if(problem.node_classes.begin(), problem.node_classes.end(), std::back_inserter(classes),
-               [&](const NodeClass& each) { return each.name == name; });
-  return classes;
-}
-
 }  // namespace stowage::provision

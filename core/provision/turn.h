@@ -155,6 +155,4 @@ class Turn {
 // The node that a claim's launch would make of an offering. Missing if the pool or the offering is no longer known.
 std::optional<core::NodeShape> PromiseOf(const core::Cluster& rules, const Claim& claim, std::string_view offering_id);
 
-std::vector<NodeClass> ClassesNamed(const Problem& problem, const std::string& name);
-
 }  // namespace stowage::provision

@@ -235,6 +235,21 @@ TEST_CASE("a refusal is reported once") {
   CHECK(rig.events[0].pods.size() == 2);
 }
 
+TEST_CASE("beside a pool with a node class, one with none asks for offerings of its own") {
+  Rig rig;
+  rig.problem.pools.push_back(Pool("special").Tainted("special").Edit([](NodePool& pool) { pool.node_class = "gpu"; }));
+  rig.problem.pods = {Pods("web", 1)};
+  std::vector<std::string> asked;
+  rig.intercept = [&](Actions& actions) {
+    for (const CloudCall& call : actions.calls) {
+      if (call.kind == CloudCall::Kind::kListOfferings) asked.push_back(call.node_classes.at(0).name);
+    }
+  };
+  rig.Run();
+  CHECK((asked.at(0) == "gpu" && asked.at(1) == "stowage-default"));
+  CHECK(rig.launches.at(0).node_classes.at(0).name == "stowage-default");
+}
+
 TEST_CASE("headroom and static pools are kept up with no pod pending") {
   Rig rig;
   rig.problem.pools.push_back(Pool("fixed").Tainted("fixed").Edit([](NodePool& pool) { pool.replicas = 2; }));
