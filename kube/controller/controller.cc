@@ -32,7 +32,7 @@ class Controller {
         options_(&options),
         metrics_(&metrics),
         stop_(stop),
-        cloud_(cloud, metrics),
+        cloud_(&cloud),
         reporter_(options.dry_run ? nullptr : &api, options.log, metrics) {}
 
   absl::Status Campaign() {
@@ -79,12 +79,18 @@ class Controller {
     reporter_.Say("leading");
     metrics_->Set(kLeader, {{{}, 1}});
     Feed feed(*api_, false);
-    const Writer writer(
-        *api_, [&] { return lease.held(); }, reporter_, *metrics_);
-    LiveCluster cluster(*options_, feed, cloud_, writer, reporter_, *metrics_);
-    const absl::StatusOr<std::unique_ptr<Driver>> driver = Driver::Create(cloud_, cluster, options_->driver);
+    // A lease that was lost and won again may have had another holder in between.
+    std::atomic<bool> lost = false;
+    const auto held = [&] {
+      if (!lease.held()) lost = true;
+      return !lost;
+    };
+    const Writer writer(*api_, held, reporter_, *metrics_);
+    GuardedCloud cloud(*cloud_, held, *metrics_);
+    LiveCluster cluster(*options_, feed, cloud, writer, reporter_, *metrics_);
+    const absl::StatusOr<std::unique_ptr<Driver>> driver = Driver::Create(cloud, cluster, options_->driver);
     if (!driver.ok()) return driver.status();
-    const auto leads = [&] { return lease.held() && !stop_.cancelled(); };
+    const auto leads = [&] { return held() && !stop_.cancelled(); };
     // If the lists take longer than this, the driver says what it is waiting for.
     const absl::Time patience = absl::Now() + absl::Seconds(5);
     while (leads() && !feed.status().ok() && absl::Now() < patience) absl::SleepFor(kTick / 5);
@@ -104,7 +110,7 @@ class Controller {
   const Options* options_;
   Metrics* metrics_;
   Cancellation stop_;
-  GuardedCloud cloud_;
+  CloudProvider* cloud_;
   Reporter reporter_;
 };
 

@@ -7,6 +7,7 @@
 #include "kube/controller/adoption.h"
 #include "kube/controller/claim_store.h"
 #include "kube/controller/feed.h"
+#include "kube/controller/guarded_cloud.h"
 #include "kube/controller/karpenter.h"
 #include "kube/controller/pool_status.h"
 #include "kube/controller/steerer.h"

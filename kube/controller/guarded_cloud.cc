@@ -1,0 +1,53 @@
+#include "kube/controller/guarded_cloud.h"
+
+namespace stowage::controller {
+
+void GuardedCloud::NoteStrangers(const Mirror& mirror, const std::map<std::string, std::string>& claims_of_nodes) {
+  std::set<std::string> strangers;
+  for (const auto& [name, node] : mirror.nodes) {
+    if (!claims_of_nodes.contains(name) && !node.labels.contains(kClaimLabel))
+      strangers.insert(FoldedId(node.provider_id));
+  }
+  const std::lock_guard lock(mutex_);
+  strangers_ = std::move(strangers);
+}
+
+void GuardedCloud::Count(const char* call, const absl::Status& status) const {
+  metrics_->Add(kCloudCalls, {{"call", call}, {"code", absl::StatusCodeToString(status.code())}});
+}
+
+absl::StatusOr<Inventory> GuardedCloud::ListOfferings(const ListOfferingsRequest& request) {
+  return Counted("ListOfferings", cloud_->ListOfferings(request));
+}
+
+LaunchResult GuardedCloud::Launch(const LaunchRequest& request) {
+  if (!leading_()) return {absl::CancelledError("no longer the leader")};
+  LaunchResult result = cloud_->Launch(request);
+  Count("Launch", result.machine.status());
+  return result;
+}
+
+absl::Status GuardedCloud::Terminate(const MachineRequest& request) {
+  if (!leading_()) return absl::CancelledError("no longer the leader");
+  absl::Status status = cloud_->Terminate(request);
+  Count("Terminate", status);
+  return status;
+}
+
+absl::StatusOr<Machine> GuardedCloud::GetMachine(const MachineRequest& request) {
+  return Counted("GetMachine", cloud_->GetMachine(request));
+}
+
+absl::StatusOr<MachineList> GuardedCloud::ListMachines(const ListMachinesRequest& request) {
+  absl::StatusOr<MachineList> list = Counted("ListMachines", cloud_->ListMachines(request));
+  const std::lock_guard lock(mutex_);
+  if (list.ok())
+    std::erase_if(list->machines, [&](const Machine& each) { return strangers_.contains(FoldedId(each.id)); });
+  return list;
+}
+
+absl::StatusOr<std::vector<Interruption>> GuardedCloud::PollInterruptions(const PollInterruptionsRequest& request) {
+  return Counted("PollInterruptions", cloud_->PollInterruptions(request));
+}
+
+}  // namespace stowage::controller

@@ -1,0 +1,1 @@
+stowage_test(controller LIBRARIES stowage::controller)
