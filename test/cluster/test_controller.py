@@ -1,0 +1,144 @@
+"""The controller's manners: what it leaves alone, what it says, and what it takes over."""
+
+import pytest
+from rig.builders import daemon_set, deployment, manifest, node, pod, pool, requirement
+from rig.cluster import condition, name_of
+
+from tools.cluster.api import read_manifests
+from tools.cluster.control_plane import ROOT
+
+
+def writes(cluster):
+    return [request for request in cluster.requests() if request["verb"] not in ("get", "list", "watch")]
+
+
+def told(cluster, reason):
+    return {event["involvedObject"]["name"]: event["message"] for event in cluster.events(reason)}
+
+
+@pytest.fixture
+def karpenter_pool(cluster):
+    """A Karpenter pool for arm64 pods."""
+    names = {"kind": "NodePool", "plural": "nodepools"}
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    spec = {"group": "karpenter.sh", "scope": "Cluster", "names": names, "versions": versions}
+    cluster.api.apply(
+        manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "nodepools.karpenter.sh", spec=spec)
+    )
+    path = "/apis/karpenter.sh/v1/nodepools"
+    cluster.wait_until("Karpenter's kind is served", lambda: cluster.api.answers(path))
+    made = pool("arm", [requirement("kubernetes.io/arch", "arm64")]) | {"apiVersion": "karpenter.sh/v1"}
+    cluster.api.request("POST", path, made)
+    yield f"{path}/arm"
+    cluster.api.delete("customresourcedefinitions", "nodepools.karpenter.sh")
+    cluster.wait_until("Karpenter's kind is gone", lambda: not cluster.api.answers(path))
+
+
+@pytest.mark.smoke
+def test_a_node_from_launch_to_release(cluster):
+    labels = {"node-role.kubernetes.io/worker": "true"}
+    cluster.api.apply(pool(labels=labels), daemon_set("agent", cpu="100m"), deployment("web", 2))
+    cluster.api.apply(pod("huge", cpu="100000"))
+    controller = cluster.start_controller()
+    cluster.wait_until_running(2, "web")
+
+    (first,) = cluster.nodes()
+    assert first["metadata"]["labels"].items() >= (labels | {"stowage.dev/initialized": "true"}).items()
+    assert "cpu" in cluster.wait_until("the refusal is posted", lambda: told(cluster, "Unschedulable"))["huge"]
+    status = cluster.wait_until(
+        "the pool shows its node",
+        lambda: (shown := cluster.api.get("nodepools", "default")["status"])["nodes"] and shown,
+    )
+    assert float(status["pricePerHour"]) == pytest.approx(cluster.cloud.price_per_hour())
+    metrics = controller.metrics()
+    assert metrics['stowage_claims{phase="Ready",pool="default"}'] == 1
+    assert metrics['stowage_cloud_calls_total{call="Launch",code="OK"}'] == 1
+    assert metrics["stowage_pending_pods"] == 1
+    assert controller.get("/healthz")[0] == 200
+
+    cluster.api.delete("nodeclaims", name_of(first))
+    cluster.wait_until("the claim is gone", lambda: not cluster.api.get("nodeclaims", name_of(first)))
+    cluster.wait_until_running(2, "web")
+    assert [machine["claim"] for machine in cluster.cloud.machines()] == [name_of(each) for each in cluster.nodes()]
+    assert name_of(first) not in map(name_of, cluster.nodes())
+
+
+def test_a_faulty_pool_is_reported_and_a_changed_one_replaces_its_nodes(cluster):
+    cluster.api.apply(pool(regionPolicy="Nearest"), deployment("web", 1, tolerations=[{"key": "team"}]))
+    cluster.start_controller()
+    ready = cluster.wait_until(
+        "the pool has a status", lambda: condition(cluster.api.get("nodepools", "default"), "Ready")
+    )
+    assert ready["status"] == "False"
+    assert "spec.regionPolicy" in ready["message"]
+    assert not cluster.cloud.launches()
+
+    cluster.api.apply(pool())
+    cluster.wait_until(
+        "the pool is ready",
+        lambda: condition(cluster.api.get("nodepools", "default"), "Ready")["status"] == "True",
+    )
+    cluster.wait_until_running(1)
+    taints = [{"key": "team", "effect": "NoSchedule"}]
+    cluster.api.apply(pool(node={"taints": taints}))
+    cluster.wait_until(
+        "only a tainted node is left", lambda: [each["spec"].get("taints") for each in cluster.nodes()] == [taints]
+    )
+    cluster.wait_until_running(1)
+
+
+def test_pods_are_left_to_a_live_karpenter_pool(cluster, karpenter_pool):
+    cluster.api.apply(
+        pool(),
+        pod("theirs", nodeSelector={"kubernetes.io/arch": "arm64"}),
+        pod("ours", nodeSelector={"kubernetes.io/arch": "amd64"}),
+    )
+    cluster.start_controller()
+    cluster.wait_until_running(1, "ours")
+    assert list(cluster.wait_until("the other pod is told", lambda: told(cluster, "LeftToKarpenter"))) == ["theirs"]
+    assert len(cluster.cloud.launches()) == 1
+
+    cluster.api.request("DELETE", karpenter_pool)
+    cluster.wait_until_running(2)
+
+
+def test_a_dry_run_reports_and_writes_nothing(cluster, karpenter_pool):
+    cluster.api.apply(pod("web"))
+    controller = cluster.start_controller(dry_run=True, fake_cloud=None, fake_kubeconfig=None)
+    cluster.wait_until("it reports", lambda: "for the pool arm" in controller.tail())
+    assert controller.metrics()['stowage_dry_run_nodes{action="launch"}'] == 1
+    assert not writes(cluster)
+
+
+def test_only_the_nodes_that_it_is_told_to_are_adopted(cluster):
+    cluster.api.apply(pool(), deployment("web", 1))
+    first = cluster.start_controller()
+    cluster.wait_until_running(1)
+    first.stop()
+    # Now a machine of this cluster's is an empty node that the controller knows nothing of.
+    name = name_of(cluster.nodes()[0])
+    cluster.api.delete("deployments", "web")
+    cluster.api.delete("pods", "", at_once=True)
+    cluster.api.patch("nodeclaims", name, {"metadata": {"finalizers": None}})
+    cluster.api.delete("nodeclaims", name)
+    cluster.api.patch("nodes", name, {"metadata": {"labels": {"stowage.dev/claim": None}}})
+    cluster.api.create(node("stranger", {"cpu": "1"}, providerID="other://stranger"))
+    before = len(writes(cluster))
+
+    cluster.start_controller()
+    adopt = {"metadata": {"annotations": {"stowage.dev/adopt": "default"}}}
+    cluster.api.patch("nodes", "stranger", adopt)
+    assert "not tagged" in cluster.wait_until("it declines", lambda: told(cluster, "NotAdopted"))["stranger"]
+    cluster.check_stays("the machine is left alone", cluster.cloud.machines, seconds=3)
+    assert not [each for each in writes(cluster)[before:] if each["objectRef"]["resource"] in ("nodes", "nodeclaims")]
+
+    cluster.api.patch("nodes", name, adopt)
+    cluster.wait_until("the empty node is given back", lambda: list(map(name_of, cluster.nodes())) == ["stranger"])
+    assert not cluster.cloud.machines()
+
+
+def test_the_shipped_deployment_is_accepted(cluster):
+    (shipped,) = read_manifests(ROOT / "deploy/controller.yaml")
+    path = "/apis/apps/v1/namespaces/kube-system/deployments?dryRun=All&fieldValidation=Strict"
+    assert cluster.api.request("POST", path, shipped)["spec"]["template"]["spec"]["serviceAccountName"] == "stowage"
