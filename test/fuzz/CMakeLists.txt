@@ -1,0 +1,26 @@
+option(STOWAGE_FUZZ "Also make each fuzz target a libFuzzer program; see test/fuzz/README.md" OFF)
+
+stowage_test(fuzz)
+
+# fuzz_target(NAME LIBRARIES...) for NAME.cc, whose seeds fuzz_test replays.
+function(fuzz_target name)
+  target_link_libraries(fuzz_test PRIVATE ${ARGN})
+  if(STOWAGE_FUZZ)
+    stowage_program(fuzz_${name} SOURCES ${name}.cc libfuzzer/entry.cc LIBRARIES ${ARGN} fmt::fmt)
+    target_compile_definitions(fuzz_${name} PRIVATE STOWAGE_FUZZ_TARGET=${name})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+if(STOWAGE_FUZZ)
+  # Most of the fuzzers' time goes here. Elsewhere, optimising costs more than a short run gains.
+  foreach(library document manifests)
+    target_compile_options(stowage_${library} PRIVATE -O1)
+  endforeach()
+endif()
+
+fuzz_target(catalog stowage::catalog)
+fuzz_target(config stowage::aws stowage::bootstrap stowage::config stowage::demo stowage::document stowage::http
+  stowage::kube_client stowage::sim)
+fuzz_target(formats stowage::catalog stowage::manifests stowage::proto stowage_cli)
+fuzz_target(manifests stowage::core stowage::document stowage::manifests)

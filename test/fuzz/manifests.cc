@@ -1,0 +1,48 @@
+// YAML and JSON documents, and the Kubernetes objects in them.
+#include "stowage/manifests.h"
+
+#include "core/verify/validate.h"
+#include "providers/document/document.h"
+#include "stowage/catalog.h"
+#include "test/fuzz/targets.h"
+
+namespace stowage::fuzz::manifests {
+namespace {
+
+absl::StatusOr<std::string> AsJson(std::string text) {
+  std::string json;
+  const absl::Status status = document::Parse("in", std::move(text), [&](document::Value root) {
+    json.append(root.is_scalar() ? "[" + root.Json() + "]" : root.Json()).append("\n");
+  });
+  if (!status.ok()) return status;
+  return json;
+}
+
+absl::StatusOr<Manifests> Read(std::string text) {
+  ManifestReader reader;
+  if (absl::Status status = reader.AddText("in", std::move(text)); !status.ok()) return status;
+  return reader.Build();
+}
+
+}  // namespace
+
+int Run(std::string_view input) {
+  const absl::StatusOr<std::string> json = AsJson(std::string(input));
+  if (Accepted(json.status())) Expect(AsJson(*json) == json, "a document reads back from its JSON", *json);
+  const absl::StatusOr<Manifests> read = Read(std::string(input));
+  if (!Accepted(read.status())) return 0;
+  for (const std::string& warning : read->warnings) ExpectPrintable(warning);
+  for (const PodSet& set : read->problem.pods) {
+    for (const std::string& phrase : set.spec.unsupported) ExpectPrintable(phrase);
+  }
+  // Only the reader knows the file and line, so it must leave the solver's own check nothing but two limits.
+  Problem problem = read->problem;
+  problem.catalog = Catalog::Create({}).value();
+  const absl::Status valid = verify::ValidateProblem(problem);
+  const std::string fault(valid.message());
+  Expect(valid.ok() || fault.ends_with("split the pool") || fault.ends_with("static nodes"),
+         "what is read is fit to solve", fault);
+  return 1;
+}
+
+}  // namespace stowage::fuzz::manifests

@@ -1,0 +1,8 @@
+--- {apiVersion: karpenter.sh/v1alpha5, kind: Provisioner, metadata: {name: o}, spec: {ttlSecondsAfterEmpty: 30, kubeletConfiguration: {maxPods: 9, evictionHard: {memory.available: 5%}}}}
+--- {kind: NodePool, metadata: {name: p}, spec: {disruption: {budgets: [{nodes: 10%, schedule: "@daily", duration: 1h}]}, template: {spec: {nodeClassRef: {name: e}}}}}
+--- {kind: EC2NodeClass, metadata: {name: e}, spec: {amiSelectorTerms: [{alias: al2023@latest}], blockDeviceMappings: [{rootVolume: true, ebs: {volumeSize: 9Gi}}]}}
+--- {kind: AKSNodeClass, metadata: {name: a}, spec: {maxPods: 30, osDiskSizeGB: 64}}
+--- {kind: NodeOverlay, metadata: {name: o}, spec: {priceAdjustment: -20%, capacity: {a/b: 1}}}
+--- {kind: NodeClaim, metadata: {name: c}, status: {providerID: aws:///a/i-1, allocatable: {cpu: 2}}}
+--- {kind: Settings, metadata: {name: s}, spec: {priorityCutoff: -1, impairedZones: [a], policy: {maxPodsPerNode: 60}}}
+--- {apiVersion: stowage.dev/v1, kind: NodeClaim, metadata: {name: d}, spec: {pool: p, offerings: [{id: i, zone: a}], expected: {capacity: {cpu: 2}}}, status: {phase: Booting, providerID: i-2}}
