@@ -105,7 +105,11 @@ bool MayNameOutsidePath(const std::string& text) {
 }
 
 int TryScenario(const std::string& text) {
-  Problem problem{.catalog = Catalog::Create({}).value()};
+  static const std::shared_ptr<const Catalog> catalog =
+      Catalog::Create({.instance_types = {{.name = "small", .labels = {{"k", "v"}}}},
+                       .offerings = {{.instance_type = "small", .region = "r", .zone = "a", .capacity_type = kSpot}}})
+          .value();
+  Problem problem{.catalog = catalog};
   problem.pods.push_back({.name = "web", .replicas = 1});
   return Accepted(ParseScenario("in", text, std::move(problem)).status());
 }
