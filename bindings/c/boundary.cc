@@ -1,12 +1,23 @@
 #include "bindings/c/boundary.h"
 
+#include <pthread.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <new>
 #include <system_error>
+#include <tuple>
 
 namespace stowage::c {
 namespace {
+
+// LAPACK's Fortran run time refers to these weakly, so a static link would leave some out and then call address zero.
+// They are named here because every program that uses the library links this file.
+[[gnu::used]] constexpr std::tuple kThreadFunctions = {
+    &pthread_cond_broadcast, &pthread_cond_destroy,  &pthread_cond_init,  &pthread_cond_wait,
+    &pthread_create,         &pthread_getspecific,   &pthread_join,       &pthread_key_create,
+    &pthread_key_delete,     &pthread_mutex_destroy, &pthread_mutex_init, &pthread_mutex_lock,
+    &pthread_mutex_trylock,  &pthread_mutex_unlock,  &pthread_self,       &pthread_setspecific};
 
 // Allocates only through malloc, so that it works while an exception is handled.
 stowage_code HandOver(stowage_code code, std::string_view text, stowage_bytes* out) {

@@ -12,6 +12,14 @@
 namespace stowage::c {
 namespace {
 
+// A replica that its controller has not made yet has no name to be placed under, and may never come.
+void DropUnmadeReplicas(Problem& problem) {
+  for (PodSet& set : problem.pods) {
+    if (set.role != PodRole::kHeadroom) set.replicas = 0;
+  }
+  std::erase_if(problem.pods, [](const PodSet& set) { return set.pods.empty() && set.replicas == 0; });
+}
+
 // A Node object does not say when its pods last changed, which `consolidateAfter` counts from.
 class PodChanges {
  public:
@@ -68,7 +76,10 @@ class CallbackCluster final : public ClusterAccess {
     const bool from_manifests = !reply->input.problem;
     absl::StatusOr<Reading> reading = ReadInput(std::move(reply->input), context_.cancellation);
     if (!reading.ok()) return reading.status();
-    if (from_manifests) pod_changes_.Stamp(reading->problem, absl::Now());
+    if (from_manifests) {
+      DropUnmadeReplicas(reading->problem);
+      pod_changes_.Stamp(reading->problem, absl::Now());
+    }
     WarnOnce(std::move(reading->warnings));
     return Snapshot{std::move(reading->problem), std::move(reply->claims)};
   }
