@@ -1,0 +1,6 @@
+//go:build !stowage_static
+
+package stowage
+
+// #cgo pkg-config: stowage-c
+import "C"

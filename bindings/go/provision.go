@@ -1,0 +1,117 @@
+package stowage
+
+// #include "callbacks.h"
+import "C"
+
+import (
+	"cmp"
+	"context"
+	"runtime/cgo"
+	"unsafe"
+
+	"stowage.dev/stowage/stowagepb"
+)
+
+// ClaimLabel is on every machine that [Provision] launches. Its value is the claim's name.
+const ClaimLabel = "stowage.dev/claim"
+
+// InitializedLabel is for a [Cluster] to set to "true" on a node whose claim it stores as READY. It tells a node that has
+// stopped being ready from one that is still booting.
+const InitializedLabel = "stowage.dev/initialized"
+
+// A Provider is a cloud, or anything else that has machines to give. It serves one cluster, and neither lists nor
+// terminates another's machines. Its methods are called from many goroutines at once, and return soon after their
+// context ends.
+//
+// An error that wraps none of this package's means that the call may have taken effect, and it is repeated as it was.
+// So is a call that panics, which is reported by the event PROVIDER_PANICKED.
+type Provider interface {
+	// ListOfferings leaves out an offering with no known price.
+	ListOfferings(ctx context.Context, request *stowagepb.ListOfferingsRequest) (*stowagepb.Inventory, error)
+	// Launch makes one of the offerings, and at most one machine for an idempotency key. If none is to be had it fails
+	// with [ErrExhausted], and may return shortages beside that.
+	Launch(ctx context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error)
+	// Terminate and GetMachine fail with [ErrNotFound] once the machine is gone.
+	Terminate(ctx context.Context, id string) error
+	GetMachine(ctx context.Context, id string) (*stowagepb.Machine, error)
+	ListMachines(ctx context.Context) (*stowagepb.MachineList, error)
+}
+
+// An InterruptionPoller is a [Provider] that gives notice before it takes machines back.
+type InterruptionPoller interface {
+	// PollInterruptions returns the notices since the last call. One may come more than once.
+	PollInterruptions(ctx context.Context) ([]*stowagepb.Interruption, error)
+}
+
+// A Cluster is the way to the Kubernetes objects and to where claims are stored. Its methods are called one at a time.
+type Cluster interface {
+	// Read may lag behind Apply, except the first time. The snapshot must stay unchanged until the next call of Read or
+	// Apply. An error is reported by the event READ_FAILED, and Read is tried again in a second.
+	Read(ctx context.Context) (Snapshot, error)
+	// Apply carries the actions out in the order of their fields. Whatever fails is asked for again.
+	Apply(ctx context.Context, actions *stowagepb.Actions)
+	// Changes is called once. Send on its channel whenever Read would give something new.
+	Changes() <-chan struct{}
+}
+
+// A Snapshot is the cluster as it is. A workload's replicas count only once their Pods exist.
+type Snapshot struct {
+	Input  Input
+	Claims []*stowagepb.Claim
+}
+
+// Provision keeps the cluster's machines matched to its pods until ctx ends. It then waits for the calls under way, and
+// returns ctx.Err(). It returns another error if an option is out of range or the Cluster panics.
+//
+// Only one may act on a cluster at a time. Stopping is safe at any point, as the next takes over from the claims.
+func Provision(ctx context.Context, provider Provider, cluster Cluster, options ProvisionOptions) error {
+	if provider == nil || cluster == nil {
+		return &libraryError{ErrInvalid, "the provider or the cluster is nil"}
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	loop := &loop{ctx: running, stop: stop, provider: provider, cluster: cluster}
+	handle := cgo.NewHandle(loop)
+	defer handle.Delete()
+
+	var provisioner *C.stowage_provisioner
+	err := call(options.message(), nil, func(request unsafe.Pointer, size C.size_t, out *C.stowage_bytes) C.stowage_code {
+		return C.stowage_go_provisioner_new(request, size, C.uintptr_t(handle), &provisioner, out)
+	})
+	if err != nil {
+		return err
+	}
+	defer C.stowage_provisioner_free(provisioner)
+
+	var changes <-chan struct{}
+	if err := contain(func() { changes = cluster.Changes() }); err != nil {
+		return err
+	}
+	relayed := make(chan struct{})
+	go func() {
+		defer close(relayed)
+		relay(running, changes, provisioner)
+	}()
+	err = call(nil, nil, func(_ unsafe.Pointer, _ C.size_t, out *C.stowage_bytes) C.stowage_code {
+		return C.stowage_provisioner_run(provisioner, out)
+	})
+	stop()
+	<-relayed
+	return cmp.Or(loop.clusterPanic, err, ctx.Err())
+}
+
+// relay wakes the provisioner at each change, and stops it when ctx ends.
+func relay(ctx context.Context, changes <-chan struct{}, provisioner *C.stowage_provisioner) {
+	for {
+		select {
+		case <-ctx.Done():
+			C.stowage_provisioner_stop(provisioner)
+			return
+		case _, open := <-changes:
+			if !open {
+				changes = nil
+			}
+			C.stowage_provisioner_wake(provisioner)
+		}
+	}
+}

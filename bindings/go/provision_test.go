@@ -1,0 +1,209 @@
+package stowage_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"stowage.dev/stowage"
+	"stowage.dev/stowage/stowagepb"
+)
+
+// A world is a cluster with one pending pod, and its cloud. Its run ends at the event that a test waits for.
+type world struct {
+	beforeLaunch func(context.Context, *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error)
+	beforeRead   func() error
+	reclaim      bool
+
+	until   string
+	cancel  context.CancelFunc
+	events  map[string]string // the last message for each reason, and "PLACED"
+	claims  map[string]*stowagepb.Claim
+	changes chan struct{}
+
+	mutex    sync.Mutex
+	machines []*stowagepb.Machine
+}
+
+func (w *world) run(t *testing.T, until string) error {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	w.until, w.cancel, w.events, w.changes = until, cancel, map[string]string{}, make(chan struct{}, 1)
+	if w.claims == nil {
+		w.claims = map[string]*stowagepb.Claim{}
+	}
+	options := stowage.ProvisionOptions{BatchIdle: time.Microsecond, InterruptionsInterval: 20 * time.Millisecond, CallTimeout: time.Hour}
+	return stowage.Provision(ctx, w, w, options)
+}
+
+func (w *world) Changes() <-chan struct{} { return w.changes }
+
+func (w *world) Read(context.Context) (stowage.Snapshot, error) {
+	if w.beforeRead != nil {
+		if err := w.beforeRead(); err != nil {
+			return stowage.Snapshot{}, err
+		}
+	}
+	input := objects(pod("web", "3", ""))
+	for _, machine := range w.all() {
+		input.Objects = append(input.Objects, node(machine.Name, machine.InstanceType))
+	}
+	return stowage.Snapshot{Input: input, Claims: slices.Collect(maps.Values(w.claims))}, nil
+}
+
+func (w *world) Apply(_ context.Context, actions *stowagepb.Actions) {
+	for _, placement := range actions.Placements {
+		w.events["PLACED"] = placement.Pod
+	}
+	for _, claim := range actions.Store {
+		w.claims[claim.Name] = claim
+	}
+	for _, name := range actions.Erase {
+		delete(w.claims, name)
+	}
+	for _, event := range actions.Events {
+		w.events[event.Reason] = event.Message
+	}
+	if w.events[w.until] != "" {
+		w.cancel()
+	}
+}
+
+func (w *world) all() []*stowagepb.Machine {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return slices.Clone(w.machines)
+}
+
+func (w *world) ListOfferings(context.Context, *stowagepb.ListOfferingsRequest) (*stowagepb.Inventory, error) {
+	return inventory(), nil
+}
+
+func (w *world) Launch(ctx context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error) {
+	if w.beforeLaunch != nil {
+		if result, err := w.beforeLaunch(ctx, request); err != nil {
+			return result, err
+		}
+	}
+	machine := &stowagepb.Machine{
+		Id: request.IdempotencyKey, IdempotencyKey: request.IdempotencyKey, Name: request.Labels[stowage.ClaimLabel],
+		OfferingId: request.Offerings[0].Id, InstanceType: request.Offerings[0].InstanceType,
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.machines = append(w.machines, machine)
+	select {
+	case w.changes <- struct{}{}:
+	default:
+	}
+	return &stowagepb.LaunchResult{Machine: machine}, nil
+}
+
+func (w *world) Terminate(context.Context, string) error { return stowage.ErrNotFound }
+
+func (w *world) GetMachine(_ context.Context, id string) (*stowagepb.Machine, error) {
+	return &stowagepb.Machine{Id: id}, nil
+}
+
+func (w *world) ListMachines(context.Context) (*stowagepb.MachineList, error) {
+	return &stowagepb.MachineList{Machines: w.all()}, nil
+}
+
+func (w *world) PollInterruptions(context.Context) ([]*stowagepb.Interruption, error) {
+	if machines := w.all(); w.reclaim && len(machines) > 0 {
+		return []*stowagepb.Interruption{{MachineId: machines[0].Id}}, nil
+	}
+	return nil, nil
+}
+
+func holds(t *testing.T, text string, words ...string) {
+	t.Helper()
+	for _, each := range words {
+		if !strings.Contains(text, each) {
+			t.Errorf("%q is not in %q", each, text)
+		}
+	}
+}
+
+func TestAStockOutLeadsToAnotherType(t *testing.T) {
+	w := &world{beforeLaunch: func(_ context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error) {
+		if request.Offerings[0].InstanceType != "box" {
+			return nil, nil
+		}
+		scope := []*stowagepb.Requirement{{Key: "node.kubernetes.io/instance-type", Values: []string{"box"}}}
+		return &stowagepb.LaunchResult{Shortages: []*stowagepb.Shortage{{Scope: scope}}}, fmt.Errorf("no box: %w", stowage.ErrExhausted)
+	}}
+	equal(t, "the error", w.run(t, "PLACED"), context.Canceled)
+	holds(t, w.events["OUT_OF_STOCK"], "no box")
+	holds(t, w.events["LAUNCHED"], "crate")
+	equal(t, "the placed pod", w.events["PLACED"], "default/web")
+	equal(t, "machines", len(w.machines), 1)
+}
+
+func TestAnInterruptionDrains(t *testing.T) {
+	w := &world{reclaim: true}
+	equal(t, "the error", w.run(t, "DRAINING"), context.Canceled)
+	holds(t, w.events["DRAINING"], "Interrupted")
+}
+
+func TestALaunchThatDoesNotReturnIsReportedAndRepeated(t *testing.T) {
+	for words, quit := range map[string]func(){"fuse blown": func() { panic("fuse blown") }, "Goexit": runtime.Goexit} {
+		t.Run(words, func(t *testing.T) {
+			t.Parallel()
+			var first atomic.Value
+			w := &world{beforeLaunch: func(_ context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error) {
+				if first.CompareAndSwap(nil, request.IdempotencyKey) {
+					quit()
+				}
+				return nil, nil
+			}}
+			equal(t, "the error", w.run(t, "PLACED"), context.Canceled)
+			holds(t, w.events["PROVIDER_PANICKED"], words, "provision_test.go")
+			equal(t, "machines", len(w.machines), 1)
+			equal(t, "the key", w.machines[0].IdempotencyKey, first.Load().(string))
+		})
+	}
+}
+
+func TestCancellingEndsALaunchAndASuccessorFinishesIt(t *testing.T) {
+	w := new(world)
+	var key string
+	w.beforeLaunch = func(ctx context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error) {
+		deadline, _ := ctx.Deadline()
+		equal(t, "the call has a deadline", deadline.IsZero(), false)
+		w.cancel()
+		<-ctx.Done()
+		key = request.IdempotencyKey // races with the check below, unless Provision waits
+		return nil, ctx.Err()
+	}
+	equal(t, "the error", w.run(t, "nothing"), context.Canceled)
+	w.beforeLaunch = nil
+	equal(t, "the error", w.run(t, "PLACED"), context.Canceled)
+	equal(t, "machines", len(w.machines), 1)
+	equal(t, "the key", w.machines[0].IdempotencyKey, key)
+}
+
+func TestAFailedReadIsAnEventAndAPanicAnError(t *testing.T) {
+	w := &world{beforeRead: func() error { return errors.New("no quorum \xff") }}
+	equal(t, "the error", w.run(t, "READ_FAILED"), context.Canceled)
+	holds(t, w.events["READ_FAILED"], "no quorum")
+
+	w.beforeRead = func() error { panic("torn cache") }
+	holds(t, w.run(t, "nothing").Error(), "torn cache", "provision_test.go")
+}
+
+func TestProvisionRefusesBadArguments(t *testing.T) {
+	w := new(world)
+	err := stowage.Provision(t.Context(), w, w, stowage.ProvisionOptions{DrainTimeout: -time.Second})
+	equal(t, "it is invalid", errors.Is(err, stowage.ErrInvalid), true)
+	holds(t, err.Error(), "drain_timeout")
+	equal(t, "no provider is invalid", errors.Is(stowage.Provision(t.Context(), nil, w, stowage.ProvisionOptions{}), stowage.ErrInvalid), true)
+}
