@@ -19,6 +19,7 @@ if(STOWAGE_FUZZ)
   endforeach()
 endif()
 
+fuzz_target(c_api stowage::c stowage::proto protobuf::libprotobuf)
 fuzz_target(catalog stowage::catalog)
 fuzz_target(config stowage::aws stowage::bootstrap stowage::config stowage::demo stowage::document stowage::http
   stowage::kube_client stowage::sim)

@@ -12,6 +12,7 @@
 namespace stowage::fuzz {
 
 // clang-format off
+namespace c_api { int Run(std::string_view input); }
 namespace catalog { int Run(std::string_view input); }
 namespace config { int Run(std::string_view input); }
 namespace formats { int Run(std::string_view input); }
