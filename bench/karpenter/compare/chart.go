@@ -13,6 +13,7 @@ const (
 	barsWidth  = 190 // the longest bar
 	panelWidth = barsWidth + 80
 	barHeight  = 12
+	digitWidth = 6 // in a bar's label
 	groupGap   = 12
 	plotTop    = 78
 	chartWidth = nameWidth + 3*panelWidth
@@ -39,9 +40,10 @@ func chart(all []comparison, variants []variant) string {
 	bottom := plotTop + len(all)*groupHeight
 	var out strings.Builder
 	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
-		`font-family="sans-serif" font-size="12" fill="#222">`+"\n", chartWidth, bottom+26)
+		`font-family="sans-serif" font-size="12" fill="#222">`+"\n", chartWidth, bottom+44)
 	fmt.Fprintln(&out, `<rect width="100%" height="100%" fill="#fff"/>`)
 	text(&out, 12, 22, `font-size="15" font-weight="bold"`, "Stowage relative to Karpenter "+all[0].peer.Version)
+	text(&out, nameWidth-10, 44, `text-anchor="end" fill="#555"`, "Policy, effort:")
 	for i, v := range variants {
 		x := float64(nameWidth + i*(chartWidth-nameWidth)/max(len(variants), 5))
 		bar(&out, x, 34, barHeight, i)
@@ -53,24 +55,29 @@ func chart(all []comparison, variants []variant) string {
 	for i, p := range panels {
 		p.draw(&out, float64(nameWidth+i*panelWidth), groupHeight, all)
 	}
-	footer := "The dashed line is Karpenter."
 	if slices.ContainsFunc(all, func(c comparison) bool { return c.peer.TimedOut }) {
-		footer += " Where it did not finish, prices are not compared and the other ratios are bounds."
+		text(&out, nameWidth, bottom+32, `fill="#555"`,
+			"Where Karpenter did not finish, prices are not compared (n/a) and the other ratios are bounds.")
 	}
-	text(&out, nameWidth, bottom+14, `fill="#555"`, footer)
 	return out.String() + "</svg>\n"
 }
 
 func (p panel) draw(out *strings.Builder, left float64, groupHeight int, all []comparison) {
 	length := p.scale(all)
+	peer := left + length(1)
 	text(out, left, plotTop-10, `font-weight="bold"`, p.title)
 	fmt.Fprintf(out, `<path d="M%.1f %dv%d" stroke="#999" stroke-dasharray="3 3"/>`+"\n",
-		left+length(1), plotTop-4, len(all)*groupHeight)
+		peer, plotTop-4, len(all)*groupHeight)
+	text(out, peer, plotTop+len(all)*groupHeight+8, `text-anchor="middle" font-size="10" fill="#555"`, "Karpenter = 1")
 	for row, c := range all {
 		for i, ours := range c.ours {
 			r, y := p.ratio(ours, c.peer), plotTop+row*groupHeight+i*barHeight
 			bar(out, left, y, length(r.value), i)
-			text(out, left+length(r.value)+4, y+barHeight-3, `font-size="10"`, r.text)
+			x := left + length(r.value) + 4
+			if r.value > 0 && x < peer+4 && x+digitWidth*float64(len([]rune(r.text))) > peer { // clear of the line
+				x = peer + 4
+			}
+			text(out, x, y+barHeight-3, `font-size="10"`, r.text)
 		}
 	}
 }
