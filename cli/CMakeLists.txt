@@ -1,13 +1,13 @@
 find_package(CLI11 REQUIRED)
 
 # All but main, so that tests can run the program in their own process.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc report/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(stowage_cli STATIC ${sources})
 stowage_configure(stowage_cli)
 target_link_libraries(stowage_cli
   PUBLIC stowage::core
-  PRIVATE absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
+  PRIVATE absl::flat_hash_map absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
     stowage::catalog
     stowage::config
     stowage::controller
@@ -18,5 +18,8 @@ target_link_libraries(stowage_cli
     stowage::sim
     stowage::proto)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+
+include(report/embed.cmake)
+stowage_embed_report(stowage_cli)
 
 stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)

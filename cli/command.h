@@ -50,6 +50,7 @@ std::unique_ptr<Command> MakeCatalogCommand();
 std::unique_ptr<Command> MakeCompletionCommand();
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeVerifyCommand();
+std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
 std::unique_ptr<Command> MakeConsolidateCommand();
 std::unique_ptr<Command> MakeRunCommand();

@@ -6,6 +6,7 @@
 #include "cli/consolidation_output.h"
 #include "cli/input.h"
 #include "cli/plan_io.h"
+#include "cli/report/report.h"
 #include "cli/solving.h"
 
 namespace stowage::cli {
@@ -44,7 +45,7 @@ class ConsolidateCommand final : public Command {
             "--min-saving",
             fmt::format("And what percent of the drained nodes' price (default: {})", options_.min_saving_percent), 0,
             100, [this](int64_t percent) { options_.min_saving_percent = static_cast<int>(percent); }),
-        OutputFlag(format_),
+        OutputFlag(format_, {Format::kTable, Format::kWide, Format::kJson, Format::kYaml, Format::kHtml}),
     };
     return {"consolidate", "Choose the nodes to give back or replace, and say why the others stay",
             Join({input_.Describe(), solve_.Describe(), own})};
@@ -65,8 +66,13 @@ class ConsolidateCommand final : public Command {
     AddCatalogNotes(input->problem, result->plan);
 
     const Stopwatch writing;
-    console.out << (IsDocument(format_) ? ConsolidationDocument(*result, format_)
-                                        : ConsolidationTable(*result, format_ == Format::kWide));
+    if (format_ == Format::kHtml) {
+      console.out << ConsolidationPage(input->problem, *result);
+    } else if (IsDocument(format_)) {
+      console.out << ConsolidationDocument(*result, format_);
+    } else {
+      console.out << ConsolidationTable(*result, format_ == Format::kWide);
+    }
     stats.AddTime("write", writing.elapsed());
     stats.AddCount("new_nodes", std::ssize(result->plan.nodes));
     stats.AddCount("removed_nodes", std::ssize(result->plan.remove_nodes));

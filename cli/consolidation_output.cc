@@ -12,12 +12,6 @@
 namespace stowage::cli {
 namespace {
 
-int64_t EvictionsOf(const Step& step) {
-  int64_t pods = 0;
-  for (const std::vector<std::string>& wave : step.waves) pods += std::ssize(wave);
-  return pods;
-}
-
 std::string StepTable(const std::vector<Step>& steps, bool wide) {
   constexpr size_t kMostSteps = 20;
   Table table({{"STEP", Align::kRight},
@@ -29,17 +23,13 @@ std::string StepTable(const std::vector<Step>& steps, bool wide) {
   const size_t shown = wide ? steps.size() : std::min(steps.size(), kMostSteps);
   for (size_t at = 0; at < shown; ++at) {
     const Plan& plan = steps[at].plan;
-    std::set<RemovalCause> causes;
-    for (const Removal& each : steps[at].removals) causes.insert(each.cause);
-    std::string cause;
-    for (const RemovalCause each : causes) cause += fmt::format("{}{}", cause.empty() ? "" : ", ", NameOf(each));
     std::vector<std::string> launches;
     launches.reserve(plan.nodes.size());
     for (const PlannedNode& node : plan.nodes) launches.push_back(node.name);
     const auto some = [&](const std::vector<std::string>& names) {
       return names.empty() ? "-" : SomeOf(names, wide ? names.size() : 2);
     };
-    table.AddRow({std::to_string(at + 1), cause.empty() ? "Pending" : cause, some(launches), some(plan.remove_nodes),
+    table.AddRow({std::to_string(at + 1), CausesOf(steps[at]), some(launches), some(plan.remove_nodes),
                   Thousands(EvictionsOf(steps[at])), Dollars(plan.cluster_price_before - plan.cluster_price_after)});
   }
   const std::string rest =
@@ -114,6 +104,20 @@ void WriteStep(const Step& step, DocumentWriter& writer) {
 }
 
 }  // namespace
+
+int64_t EvictionsOf(const Step& step) {
+  int64_t pods = 0;
+  for (const std::vector<std::string>& wave : step.waves) pods += std::ssize(wave);
+  return pods;
+}
+
+std::string CausesOf(const Step& step) {
+  std::set<RemovalCause> causes;
+  for (const Removal& each : step.removals) causes.insert(each.cause);
+  std::string text;
+  for (const RemovalCause each : causes) text += fmt::format("{}{}", text.empty() ? "" : ", ", NameOf(each));
+  return text.empty() ? "Pending" : text;
+}
 
 std::string ConsolidationTable(const Consolidation& result, bool wide) {
   std::string text;

@@ -8,6 +8,10 @@
 
 namespace stowage::cli {
 
+int64_t EvictionsOf(const Step& step);
+// "Empty, Underutilized"; "Pending" for a step that only places pods.
+std::string CausesOf(const Step& step);
+
 // The steps, why nodes stay, the plan and the saving. Unless `wide`, long lists are cut short.
 std::string ConsolidationTable(const Consolidation& result, bool wide);
 // The plan's keys, and then "steps" and "keptNodes".

@@ -24,6 +24,8 @@ std::string NameOf(Format format) {
       return "yaml";
     case Format::kCsv:
       return "csv";
+    case Format::kHtml:
+      return "html";
   }
   return "";
 }
@@ -48,13 +50,7 @@ Flag OutputFlag(Format& target, const std::vector<Format>& offered) {
   std::vector<std::pair<std::string, Format>> choices;
   choices.reserve(offered.size());
   for (const Format format : offered) choices.emplace_back(NameOf(format), format);
-  Flag flag = ChoiceFlag("-o,--output", "The form of the result (default: " + NameOf(target) + ")", choices, target);
-  flag.set = [choose = flag.set](const std::string& value) {
-    absl::Status status = choose(value);
-    if (value != "html") return status;
-    return absl::InvalidArgumentError(std::string(status.message()) + " (this version has no HTML report)");
-  };
-  return flag;
+  return ChoiceFlag("-o,--output", "The form of the result (default: " + NameOf(target) + ")", choices, target);
 }
 
 void DocumentWriter::Begin(char opener, char closer) {

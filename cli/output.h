@@ -25,6 +25,7 @@ enum class Format {
   kJson,
   kYaml,
   kCsv,
+  kHtml,
 };
 
 inline bool IsDocument(Format format) { return format == Format::kJson || format == Format::kYaml; }

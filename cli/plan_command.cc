@@ -2,6 +2,7 @@
 
 #include "cli/input.h"
 #include "cli/plan_io.h"
+#include "cli/report/report.h"
 #include "cli/solving.h"
 
 namespace stowage::cli {
@@ -10,8 +11,11 @@ namespace {
 class PlanCommand final : public Command {
  public:
   Usage Describe() override {
-    return {"plan", "Choose the nodes to launch, and a node for each pending pod",
-            Join({input_.Describe(), solve_.Describe(), {OutputFlag(format_)}})};
+    return {
+        "plan", "Choose the nodes to launch, and a node for each pending pod",
+        Join({input_.Describe(),
+              solve_.Describe(),
+              {OutputFlag(format_, {Format::kTable, Format::kWide, Format::kJson, Format::kYaml, Format::kHtml})}})};
   }
 
   absl::StatusOr<ExitCode> Run(const Console& console) override {
@@ -24,7 +28,7 @@ class PlanCommand final : public Command {
     AddCatalogNotes(input->problem, *plan);
 
     const Stopwatch writing;
-    Print(*plan, console.out);
+    Print(input->problem, *plan, console.out);
     stats.AddTime("write", writing.elapsed());
     stats.AddCount("new_nodes", std::ssize(plan->nodes));
     stats.AddCount("unschedulable_pods", std::ssize(plan->unschedulable));
@@ -33,7 +37,11 @@ class PlanCommand final : public Command {
   }
 
  private:
-  void Print(const Plan& plan, std::ostream& out) const {
+  void Print(const Problem& problem, const Plan& plan, std::ostream& out) const {
+    if (format_ == Format::kHtml) {
+      out << PlanPage(problem, plan);
+      return;
+    }
     if (!IsDocument(format_)) {
       out << PlanTable(plan, format_ == Format::kWide);
       return;

@@ -15,6 +15,8 @@ inline ExitCode ExitCodeOf(const Plan& plan) {
 
 // The new nodes, the refusals, the totals and the notes. Unless `wide`, many nodes are summed up by kind.
 std::string PlanTable(const Plan& plan, bool wide);
+// What the lower bound proves: "at most 1.2% above the cheapest possible ($0.9 an hour)".
+std::string Quality(const Plan& plan);
 // The keys of stowage.v1.Plan, into an object that the caller begins and ends.
 void WritePlanFields(const Plan& plan, DocumentWriter& writer);
 // JSON or YAML, from any tool: keys may be missing, and unknown ones are skipped. `path` is for messages.

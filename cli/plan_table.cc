@@ -147,19 +147,6 @@ std::string RefusalList(const std::vector<Refusal>& refusals, bool wide) {
   return text + '\n';
 }
 
-std::string Quality(const Plan& plan) {
-  if (plan.status == PlanStatus::kOptimal || plan.lower_bound_per_hour >= plan.price_per_hour) {
-    return "the cheapest possible";
-  }
-  if (plan.lower_bound_per_hour <= Money()) return "no lower bound was proven";
-  // Rounded up, so that the claim stays true.
-  const int64_t bound = plan.lower_bound_per_hour.nanos();
-  const internal::Wide excess = (plan.price_per_hour - plan.lower_bound_per_hour).nanos();
-  const int64_t permille = internal::Saturate((excess * 1000 + bound - 1) / bound);
-  return fmt::format("at most {}.{}% above the cheapest possible ({} an hour)", Thousands(permille / 10), permille % 10,
-                     Dollars(plan.lower_bound_per_hour));
-}
-
 std::string Totals(const Plan& plan) {
   std::string text;
   const auto add = [&](std::string_view label, const std::string& value) {
@@ -203,6 +190,19 @@ std::string Totals(const Plan& plan) {
 }
 
 }  // namespace
+
+std::string Quality(const Plan& plan) {
+  if (plan.status == PlanStatus::kOptimal || plan.lower_bound_per_hour >= plan.price_per_hour) {
+    return "the cheapest possible";
+  }
+  if (plan.lower_bound_per_hour <= Money()) return "no lower bound was proven";
+  // Rounded up, so that the claim stays true.
+  const int64_t bound = plan.lower_bound_per_hour.nanos();
+  const internal::Wide excess = (plan.price_per_hour - plan.lower_bound_per_hour).nanos();
+  const int64_t permille = internal::Saturate((excess * 1000 + bound - 1) / bound);
+  return fmt::format("at most {}.{}% above the cheapest possible ({} an hour)", Thousands(permille / 10), permille % 10,
+                     Dollars(plan.lower_bound_per_hour));
+}
 
 std::string PlanTable(const Plan& plan, bool wide) {
   std::string text;

@@ -15,6 +15,7 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(MakePlanCommand());
   commands.push_back(MakeVerifyCommand());
+  commands.push_back(MakeExplainCommand());
   commands.push_back(MakeSimulateCommand());
   commands.push_back(MakeConsolidateCommand());
   commands.push_back(MakeRunCommand());

@@ -5,6 +5,7 @@
 #include "cli/files.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/report/report.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
@@ -15,10 +16,6 @@ namespace stowage::cli {
 namespace {
 
 constexpr size_t kMostSampleRows = 24;
-
-std::string WholeSeconds(absl::Duration duration) {
-  return absl::FormatDuration(absl::Ceil(duration, absl::Seconds(1)));
-}
 
 void PrintSimulationTable(const SimulationReport& report, bool every_row, std::ostream& out) {
   std::vector<Column> columns = {{"TIME"}};
@@ -102,7 +99,8 @@ class SimulateCommand final : public Command {
                    IntegerFlag("--seed", "Stands in for the scenario's seed", 0, std::numeric_limits<int64_t>::max(),
                                [this](int64_t seed) { seed_ = seed; }),
                    SwitchFlag("--events", "Print all that the provisioner does to standard error", all_events_),
-                   OutputFlag(format_, {Format::kTable, Format::kWide, Format::kJson, Format::kYaml, Format::kCsv})}})};
+                   OutputFlag(format_, {Format::kTable, Format::kWide, Format::kJson, Format::kYaml, Format::kCsv,
+                                        Format::kHtml})}})};
   }
 
   absl::StatusOr<ExitCode> Run(const Console& console) override {
@@ -111,7 +109,9 @@ class SimulateCommand final : public Command {
     // These are the events that say why pods wait for good, or that the run means nothing.
     std::map<std::string, int> warned = {
         {"UNSCHEDULABLE", 0}, {"LAUNCHES_STOPPED", 0}, {"SOLVE_FAILED", 0}, {"CONSOLIDATION_FAILED", 0}};
-    const auto observe = [&](const Snapshot& snapshot, const Actions& actions, FakeProvider& /*cloud*/) {
+    SimulationPage page(*scenario);
+    const auto observe = [&](const Snapshot& snapshot, const Actions& actions, FakeProvider& cloud) {
+      if (format_ == Format::kHtml) page.Observe(snapshot, actions, cloud);
       for (const Event& event : actions.events) {
         const std::string at = WholeSeconds(snapshot.problem.now - scenario->problem.now);
         const std::string text = (event.reason == "UNSCHEDULABLE" ? SomeOf(event.pods, 1) + ": " : "") + event.message;
@@ -128,6 +128,8 @@ class SimulateCommand final : public Command {
     if (!report.ok()) return report.status();
     if (IsDocument(format_)) {
       PrintSimulationDocument(*report, format_, console.out);
+    } else if (format_ == Format::kHtml) {
+      console.out << page.ToString(*report);
     } else if (format_ == Format::kCsv) {
       PrintSimulationCsv(*report, console.out);
     } else {

@@ -73,6 +73,10 @@ std::string HourlyAndMonthly(Money per_hour) {
   return fmt::format("{} an hour, {} a month", Dollars(per_hour), Dollars(per_hour * kHoursPerMonth, 2));
 }
 
+std::string WholeSeconds(absl::Duration duration) {
+  return absl::FormatDuration(absl::Ceil(duration, absl::Seconds(1)));
+}
+
 std::string SomeOf(const std::vector<std::string>& names, size_t most) {
   std::string text;
   for (size_t i = 0; i < std::min(most, names.size()); ++i) text += (i == 0 ? "" : ", ") + Printable(names[i]);

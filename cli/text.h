@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "stowage/money.h"
 
 namespace stowage::cli {
@@ -25,6 +26,8 @@ std::string Counted(int64_t count, std::string_view noun);
 std::string Dollars(Money amount, int decimals = 4);
 // "$0.0960 an hour, $70.08 a month"
 std::string HourlyAndMonthly(Money per_hour);
+// "1h2m3s", rounded up
+std::string WholeSeconds(absl::Duration duration);
 // "a, b, c and 7 more"
 std::string SomeOf(const std::vector<std::string>& names, size_t most);
 

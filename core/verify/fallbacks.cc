@@ -5,31 +5,6 @@
 namespace stowage::verify {
 namespace {
 
-// The keys over which required rules tie pods of different nodes together.
-std::set<std::string_view> PodTopologyKeys(const Outcome& outcome) {
-  std::set<std::string_view> keys;
-  for (const Workload& set : outcome.sets) {
-    if (set.homes.empty()) continue;
-    for (const PodAffinityTerm& term : set.spec.anti_affinity) {
-      if (term.weight == 0) keys.insert(term.topology_key);
-    }
-    if (set.placed == 0) continue;
-    for (const PodAffinityTerm& term : set.spec.affinity) {
-      if (term.weight == 0) keys.insert(term.topology_key);
-    }
-    const bool takes_defaults = set.spec.spreads.empty() && !set.spec.labels.empty();
-    for (const PodSpread& spread :
-         takes_defaults ? outcome.cluster.problem().settings.default_spreads : set.spec.spreads) {
-      if (spread.required) keys.insert(spread.topology_key);
-    }
-    for (const Volume& volume : set.spec.volumes) {
-      if (!volume.claim.empty()) keys.insert(volume.topology_key);
-    }
-    if (!set.spec.group.name.empty()) keys.insert(set.spec.group.topology_key);
-  }
-  return keys;
-}
-
 // How a node's daemon pods bear on the required rules of the placed pods. A fallback may bring other daemon pods, one
 // for each architecture say, only if they bear alike.
 class DaemonTies {
@@ -193,6 +168,30 @@ class FallbackCheck {
 };
 
 }  // namespace
+
+std::set<std::string_view> PodTopologyKeys(const Outcome& outcome) {
+  std::set<std::string_view> keys;
+  for (const Workload& set : outcome.sets) {
+    if (set.homes.empty()) continue;
+    for (const PodAffinityTerm& term : set.spec.anti_affinity) {
+      if (term.weight == 0) keys.insert(term.topology_key);
+    }
+    if (set.placed == 0) continue;
+    for (const PodAffinityTerm& term : set.spec.affinity) {
+      if (term.weight == 0) keys.insert(term.topology_key);
+    }
+    const bool takes_defaults = set.spec.spreads.empty() && !set.spec.labels.empty();
+    for (const PodSpread& spread :
+         takes_defaults ? outcome.cluster.problem().settings.default_spreads : set.spec.spreads) {
+      if (spread.required) keys.insert(spread.topology_key);
+    }
+    for (const Volume& volume : set.spec.volumes) {
+      if (!volume.claim.empty()) keys.insert(volume.topology_key);
+    }
+    if (!set.spec.group.name.empty()) keys.insert(set.spec.group.topology_key);
+  }
+  return keys;
+}
 
 void CheckFallbacks(Outcome& outcome) {
   const std::set<std::string_view> pod_keys = PodTopologyKeys(outcome);

@@ -19,26 +19,6 @@ Labels OwnLabelsOf(Outcome& outcome, const NodePool& pool, const PlannedNode& no
   return own;
 }
 
-// Cluster::CanLaunch has said no; this only finds the words.
-std::string WhyNotLaunchable(const core::Cluster& cluster, const NodePool& pool, const Offering& offering,
-                             const Labels& labels) {
-  const auto listed = [](const std::vector<std::string>& list, const std::string& value) {
-    return std::find(list.begin(), list.end(), value) != list.end();
-  };
-  for (const Requirement& each : pool.requirements) {
-    if (!each.Allows(FindLabel(labels, each.key))) return "the node fails the pool's requirement on " + each.key;
-  }
-  for (const auto& [key, value] : pool.labels) {
-    if (labels.at(key) != value) return "the offering contradicts the pool's label " + key;
-  }
-  if (offering.available == 0 || listed(cluster.problem().sold_out, offering.id)) return "it is sold out";
-  if (listed(cluster.problem().settings.impaired_zones, offering.zone)) return "its zone is impaired";
-  if (!core::MayLeaveHome(pool) && offering.region != cluster.home_region()) {
-    return "the pool stays in the home region, " + cluster.home_region();
-  }
-  return "it does not suit the pool's node class";
-}
-
 void LaunchNode(Outcome& outcome, const PlannedNode& node) {
   const core::Cluster& cluster = outcome.cluster;
   const NodePool* pool = cluster.FindPool(node.pool);
@@ -122,6 +102,25 @@ void CheckTotals(Outcome& outcome, Money total) {
 }
 
 }  // namespace
+
+std::string WhyNotLaunchable(const core::Cluster& cluster, const NodePool& pool, const Offering& offering,
+                             const Labels& labels) {
+  const auto listed = [](const std::vector<std::string>& list, const std::string& value) {
+    return std::find(list.begin(), list.end(), value) != list.end();
+  };
+  for (const Requirement& each : pool.requirements) {
+    if (!each.Allows(FindLabel(labels, each.key))) return "the node fails the pool's requirement on " + each.key;
+  }
+  for (const auto& [key, value] : pool.labels) {
+    if (labels.at(key) != value) return "the offering contradicts the pool's label " + key;
+  }
+  if (offering.available == 0 || listed(cluster.problem().sold_out, offering.id)) return "it is sold out";
+  if (listed(cluster.problem().settings.impaired_zones, offering.zone)) return "its zone is impaired";
+  if (!core::MayLeaveHome(pool) && offering.region != cluster.home_region()) {
+    return "the pool stays in the home region, " + cluster.home_region();
+  }
+  return "it does not suit the pool's node class";
+}
 
 int FindOffering(const core::Cluster& cluster, Launcher& launcher, const Fallback& named, const std::string& region) {
   const CatalogIndex& index = CatalogIndex::Of(cluster.catalog());

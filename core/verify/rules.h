@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,11 @@ void CheckAffinity(Outcome& outcome, TopologyIndex& topology, std::vector<std::s
 void CheckPodSpreads(Outcome& outcome, TopologyIndex& topology);
 void CheckNodeSpreads(Outcome& outcome);
 
+// The keys over which required rules tie pods of different nodes together.
+std::set<std::string_view> PodTopologyKeys(const Outcome& outcome);
+// Only finds the words, once Cluster::CanLaunch has said no. `labels` are all that the node would have.
+std::string WhyNotLaunchable(const core::Cluster& cluster, const NodePool& pool, const Offering& offering,
+                             const Labels& labels);
 // A host port that an added pod shares with another of these pods.
 std::optional<int> FindPortClash(const Outcome& outcome, const std::vector<Presence>& pods);
 

@@ -57,7 +57,7 @@ TEST_CASE("bad usage and bad input end in 2, with the cause on standard error") 
       {{"verify", "-f", kWeb}, "--plan is required"},
       {{"plan", "-f", kWeb, "--cheap"}, "--cheap"},
       {{"plan", "-f", kWeb, "--effort", "max"}, "--effort: expected one of fast, balanced, thorough, not \"max\""},
-      {{"plan", "-f", kWeb, "-o", "html"}, "this version has no HTML report"},
+      {{"plan", "-f", kWeb, "-o", "pdf"}, "--output: expected one of table, wide, json, yaml, html"},
       {{"plan", "-f", kWeb, "--time-limit", "2"}, "--time-limit: expected a duration"},
       {{"plan", "-f", kWeb, "--time-limit=-1s"}, "--time-limit: expected a duration"},
       {{"plan", "-f", kWeb, "--threads", "1.5"}, "--threads: expected a whole number"},

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <ostream>
+
+#include "cli/files.h"
+#include "cli/input.h"
+#include "cli/plan_io.h"
+#include "cli/solving.h"
+#include "cli/text.h"
+#include "core/why/account.h"
+#include "stowage/catalog.h"
+
+namespace stowage::cli {
+namespace {
+
+class ExplainCommand final : public Command {
+ public:
+  Usage Describe() override {
+    const Flags own = {
+        TextFlag("--pod", "[NAMESPACE/]NAME", "The pod to explain", pod_),
+        TextFlag("--node", "NAME", "Or the node to explain", node_),
+        TextFlag("--plan", "FILE", "A stored plan, as JSON or YAML: a file or - (default: make one)", plan_path_),
+    };
+    return {"explain", "Say why a pod is where it is, or why a node has its type and not a cheaper one",
+            Join({own, input_.Describe(), solve_.Describe()})};
+  }
+
+  absl::StatusOr<ExitCode> Run(const Console& console) override {
+    if (pod_.empty() == node_.empty()) return absl::InvalidArgumentError("give either --pod or --node");
+    if (plan_path_ == "-" && std::count(input_.paths.begin(), input_.paths.end(), "-") > 0) {
+      return absl::InvalidArgumentError("-f and --plan cannot both read standard input");
+    }
+    Stats stats;
+    const absl::StatusOr<Input> input = LoadInput(input_, console, stats);
+    if (!input.ok()) return input.status();
+    const Problem& problem = input->problem;
+    const absl::StatusOr<Plan> plan = PlanFor(problem, console, stats);
+    if (!plan.ok()) return plan.status();
+
+    const Stopwatch explaining;
+    const absl::StatusOr<why::Account> account =
+        pod_.empty() ? why::OfNode(problem, *plan, node_) : why::OfPod(problem, *plan, pod_);
+    if (!account.ok()) return account.status();
+    stats.AddTime("explain", explaining.elapsed());
+    for (const std::string& note : problem.catalog->inventory().notes) console.Warn(note);
+    console.out << Printable(account->headline) << '\n';
+    for (const why::Section& section : account->sections) {
+      console.out << '\n' << section.title << ":\n";
+      for (const std::string& line : section.lines) console.out << "  - " << Printable(line) << '\n';
+    }
+    if (solve_.stats) console.err << stats.ToString();
+    return ExitCode::kDone;
+  }
+
+ private:
+  absl::StatusOr<Plan> PlanFor(const Problem& problem, const Console& console, Stats& stats) const {
+    if (plan_path_.empty()) {
+      absl::StatusOr<Plan> plan;
+      RunSolve(solve_, console, stats, [&](const SolveOptions& options) { plan = Solve(problem, options); });
+      return plan;
+    }
+    absl::StatusOr<std::string> text = ReadFile(plan_path_, console);
+    if (!text.ok()) return text.status();
+    return ReadPlan(plan_path_, *std::move(text));
+  }
+
+  InputFlags input_;
+  SolveFlags solve_;
+  std::string pod_;
+  std::string node_;
+  std::string plan_path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeExplainCommand() { return std::make_unique<ExplainCommand>(); }
+
+}  // namespace stowage::cli

@@ -1,0 +1,141 @@
+// The pages of `plan` and `consolidate`.
+#include <fmt/format.h>
+
+#include "cli/consolidation_output.h"
+#include "cli/plan_io.h"
+#include "cli/report/page_data.h"
+#include "cli/report/report.h"
+#include "cli/text.h"
+
+namespace stowage::cli {
+namespace {
+
+Tile PriceTile(std::string label, Money per_hour) {
+  return {std::move(label), Dollars(per_hour) + "/h", Dollars(per_hour * kHoursPerMonth, 2) + " a month"};
+}
+
+Tile RefusalTile(const Plan& plan) {
+  return {"Refused", Counted(std::ssize(plan.unschedulable), "pod"),
+          plan.unschedulable.empty() ? "no pod is left waiting" : "the reasons are below"};
+}
+
+std::vector<std::string> NotesOf(const Plan& plan) {
+  std::vector<std::string> notes = plan.warnings;
+  if (plan.status == PlanStatus::kStopped) notes.emplace_back("Stopped early: more time may improve the plan.");
+  if (plan.node_spread_cost_per_hour > Money()) {
+    notes.push_back("Node spreads cost " + HourlyAndMonthly(plan.node_spread_cost_per_hour) + ".");
+  }
+  if (!plan.unpriced_nodes.empty()) {
+    notes.push_back("Not counted, as no price is known: " + SomeOf(plan.unpriced_nodes, 5) + ".");
+  }
+  return notes;
+}
+
+void WriteComparison(std::string_view title, const std::vector<std::pair<std::string_view, Money>>& bars,
+                     std::string_view caption, DocumentWriter& writer) {
+  writer.BeginObject();
+  writer.Key("title").String(title);
+  writer.Key("bars").BeginList();
+  for (const auto& [label, price] : bars) {
+    writer.BeginList();
+    writer.String(label);
+    writer.Price(price);
+    writer.End();
+  }
+  writer.End();
+  writer.Key("caption").String(caption);
+  writer.End();
+}
+
+void WriteComparisons(const Problem& problem, const Plan& plan, DocumentWriter& writer) {
+  writer.Key("comparisons").BeginList();
+  if (!problem.nodes.empty()) {
+    const Money rise = plan.cluster_price_after - plan.cluster_price_before;
+    std::string caption = "The price does not change.";
+    if (rise > Money()) caption = "Up by " + HourlyAndMonthly(rise) + ".";
+    if (rise < Money()) caption = "Down by " + HourlyAndMonthly(Money() - rise) + ".";
+    WriteComparison("The cluster's price", {{"Before", plan.cluster_price_before}, {"After", plan.cluster_price_after}},
+                    caption, writer);
+  }
+  if (!plan.nodes.empty() && plan.lower_bound_per_hour > Money()) {
+    WriteComparison("New nodes against the lower bound",
+                    {{"Lower bound", plan.lower_bound_per_hour}, {"This plan", plan.price_per_hour}},
+                    "Proven to be " + Quality(plan) + ".", writer);
+  }
+  writer.End();
+}
+
+// `notes` are by node.
+void WritePlanParts(const Problem& problem, const Plan& plan, const std::map<std::string, std::string>& notes,
+                    DocumentWriter& writer) {
+  WriteComparisons(problem, plan, writer);
+  writer.Key("views").BeginList();
+  if (!problem.nodes.empty()) WriteView({"Before", plan.remove_nodes, notes}, problem, {}, writer);
+  WriteView({"After", {}, notes}, problem, plan, writer);
+  writer.End();
+
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>> refused;
+  for (const Refusal& each : plan.unschedulable) refused[{each.reason, each.message}].push_back(each.pod);
+  writer.Key("refusals").BeginList();
+  for (const auto& [cause, pods] : refused) WriteRefusal(cause.first, cause.second, pods, writer);
+  writer.End();
+}
+
+void WriteStepRow(const Step& step, DocumentWriter& writer) {
+  writer.BeginObject();
+  writer.Key("cause").String(CausesOf(step));
+  writer.Key("launch").BeginList();
+  for (const PlannedNode& node : step.plan.nodes) writer.String(node.name);
+  writer.End();
+  writer.Key("remove").Strings(step.plan.remove_nodes);
+  writer.Key("evictions").Integer(EvictionsOf(step));
+  writer.Key("saves").Price(step.plan.cluster_price_before - step.plan.cluster_price_after);
+  writer.End();
+}
+
+}  // namespace
+
+std::string PlanPage(const Problem& problem, const Plan& plan) {
+  int64_t on_new = 0;
+  int64_t on_existing = 0;
+  for (const PlannedNode& node : plan.nodes) on_new += std::ssize(node.pods);
+  for (const Assignment& node : plan.existing_nodes) on_existing += std::ssize(node.pods);
+  const std::vector<Tile> tiles = {
+      PriceTile("Price of new nodes", plan.price_per_hour),
+      {"Launch", Counted(std::ssize(plan.nodes), "node"), "for " + Counted(on_new, "pod")},
+      {"Placed", Counted(on_new + on_existing, "pod"), Thousands(on_existing) + " on existing nodes"},
+      RefusalTile(plan),
+  };
+  return Page("Plan", tiles, NotesOf(plan), [&](DocumentWriter& writer) { WritePlanParts(problem, plan, {}, writer); });
+}
+
+std::string ConsolidationPage(const Problem& problem, const Consolidation& result) {
+  const Plan& plan = result.plan;
+  std::map<std::string, std::string> notes;
+  int64_t evictions = 0;
+  for (const KeptNode& each : result.kept) notes[each.node] = fmt::format("Stays: {} [{}]", each.message, each.reason);
+  for (size_t at = 0; at < result.steps.size(); ++at) {
+    const Step& step = result.steps[at];
+    evictions += EvictionsOf(step);
+    for (const PlannedNode& node : step.plan.nodes) notes[node.name] = fmt::format("Launched in step {}", at + 1);
+    for (const Removal& each : step.removals) {
+      notes[each.node] = fmt::format("Removed in step {}: {}", at + 1, NameOf(each.cause));
+    }
+  }
+  const Money saving = plan.cluster_price_before - plan.cluster_price_after;
+  const std::vector<Tile> tiles = {
+      saving < Money() ? PriceTile("Added cost", Money() - saving) : PriceTile("Saving", saving),
+      {"Remove", Counted(std::ssize(plan.remove_nodes), "node"),
+       fmt::format("launch {}, keep {}", Thousands(std::ssize(plan.nodes)), Thousands(std::ssize(result.kept)))},
+      {"Evict", Counted(evictions, "pod"), "in " + Counted(std::ssize(result.steps), "step")},
+      RefusalTile(plan),
+  };
+  return Page("Consolidation", tiles, NotesOf(plan), [&](DocumentWriter& writer) {
+    WritePlanParts(problem, plan, notes, writer);
+    writer.Key("steps").BeginList();
+    for (const Step& step : result.steps) WriteStepRow(step, writer);
+    writer.End();
+  });
+}
+
+}  // namespace stowage::cli

@@ -1,0 +1,1 @@
+stowage_test(why LIBRARIES stowage::core)
