@@ -41,11 +41,6 @@ bool IsDigits(std::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(), absl::ascii_isdigit);
 }
 
-// How a spreadsheet writes back `true`, and a data frame 12.
-bool LooksReformatted(std::string_view text) {
-  return text == "TRUE" || text == "FALSE" || (text.ends_with(".0") && IsDigits(text.substr(0, text.size() - 2)));
-}
-
 // A whole number without what a spreadsheet adds: "4.096", "4 096" and "4096.00" are all "4096". Other text is kept.
 std::string PlainInteger(std::string_view text) {
   const std::string marked = absl::StrReplaceAll(
@@ -58,6 +53,12 @@ std::string PlainInteger(std::string_view text) {
     digits += group;
   }
   return digits;
+}
+
+// What the text was if a spreadsheet or a data frame has changed it: true for TRUE, 12 for 12.0, 1200 for 1.200.
+std::string BeforeReformatting(std::string_view text) {
+  if (text == "TRUE" || text == "FALSE") return Lower(text);
+  return text.ends_with(".0") || MightGroupThousands(text, '.') ? PlainInteger(text) : std::string(text);
 }
 
 // Undoes what spreadsheets do to values. Only for well-known labels: for the user's own, "TRUE" and "1.0" may be meant.
@@ -118,13 +119,13 @@ void Cells::ReportReformattedLabels(const std::vector<Keyed>& columns, std::vect
     size_t row = 0;
     for (; row < table_.rows(); ++row) {
       const std::string_view text = table_.At(row, column);
-      if (!text.empty() && !LooksReformatted(text)) break;
+      if (text.empty() || IsDigits(text)) continue;
+      if (BeforeReformatting(text) == text) break;
       if (example.empty()) example = text;
     }
     if (row < table_.rows() || example.empty() || StandardLabelValue(key, example) != example) continue;
-    const std::string meant = example.ends_with(".0") ? PlainInteger(example) : Lower(example);
     notes.push_back(table_.path() + ": the label " + Quoted(key) + " is kept as written, so " + Quoted(example) +
-                    " does not match " + Quoted(meant) + "; a spreadsheet may have changed it");
+                    " does not match " + Quoted(BeforeReformatting(example)) + "; a spreadsheet may have changed it");
   }
 }
 

@@ -36,7 +36,7 @@ class Cells {
   std::vector<Keyed> Prefixed(std::string_view prefix);
   // Call once all columns have been asked for.
   void ReportUnknownColumns(std::vector<std::string>& notes);
-  // Of columns that hold only values such as TRUE or 12.0, which may or may not be meant.
+  // Of columns with values such as TRUE or 12.0, which may or may not be meant, and no other text.
   void ReportReformattedLabels(const std::vector<Keyed>& columns, std::vector<std::string>& notes) const;
 
   // Moves to the first row, then the next. False at the end, or after an error.

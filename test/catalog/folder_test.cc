@@ -102,13 +102,14 @@ TEST_CASE("a count may group its thousands") {
 TEST_CASE("a label of the user's own that a spreadsheet may have changed is kept, with a note") {
   const absl::StatusOr<Inventory> inventory =
       Read(std::string(kHeader) + "m.big,east,,spot,1",
-           "name,capacity:cpu,capacity:memory,label:ssd,label:ms,label:version,label:karpenter.sh/fast\n"
-           "m.big,2,8Gi,TRUE,12.0,1.0,TRUE\nm.old,2,8Gi,,3.0,1.1,FALSE\n");
+           "name,capacity:cpu,capacity:memory,label:ssd,label:ms,label:version,label:karpenter.sh/fast,label:iops\n"
+           "m.big,2,8Gi,TRUE,12.0,1.0,TRUE,900\nm.old,2,8Gi,,3.0,1.1,FALSE,1.200\n");
   REQUIRE(inventory.status().ToString() == "OK");
   CHECK(inventory->instance_types.at(0).labels.at("ssd") == "TRUE");
-  REQUIRE(inventory->notes.size() == 2);
+  REQUIRE(inventory->notes.size() == 3);
   CHECK(inventory->notes[0].find(R"("TRUE" does not match "true")") != std::string::npos);
   CHECK(inventory->notes[1].find(R"("12.0" does not match "12")") != std::string::npos);
+  CHECK(inventory->notes[2].find(R"("1.200" does not match "1200")") != std::string::npos);
 }
 
 TEST_CASE("a faulty catalog is refused with its place and cause") {
