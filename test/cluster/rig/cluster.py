@@ -151,8 +151,21 @@ class Cluster:
             f"{request['verb']} {request['requestURI']}"
             for request in self.requests()
             if request.get("annotations", {}).get("authorization.k8s.io/decision") == "forbid"
+            and not self._is_allowed_now(request)
         }
         assert not forbidden, "deploy/rbac.yaml does not allow all that the controller does"
+
+    def _is_allowed_now(self, request: Object) -> bool:
+        """An API server that is starting forbids everything until it has read the roles."""
+        self.plane.start_api_server()
+        review = {"user": request["user"]["username"], "groups": request["user"]["groups"]}
+        if target := request.get("objectRef"):
+            named = {key: target.get(key, "") for key in ("namespace", "resource", "subresource", "name")}
+            review["resourceAttributes"] = named | {"verb": request["verb"], "group": target.get("apiGroup", "")}
+        else:
+            review["nonResourceAttributes"] = {"verb": request["verb"], "path": request["requestURI"].split("?")[0]}
+        answer = self.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": review})
+        return answer["status"]["allowed"]
 
     def _check_running(self) -> None:
         self.plane.check_running()
