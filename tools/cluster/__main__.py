@@ -39,12 +39,11 @@ def follow(controller: Process, plane: ControlPlane) -> None:
             time.sleep(0.2)
 
 
-def run(stowage: Path, flags: list[str]) -> None:
+def run(stowage: Path, address: str, flags: list[str]) -> None:
     programs = [stowage.parent, Path(find_program("kubectl")).parent]
     with ControlPlane(FOLDER) as plane:
         plane.install_stowage()
         plane.api.apply(read_manifests(Path(__file__).with_name("default-pool.yaml")))
-        address = f"127.0.0.1:{free_ports(1)[0]}"
         command: list[str | Path] = [stowage, "run", "--kubeconfig", plane.stowage_kubeconfig, "--listen", address]
         command += ["--fake-cloud", FOLDER / "cloud.journal", "--fake-kubeconfig", plane.admin_kubeconfig, *flags]
         controller = Process(command, FOLDER / "stowage.log")
@@ -66,6 +65,7 @@ def main() -> None:
         prog="./dev cluster", description=__doc__, epilog="Other flags go to `stowage run`.", allow_abbrev=False
     )
     parser.add_argument("--stowage", type=Path, default=ROOT / "build/release/bin/stowage", help="the program to run")
+    parser.add_argument("--listen", metavar="HOST:PORT", help="for metrics; by default, a free port of 127.0.0.1")
     options, flags = parser.parse_known_args()
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
@@ -77,7 +77,7 @@ def main() -> None:
             sys.exit(f"A cluster is already running in {FOLDER}.")
         shutil.rmtree(FOLDER, ignore_errors=True)
         try:
-            run(options.stowage.resolve(), flags)
+            run(options.stowage.resolve(), options.listen or f"127.0.0.1:{free_ports(1)[0]}", flags)
         except KeyboardInterrupt:
             print("Stopped.")
         except (ApiError, MissingProgram, RuntimeError, TimeoutError) as error:

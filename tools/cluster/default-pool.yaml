@@ -11,3 +11,5 @@ spec:
     spec:
       requirements:
         - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
+        # Burstable types are the cheapest, and would make a long list of tiny nodes.
+        - {key: karpenter.k8s.aws/instance-category, operator: NotIn, values: [t]}
