@@ -55,7 +55,7 @@ stowage_code Answer(stowage_bytes* out, absl::FunctionRef<Reply()> work) noexcep
   std::string bytes;
   const stowage_code code = Report(out, [&] {
     Reply reply = work();
-    if (reply.ok()) bytes = *std::move(reply);
+    if (reply.ok()) bytes = std::move(*reply);
     return reply.status();
   });
   return code == STOWAGE_OK ? HandOver(code, bytes, out) : code;

@@ -29,8 +29,8 @@ absl::Status NewCatalog(const void* request, size_t size, stowage_catalog** hand
   if (!source.ok()) return source.status();
   absl::StatusOr<Inventory> inventory = InventoryOf(*std::move(source));
   if (!inventory.ok()) return inventory.status();
-  absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
-  if (catalog.ok()) *handle = new stowage_catalog{*std::move(catalog)};
+  const absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
+  if (catalog.ok()) *handle = new stowage_catalog{*catalog};
   return catalog.status();
 }
 

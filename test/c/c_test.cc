@@ -64,7 +64,7 @@ void Succeed(stowage_call* call, const std::string& reply) {
 
 std::string RunWith(const stowage_callbacks& callbacks) {
   stowage_provisioner* provisioner = nullptr;
-  const std::string outcome = Outcome([&](stowage_bytes* out) {
+  std::string outcome = Outcome([&](stowage_bytes* out) {
     const stowage_code code = stowage_provisioner_new(nullptr, 0, &callbacks, &provisioner, out);
     return code != STOWAGE_OK ? code : stowage_provisioner_run(provisioner, out);
   });
