@@ -1,7 +1,10 @@
 #include "stowage/solve.h"
 
+#include <fmt/format.h>
+
 #include "core/compile/compile.h"
 #include "core/explain/refusals.h"
+#include "core/finish/break_deadlocks.h"
 #include "core/finish/part_replicas.h"
 #include "core/finish/write_plan.h"
 #include "core/search/construct.h"
@@ -29,12 +32,21 @@ Attempt PlanWithout(const core::Cluster& cluster, core::Relaxations without, con
   core::Found found = core::Search(model, options, stopper);
   core::Context context{&stopper, core::Random(options.seed)};
   if (cluster.problem().policy.part_replicas) core::PartReplicas(cluster.problem(), found.state, context);
+  const core::Deadlocks deadlocks = core::BreakDeadlocks(found.state, context);
   const bool stopped = stopper.tripped();
   Attempt attempt{.plan = core::WritePlan(cluster, found.state,
                                           stopped ? "NOT_ATTEMPTED" : (found.optimal ? "NO_ROOM" : "NOT_FOUND")),
                   .pods_left_out = found.state.score()};
   attempt.pods_left_out.resize(model.buying_levels);
-  const bool optimal = found.optimal && attempt.plan.price_per_hour.nanos() == found.state.price();
+  for (const int pod_class : deadlocks.standing) {
+    const PodSet& set = cluster.problem().pods[model.classes[pod_class].sets.front()];
+    attempt.plan.warnings.push_back(
+        fmt::format("{}/{}: its topology spreads hold once all its pods are placed, but kube-scheduler checks them at "
+                    "each pod and will leave some pending; raise a maxSkew",
+                    set.namespace_name, set.name));
+  }
+  const bool optimal =
+      found.optimal && deadlocks.broken == 0 && attempt.plan.price_per_hour.nanos() == found.state.price();
   attempt.plan.status = stopped ? PlanStatus::kStopped : (optimal ? PlanStatus::kOptimal : PlanStatus::kFeasible);
   attempt.plan.lower_bound_per_hour = Money::Nanos(found.lower_bound);
   attempt.may_lack_fallbacks =
