@@ -18,11 +18,7 @@ function prepare(view) {
   }
   for (const node of view.nodes) {
     node.allocatable = new Map(Object.entries(node.allocatable));
-    node.groups = node.pods.map(([index, placed, names]) => {
-      const workload = view.workloads[index];
-      const text = [workload.id, ...names.map((name) => fullName(workload, name))].join(" ").toLowerCase();
-      return { workload, placed, names, text };
-    });
+    node.groups = node.pods.map(([index, placed, names]) => ({ workload: view.workloads[index], placed, names }));
     const rank = (group) => (group.workload.role === "daemon" ? 0 : group.workload.role ? 3 : group.placed ? 2 : 1);
     node.groups.sort((a, b) => rank(a) - rank(b));
     node.requested = new Map();
@@ -60,6 +56,11 @@ const swatch = (paint) => html("span", { class: `swatch ${paint}` });
 const badge = (mark) => mark && html("span", { class: `badge ${mark.toLowerCase()}` }, mark);
 const priceOf = (node) => (node.price === undefined ? "no price" : hourly(node.price));
 const hasAny = (text, terms) => terms.some((term) => text.includes(term));
+const groupHas = (group, term) => {
+  const { workload, names } = group;
+  group.text ??= [workload.id, ...names.map((name) => fullName(workload, name))].join(" ").toLowerCase();
+  return group.text.includes(term);
+};
 
 function use(nodes, resource) {
   const room = sum(nodes, (node) => allocatable(node, resource));
@@ -69,11 +70,13 @@ function use(nodes, resource) {
 
 function bar(node, resource, view, terms) {
   const whole = Math.max(allocatable(node, resource), requested(node, resource));
-  const searched = node.groups.some((group) => hasAny(group.text, terms));
-  const segment = ({ workload, placed, names, text }) => {
+  const found = (group) => terms.some((term) => groupHas(group, term));
+  const searched = node.groups.some(found);
+  const segment = (group) => {
+    const { workload, placed, names } = group;
     const each = workload.requests.get(resource);
     if (!each) return null;
-    const faint = searched ? !hasAny(text, terms) : view.placesPods && !placed && !workload.role;
+    const faint = searched ? !found(group) : view.placesPods && !placed && !workload.role;
     return html("span", {
       class: `pods ${paintOf(workload)}${faint ? " faint" : ""}`,
       style: { width: percent(each * names.length, whole), "--pods": names.length },
@@ -125,12 +128,9 @@ function totals(nodes) {
 
 // Stands for the nodes that are not drawn yet.
 function overview(nodes) {
-  const types = groupBy(nodes, (node) => node.type ?? "of no known type").sort((a, b) => b[1].length - a[1].length);
-  const mix = types.map(([type, members]) => `${decimal(members.length)} ${type}`);
-  const parts = [
-    `CPU ${use(nodes, "cpu")}, memory ${use(nodes, "memory")}`,
-    someOf(mix, 3) + (mix.length > 3 ? " types" : ""),
-  ];
+  const types = groupBy(nodes, (node) => node.type ?? "unknown").sort((a, b) => b[1].length - a[1].length);
+  const mix = types.map(([type, members]) => `${type} (${decimal(members.length)})`);
+  const parts = [`CPU ${use(nodes, "cpu")}, memory ${use(nodes, "memory")}`, `Types: ${someOf(mix, 2)}`];
   return html(
     "p",
     { class: "overview muted" },
@@ -219,7 +219,7 @@ function drawLegend(view, search) {
 
 // A node matches if each term is found in it or in one of its pods.
 function drawNodes(view, terms) {
-  const found = (node) => (term) => node.text.includes(term) || node.groups.some((group) => group.text.includes(term));
+  const found = (node) => (term) => node.text.includes(term) || node.groups.some((group) => groupHas(group, term));
   const nodes = view.nodes.filter((node) => terms.every(found(node)));
   const all = counted(view.nodes.length, "node");
   byId("count").textContent = terms.length ? `${decimal(nodes.length)} of ${all}` : all;

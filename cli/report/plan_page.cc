@@ -11,12 +11,13 @@ namespace stowage::cli {
 namespace {
 
 Tile PriceTile(std::string label, Money per_hour) {
-  return {std::move(label), Dollars(per_hour) + "/h", Dollars(per_hour * kHoursPerMonth, 2) + " a month"};
+  const int decimals = per_hour.dollars() < 100 ? 4 : 2;
+  return {std::move(label), Dollars(per_hour, decimals) + "/h", Dollars(per_hour * kHoursPerMonth, 2) + " a month"};
 }
 
 Tile RefusalTile(const Plan& plan) {
   return {"Refused", Counted(std::ssize(plan.unschedulable), "pod"),
-          plan.unschedulable.empty() ? "no pod is left waiting" : "the reasons are below"};
+          plan.unschedulable.empty() ? "none is left out" : "the reasons are below"};
 }
 
 std::vector<std::string> NotesOf(const Plan& plan) {

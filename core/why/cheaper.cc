@@ -41,7 +41,7 @@ class OfferingSurvey {
     std::stable_sort(candidates_.begin(), candidates_.end(), [](auto& a, auto& b) { return a.price < b.price; });
     int tried = 0;
     for (Candidate& each : candidates_) {
-      if (each.hurdle == Hurdle::kUntried && ++tried <= kMostTrials) Try(each);
+      if (each.hurdle == Hurdle::kUntried && ++tried <= trials_.most()) Try(each);
     }
     return Lines();
   }

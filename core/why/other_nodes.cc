@@ -60,7 +60,7 @@ std::vector<std::string> OtherNodes(const verify::Outcome& outcome, const Trials
   for (const verify::Host& host : outcome.hosts) {
     if (&host == pod.host) continue;
     std::string finding = LocalObstacle(outcome, pod.set, host);
-    if (finding.empty() && ++tried > kMostTrials) finding = "room for it, but not tried against the other rules";
+    if (finding.empty() && ++tried > trials.most()) finding = "room for it, but not tried against the other rules";
     if (finding.empty()) {
       const std::optional<Violation> fault =
           trials.Move(pod.name, outcome.sets[pod.set].role == PodRole::kHeadroom, host);

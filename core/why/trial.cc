@@ -13,6 +13,12 @@ bool HasMinValues(const NodePool& pool) {
 }  // namespace
 
 Trials::Trials(const verify::Outcome& outcome) : outcome_(outcome), plan_(outcome.plan) {
+  int64_t size = 1;
+  for (const verify::Host& host : outcome.hosts) {
+    size += 10;
+    for (const verify::Presence& each : host.pods) size += each.total();
+  }
+  most_ = static_cast<int>(std::clamp<int64_t>(1'000'000 / size, 8, 50));
   plan_.bind_order.clear();
   for (const verify::Host& host : outcome.hosts) {
     if (host.planned == nullptr) continue;

@@ -9,9 +9,6 @@
 
 namespace stowage::why {
 
-// Each trial verifies a whole plan, so one question gets only so many.
-inline constexpr int kMostTrials = 50;
-
 class Trials {
  public:
   // `outcome` is of a valid plan, and outlives this.
@@ -19,6 +16,9 @@ class Trials {
 
   // The plan, with each node's offering id and own labels spelt out.
   const Plan& plan() const { return plan_; }
+
+  // Each trial verifies the whole plan, so one question gets only so many, and fewer in a large cluster.
+  int most() const { return most_; }
 
   // These return the first rule that the change breaks, if any.
   // Moves or places the pod. A new node that is left with no reason to be bought goes.
@@ -32,6 +32,7 @@ class Trials {
 
   const verify::Outcome& outcome_;
   Plan plan_;
+  int most_ = 0;
 };
 
 }  // namespace stowage::why
