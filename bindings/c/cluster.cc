@@ -20,6 +20,15 @@ void DropUnmadeReplicas(Problem& problem) {
   std::erase_if(problem.pods, [](const PodSet& set) { return set.pods.empty() && set.replicas == 0; });
 }
 
+// The provisioner names every replica before a solve could refuse so many.
+absl::Status CheckReplicas(const Problem& problem) {
+  constexpr int64_t kMostReplicas = 5'000'000;
+  int64_t replicas = 0;
+  for (const PodSet& set : problem.pods) replicas += std::max(set.replicas, 0);
+  if (replicas <= kMostReplicas) return absl::OkStatus();
+  return absl::InvalidArgumentError("the problem has over " + std::to_string(kMostReplicas) + " replicas");
+}
+
 // A Node object does not say when its pods last changed, which `consolidateAfter` counts from.
 class PodChanges {
  public:
@@ -80,6 +89,7 @@ class CallbackCluster final : public ClusterAccess {
       DropUnmadeReplicas(reading->problem);
       pod_changes_.Stamp(reading->problem, absl::Now());
     }
+    if (absl::Status status = CheckReplicas(reading->problem); !status.ok()) return status;
     WarnOnce(std::move(reading->warnings));
     return Snapshot{std::move(reading->problem), std::move(reply->claims)};
   }

@@ -4,6 +4,8 @@
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
 
+#include <stdexcept>
+
 #include "core/proto/utf8.h"
 
 namespace stowage::c {
@@ -16,7 +18,7 @@ constexpr unsigned char kSchemas[] = {
 struct Types {
   Types() {
     google::protobuf::FileDescriptorSet files;
-    files.ParseFromArray(kSchemas, sizeof kSchemas);
+    if (!files.ParseFromArray(kSchemas, sizeof kSchemas)) throw std::logic_error("the built-in schemas are damaged");
     for (const google::protobuf::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
   }
 

@@ -203,5 +203,13 @@ TEST_CASE("a snapshot from manifests has only real pods, says when each node's l
   CHECK(std::ranges::none_of(events, [](const Event& event) { return event.message.ends_with("pods to place"); }));
 }
 
+TEST_CASE("a snapshot with more replicas than memory could name is refused") {
+  Responder responder{[](std::string_view /*request*/, stowage_call* call) {
+    const Problem problem = {.pods = {{.name = "web", .replicas = 2'000'000'000}}};
+    Succeed(call, *Write("Snapshot", SnapshotReply{.input = {.problem = problem}}));
+  }};
+  CHECK(absl::IsInvalidArgument(MakeCallbackCluster(responder.Callbacks(), {})->Read().status()));
+}
+
 }  // namespace
 }  // namespace stowage::c

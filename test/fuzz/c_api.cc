@@ -21,7 +21,7 @@ std::string Wrap(int number, const std::string& contents) {
   UnknownFieldSet fields;
   fields.AddLengthDelimited(number, contents);
   std::string bytes;
-  fields.SerializeToString(&bytes);
+  Expect(fields.SerializeToString(&bytes), "a field can be written");
   return bytes;
 }
 
