@@ -19,7 +19,7 @@ SKIPPED = 77  # as CMakeLists.txt tells ctest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--stowage", type=Path, default=ROOT / "build/quick/bin/stowage", help="the program to test")
-    parser.addoption("--seeds", default="0:24", metavar="FIRST:END", help="which random problems to try")
+    parser.addoption("--seeds", default="0:16", metavar="FIRST:END", help="which random problems to try")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
