@@ -137,7 +137,7 @@ func TestConsolidationKeepsToBudgets(t *testing.T) {
 	equal(t, "the step is unsafe", len(must(stowage.VerifyStep(t.Context(), catalog(), input, step, stowage.ConsolidateOptions{}))) > 0, true)
 }
 
-// A thorough solve of this takes many seconds.
+// A thorough solve of this takes far longer than the deadline below.
 func hardProblem(t *testing.T) (*stowage.Catalog, stowage.Input) {
 	var input stowage.Input
 	for i := range 300 {
@@ -148,7 +148,7 @@ func hardProblem(t *testing.T) (*stowage.Catalog, stowage.Input) {
 
 func TestAContextEndsASolveAndATimeLimitShortensIt(t *testing.T) {
 	catalog, input := hardProblem(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Millisecond)
 	defer cancel()
 	plan, err := stowage.Solve(ctx, catalog, input, stowage.SolveOptions{Effort: stowage.Thorough})
 	equal(t, "the plan", plan, nil)
