@@ -1,8 +1,8 @@
 // How little a plan could cost that places the same pods as this one and does as well on preferences and tiers.
 #pragma once
 
-#include "core/search/context.h"
-#include "core/search/state.h"
+#include "core/state/context.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 

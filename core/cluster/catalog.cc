@@ -1,5 +1,7 @@
 #include "stowage/catalog.h"
 
+#include <cstdlib>
+#include <functional>
 #include <utility>
 
 #include "core/cluster/catalog_index.h"
@@ -19,6 +21,17 @@ std::string DefaultOfferingId(const Offering& offering) {
   id.append("/").append(offering.zone).append("/").append(offering.capacity_type);
   if (!offering.node_class.empty()) id.append("/").append(offering.node_class);
   return id;
+}
+
+// A copy of an offering is found by its id. One from elsewhere is the caller's bug, and must not read stray memory.
+int PositionOf(const Offering& offering, const std::vector<Offering>& offerings, const CatalogIndex& index) {
+  const std::less<> before;
+  if (!before(&offering, offerings.data()) && before(&offering, offerings.data() + offerings.size())) {
+    return static_cast<int>(&offering - offerings.data());
+  }
+  const int position = index.FindOffering(offering.id.empty() ? DefaultOfferingId(offering) : offering.id);
+  if (position < 0) std::abort();
+  return position;
 }
 
 }  // namespace
@@ -50,11 +63,11 @@ const Offering* Catalog::FindOffering(std::string_view id) const {
 }
 
 const InstanceType& Catalog::TypeOf(const Offering& offering) const {
-  return inventory_.instance_types[index_->TypeOf(static_cast<int>(&offering - inventory_.offerings.data()))];
+  return inventory_.instance_types[index_->TypeOf(PositionOf(offering, inventory_.offerings, *index_))];
 }
 
 Labels Catalog::LabelsOf(const Offering& offering) const {
-  const int index = static_cast<int>(&offering - inventory_.offerings.data());
+  const int index = PositionOf(offering, inventory_.offerings, *index_);
   Labels labels;
   for (const auto& [key, column] : index_->columns()) {
     if (const std::string* value = column.At(index)) labels.emplace_hint(labels.end(), key, *value);

@@ -1,5 +1,7 @@
 #include "core/cluster/node_shape.h"
 
+#include "core/cluster/eviction.h"
+
 namespace stowage::core {
 namespace {
 
@@ -19,10 +21,6 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
     pattern.remove_prefix(next + 1);
   }
   return text.ends_with(pattern);
-}
-
-Quantity PercentOf(Quantity whole, Quantity percent) {
-  return Quantity::Millis(internal::Saturate(internal::Wide{whole.millis()} * percent.millis() / 100'000));
 }
 
 Quantity RoundDownToUnit(std::string_view name, Quantity amount) {
@@ -45,12 +43,7 @@ void ApplyKubelet(const KubeletSettings& kubelet, NodeResources& node) {
   for (const auto& [signal, name] :
        {std::pair{"memory.available", &kMemory[0]}, {"nodefs.available", kEphemeralStorage}}) {
     const std::string* threshold = FindLabel(kubelet.eviction_hard, signal);
-    if (threshold == nullptr) continue;
-    const bool percent = threshold->ends_with('%');
-    const Quantity amount =
-        Quantity::Parse(std::string_view(*threshold).substr(0, threshold->size() - (percent ? 1 : 0)))
-            .value_or(Quantity());
-    reserved[name] += percent ? PercentOf(node.capacity.Get(name), amount) : amount;
+    if (threshold != nullptr) reserved[name] += EvictionReserve(*threshold, node.capacity.Get(name));
   }
   for (const auto& [name, amount] : reserved) {
     if (node.capacity.Has(name))

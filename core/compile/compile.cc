@@ -25,11 +25,11 @@ Model CompileAllBut(const Cluster& cluster, Relaxations without, const std::set<
 
 // Whether a running node has room for the class, and no pod that it refuses.
 bool Welcomes(const Model& model, int kind, const PodClass& pod_class) {
-  const std::vector<Resident>& residents = model.node_residents[model.kinds[kind].node];
+  const Residents& residents = model.node_residents[model.kinds[kind].node];
   const auto refuses = [&](const Link& link) {
     const Term& term = model.terms[link.term];
     return link.owner && term.type == Term::Type::kCap && term.weight == 0 &&
-           std::any_of(residents.begin(), residents.end(), [&](Resident each) { return each.term == link.term; });
+           std::find(residents.begin(), residents.end(), link.term) != residents.end();
   };
   return Fits(model.sizes[pod_class.shape], model.room[kind], model.dims) &&
          std::none_of(pod_class.host_links.begin(), pod_class.host_links.end(), refuses);

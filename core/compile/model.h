@@ -34,11 +34,8 @@ struct LoadDraw {
   int64_t per_unit;
 };
 
-// Pods that are on a node before the plan adds any, as members of a term.
-struct Resident {
-  int term;
-  int count;
-};
+// The pods that are on a node before the plan adds any: a term for each time that one of them is its member.
+using Residents = std::vector<int>;
 
 struct Kind {
   int profile = -1;
@@ -71,7 +68,7 @@ struct Profile {
   // Cheapest first. For new nodes, the undominated ones, with room cut to what their fallbacks also hold.
   std::vector<int> kinds;
   std::vector<int> uncut_kinds;  // the undominated ones at full size, for bounds
-  std::vector<Resident> daemons;
+  Residents daemons;
   std::vector<LoadDraw> load_draws;
   std::vector<SpreadSlot> spread_slots;
 };
@@ -180,7 +177,7 @@ struct Model {
   // The running nodes, in the problem's order, are the first hosts of every state.
   std::vector<int> node_kinds;
   std::vector<std::optional<Money>> node_prices;
-  std::vector<std::vector<Resident>> node_residents;
+  std::vector<Residents> node_residents;
 
   std::vector<Selector> selectors;
   std::vector<Shape> shapes;

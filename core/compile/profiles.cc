@@ -13,10 +13,10 @@ std::pair<int64_t, bool> Unwantedness(const Draft& draft, const View& view) {
   return {-int64_t{pool.weight}, away && pool.region_policy == RegionPolicy::kHomeFirst};
 }
 
-std::vector<Resident> DaemonResidents(const Draft& draft, const View& view) {
-  std::vector<Resident> residents;
+Residents DaemonResidents(const Draft& draft, const View& view) {
+  Residents residents;
   for (const int daemon : view.daemons) {
-    for (const int term : draft.sets[draft.first_daemon() + daemon].resident_terms) residents.push_back({term, 1});
+    for (const int term : draft.sets[draft.first_daemon() + daemon].resident_terms) residents.push_back(term);
   }
   return residents;
 }
@@ -32,7 +32,7 @@ void SpellSite(const Draft& draft, size_t v, const Profile& profile, Fingerprint
   for (const std::vector<int>& domains : draft.scope_domains) print << domains[v];
   for (const SpreadSlot& slot : view.spread_slots) print << 1 << slot.spread << slot.domain;
   if (view.existing) return;
-  for (const Resident& resident : profile.daemons) print << 2 << resident.term;
+  for (const int term : profile.daemons) print << 2 << term;
   for (const LoadDraw& draw : view.load_draws) print << 3 << draw.quota << draw.dim;
   for (const std::string& key : draft.topology_keys) spell_label(key);
   for (const NodeSpread& spread : draft.cluster.pools()[view.pool].spreads) spell_label(spread.topology_key);

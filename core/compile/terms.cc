@@ -307,14 +307,14 @@ void SettleResidents(Draft& draft) {
       const bool spread = model.terms[term].type == Term::Type::kSpread;
       for (size_t i = 0; i < set.nodes.size(); ++i) {
         if (set.nodes[i] < 0 || (spread && draft.problem.pods[s].pods[i].terminating)) continue;
-        model.node_residents[set.nodes[i]].push_back({term, 1});
+        model.node_residents[set.nodes[i]].push_back(term);
       }
     }
   }
   for (size_t node = 0; node < draft.awaited_daemons.size(); ++node) {
     for (const int daemon : draft.awaited_daemons[node]) {
       for (const int term : draft.sets[draft.first_daemon() + daemon].resident_terms) {
-        model.node_residents[node].push_back({term, 1});
+        model.node_residents[node].push_back(term);
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "core/disrupt/budgets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

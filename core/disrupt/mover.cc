@@ -1,6 +1,6 @@
 #include "core/disrupt/mover.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -1,6 +1,6 @@
 #include "core/disrupt/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stowage::disrupt {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/disrupt/strain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/cluster/catalog_index.h"
 #include "core/cluster/matching.h"

@@ -1,5 +1,5 @@
 // Checks steps from the problem alone, with none of the search's state.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "core/explain/diagnosis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/cluster/matching.h"
 

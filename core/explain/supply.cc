@@ -1,6 +1,6 @@
 #include "core/explain/supply.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "core/explain/together.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace stowage::explain {
 namespace {

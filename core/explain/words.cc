@@ -1,6 +1,6 @@
 #include "core/explain/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cctype>

@@ -1,8 +1,8 @@
 // Spreads the replicas of each workload over more hosts, where that costs nothing.
 #pragma once
 
-#include "core/search/context.h"
-#include "core/search/state.h"
+#include "core/state/context.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 

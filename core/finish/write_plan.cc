@@ -6,7 +6,7 @@
 #include "core/cluster/matching.h"
 #include "core/cluster/node_shape.h"
 #include "core/finish/purchase.h"
-#include "fmt/core.h"
+#include "fmt/format.h"
 
 namespace stowage::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/cluster/cluster.h"
-#include "core/search/state.h"
+#include "core/state/state.h"
 #include "stowage/plan.h"
 
 namespace stowage::core {

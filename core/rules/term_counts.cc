@@ -99,7 +99,7 @@ void TermCounts::CountPod(const PodClass& pod_class, Place place, int step, Faul
   count(pod_class.domain_links);
 }
 
-void TermCounts::CountNode(const std::vector<Resident>& residents, Place place, int step, Faults& faults) {
+void TermCounts::CountNode(const Residents& residents, Place place, int step, Faults& faults) {
   if (place.host >= static_cast<int>(host_cells_.size())) host_cells_.resize(place.host + 1);
   for (size_t scope = 0; scope < open_ended_spreads_.size(); ++scope) {
     const int domain = model_->scopes[scope].domain_of[place.profile];
@@ -111,7 +111,7 @@ void TermCounts::CountNode(const std::vector<Resident>& residents, Place place, 
       if (model_->terms[term].always_counts[domain] == 0) JudgeSpread(term, faults);
     }
   }
-  for (const Resident& each : residents) Change(each.term, place, {step * each.count, 0, step * each.count}, faults);
+  for (const int term : residents) Change(term, place, {step, 0, step}, faults);
 }
 
 TermCounts::Cell TermCounts::At(int term, int domain) const {

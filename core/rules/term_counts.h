@@ -21,7 +21,7 @@ class TermCounts {
 
   // `step` is 1 as the pod or node comes, and -1 as it goes.
   void CountPod(const PodClass& pod_class, Place place, int step, Faults& faults);
-  void CountNode(const std::vector<Resident>& residents, Place place, int step, Faults& faults);
+  void CountNode(const Residents& residents, Place place, int step, Faults& faults);
 
   // How many more of the class the host's caps allow. `heed_preferences` treats soft caps as hard.
   int Allowance(const PodClass& pod_class, int host, bool heed_preferences) const;

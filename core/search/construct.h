@@ -1,9 +1,9 @@
 // Builds a first valid plan, and places the pods that may buy nothing once the search is over.
 #pragma once
 
-#include "core/search/context.h"
 #include "core/search/fleet.h"
-#include "core/search/state.h"
+#include "core/state/context.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 

@@ -2,8 +2,8 @@
 // solving again for what is left each time.
 #pragma once
 
-#include "core/search/backlog.h"
-#include "core/search/context.h"
+#include "core/state/backlog.h"
+#include "core/state/context.h"
 
 namespace stowage::core {
 

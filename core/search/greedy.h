@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "core/search/backlog.h"
-#include "core/search/context.h"
+#include "core/state/backlog.h"
+#include "core/state/context.h"
 
 namespace stowage::core {
 

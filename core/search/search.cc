@@ -83,14 +83,21 @@ class Searcher {
     return stage.improve_base * std::min<int64_t>(pods, 100) / 100 + stage.improve_per_pod * pods;
   }
 
-  int64_t Bound() const {
-    const bool still_holds = bounded_ && SharesBound(*bounded_, best_);
-    return std::max(FluidBound(best_), still_holds ? pattern_bound_ : 0);
+  // Every change to the best state during the search goes through here.
+  State& EditBest() {
+    fluid_bound_.reset();
+    return best_;
   }
 
-  bool Unbeatable() const { return Within(0); }
+  int64_t Bound() {
+    if (!fluid_bound_) fluid_bound_ = FluidBound(best_);
+    const bool still_holds = bounded_ && SharesBound(*bounded_, best_);
+    return std::max(*fluid_bound_, still_holds ? pattern_bound_ : 0);
+  }
 
-  bool Within(double tolerance) const {
+  bool Unbeatable() { return Within(0); }
+
+  bool Within(double tolerance) {
     if (exhausted_) return true;
     if (best_.faults().penalty > 0 || LeavesOutPlaceablePods(best_)) return false;
     // The bound is on the whole price, which settles the tiers only if the most wanted has all of it.
@@ -102,27 +109,28 @@ class Searcher {
   }
 
   void Keep(State state) {
-    if (state.score() < best_.score()) best_ = std::move(state);
+    if (state.score() < best_.score()) EditBest() = std::move(state);
   }
 
   void Exhaust(const Stage& stage) {
     Context context = NewContext();
     if (model_.pods <= kMostPodsToExhaust && !Unbeatable())
-      exhausted_ = SearchExhaustively(best_, stage.exhaust, context);
+      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust, context);
   }
 
   void Begin(const Stage& stage) {
     Context context = NewContext();
-    best_ = Construct(model_, stage.construct, context);
+    EditBest() = Construct(model_, stage.construct, context);
     Exhaust(stage);
-    if (!Within(stage.tolerance)) Improve(best_, ImproveWork(stage), context);
+    if (!Within(stage.tolerance)) Improve(EditBest(), ImproveWork(stage), context);
   }
 
   void Deepen(const Stage& stage) {
     Exhaust(stage);
     Context contexts[] = {NewContext(), NewContext()};
     // A plan that is nearly good enough gets there sooner by a short search than by being built again.
-    if (!Within(stage.tolerance) && Within(2 * stage.tolerance)) Improve(best_, ImproveWork(stage) / 8, contexts[0]);
+    if (!Within(stage.tolerance) && Within(2 * stage.tolerance))
+      Improve(EditBest(), ImproveWork(stage) / 8, contexts[0]);
     if (Within(stage.tolerance)) return;
     std::optional<State> rebuilt;
     int64_t bound = 0;
@@ -134,7 +142,7 @@ class Searcher {
     constexpr int kRounds = 3;
     for (int round = 0; round < kRounds && !Within(stage.tolerance) && !stopper_.Stopped(); ++round) {
       State other = best_;
-      RunAll(Threads(), {[&] { Improve(best_, ImproveWork(stage) / kRounds, contexts[0]); },
+      RunAll(Threads(), {[&] { Improve(EditBest(), ImproveWork(stage) / kRounds, contexts[0]); },
                          [&] { Improve(other, ImproveWork(stage) / kRounds, contexts[1]); }});
       Keep(std::move(other));
     }
@@ -148,6 +156,7 @@ class Searcher {
   Stopper& stopper_;
   Random seeds_;
   State best_;
+  std::optional<int64_t> fluid_bound_;  // of best_, once it has been asked for
   bool exhausted_ = false;
   std::optional<State> bounded_;  // the state for which pattern_bound_ was proven
   int64_t pattern_bound_ = 0;

@@ -1,8 +1,8 @@
 // Chooses one domain for a whole unit at once, by building it in each promising domain and keeping the best.
 #pragma once
 
-#include "core/search/context.h"
-#include "core/search/state.h"
+#include "core/state/context.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 

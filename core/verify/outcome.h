@@ -1,7 +1,7 @@
 // The cluster as a plan leaves it, counted by pod set and node.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <string>

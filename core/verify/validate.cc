@@ -1,6 +1,6 @@
 #include "core/verify/validate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
@@ -175,6 +175,10 @@ class Validator {
     CheckKubelet(pool.kubelet);
     Within("headroom_percent", pool.headroom_percent, 0, 99);
     Within("replicas", pool.replicas.value_or(0), 0, kMostStaticNodes);
+    static_nodes_ += pool.replicas.value_or(0);
+    if (static_nodes_ > kMostStaticNodes) {
+      Fail("replicas", fmt::format("take the problem past its limit of {} static nodes", kMostStaticNodes));
+    }
     for (const NodeSpread& spread : pool.spreads) {
       NotEmpty("spreads.topology_key", spread.topology_key);
       if (spread.topology_key == kHostnameLabel || spread.topology_key == kNodeNameField) {
@@ -284,6 +288,7 @@ class Validator {
   std::string_view name_;
   std::string_view namespace_;
   int64_t pods_ = 0;
+  int64_t static_nodes_ = 0;
   absl::flat_hash_set<std::string_view> nodes_;
   absl::flat_hash_set<std::string_view> pools_;
   absl::flat_hash_set<std::string_view> commitments_;

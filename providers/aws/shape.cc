@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/cluster/eviction.h"
+
 namespace stowage::aws {
 namespace {
 
@@ -45,12 +47,9 @@ KubeletSettings FullKubelet(const TypeInfo& type, const ClassSpec& spec, const A
   return kubelet;
 }
 
-// The kubelet reads "100%" as no threshold.
+// Rounded up to whole bytes.
 Quantity Threshold(std::string_view text, Quantity capacity) {
-  if (!text.ends_with('%')) return Quantity::Parse(text).value_or(Quantity());
-  const Quantity percent = Quantity::Parse(text.substr(0, text.size() - 1)).value_or(Quantity());
-  if (percent >= Quantity::Units(100)) return {};
-  return Quantity::Units(internal::Saturate((internal::Wide{capacity.units()} * percent.millis() + 99'999) / 100'000));
+  return Quantity::Units((core::EvictionReserve(text, capacity) + Quantity::Millis(999)).units());
 }
 
 Quantity EphemeralStorage(const TypeInfo& type, const ClassSpec& spec) {

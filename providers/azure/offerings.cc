@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "core/cluster/eviction.h"
 
 namespace stowage::azure {
 namespace {
@@ -15,12 +16,9 @@ bool Suits(const Sku& sku, const NodeSettings& settings, bool aks) {
   return sku.encryption_at_host || !settings.encryption_at_host;
 }
 
-// "100Mi" or "10%".
+// Rounded down to whole bytes.
 Quantity Threshold(std::string_view text, Quantity whole) {
-  const bool percent = text.ends_with('%');
-  const Quantity amount = Quantity::Parse(text.substr(0, text.size() - (percent ? 1 : 0))).value_or(Quantity());
-  if (!percent) return amount;
-  return Quantity::Units(internal::Saturate(internal::Wide{whole.units()} * amount.millis() / 100'000));
+  return Quantity::Units(core::EvictionReserve(text, whole).units());
 }
 
 // What every offering of the size shares: its differences from a Linux node with the default settings.

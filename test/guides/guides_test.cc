@@ -1,5 +1,5 @@
 // Runs each command of docs/guides as it is written there, and checks the outcome that the guide claims.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <iterator>

@@ -163,6 +163,24 @@ TEST_CASE("a pod that cannot meet a pool's minValues does not hold back the othe
   CHECK(plan.unschedulable[0].pod == "default/spread-0");
 }
 
+TEST_CASE("an eviction threshold is kept back from allocatable, and 100% is none") {
+  const auto [threshold, left] =
+      GENERATE(table<std::string, std::string>({{"1Gi", "7Gi"}, {"25%", "6Gi"}, {"0%", "8Gi"}, {"100%", "8Gi"}}));
+  Problem problem = SmallProblem();
+  problem.pools = {Pool("default").OnDemand()};
+  problem.pools[0].kubelet.eviction_hard["memory.available"] = threshold;
+  problem.pods = {Pods("web")};
+  CHECK(Solved(problem).nodes.at(0).allocatable.Get(kMemory) == Amount(left));
+}
+
+TEST_CASE("a catalog takes a copy of an offering as it takes its own") {
+  const std::shared_ptr<const Catalog> catalog = CatalogOf(SmallInventory());
+  const Offering copy = catalog->inventory().offerings.back();
+  CHECK(catalog->TypeOf(copy).name == "gpu.8");
+  CHECK(catalog->LabelsOf(copy).at(kZoneLabel) == "west-a");
+  CHECK(catalog->CapacityOf(SmallInventory().offerings.front()).Get(kCpu) == Amount("2"));
+}
+
 TEST_CASE("a mixed fleet comes close to its bound") {
   Problem problem = SmallProblem();
   for (int i = 0; i < 60; ++i) {

@@ -54,6 +54,11 @@ TEST_CASE("a malformed problem is refused by object and field") {
       {"pool default: requirements on labels of your own", [](Scenario& s) { AddOwnLabels(s, 20); }},
       {"pool default: headroom_percent is 100", [](Scenario& s) { s.pool().headroom_percent = 100; }},
       {"pool default: replicas is -1", [](Scenario& s) { s.pool().replicas = -1; }},
+      {"pool more: replicas take the problem past its limit of 100000 static nodes",
+       [](Scenario& s) {
+         s.pool().replicas = 60'000;
+         s.problem.pools.push_back({.name = "more", .replicas = 60'000});
+       }},
       {"pool default: spreads.topology_key cannot be", [](Scenario& s) { s.pool().spreads = {{kHostnameLabel}}; }},
       {"pool default: spreads.weights of spot is 0",
        [](Scenario& s) {

@@ -1,4 +1,4 @@
-#include "core/search/backlog.h"
+#include "core/state/backlog.h"
 
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/search/context.h"
+#include "core/state/context.h"
 
 #include <chrono>
 #include <future>

@@ -1,4 +1,4 @@
-#include "core/search/state.h"
+#include "core/state/state.h"
 
 #include <cassert>
 #include <numeric>
@@ -37,7 +37,7 @@ void State::CountKind(int host, int step) {
 void State::SetKind(int id, int kind) {
   Host& host = hosts_[id];
   const auto count_node = [&](int step) {
-    const std::vector<Resident>& daemons = model_->profiles[host.profile].daemons;
+    const Residents& daemons = model_->profiles[host.profile].daemons;
     terms_.CountNode(daemons, {id, host.profile}, step, faults_);
     if (!daemons.empty()) order_.CountDaemons();
     idle_hosts_ += IsIdle(id) ? step : 0;
