@@ -6,7 +6,6 @@ set(stowage_dependencies
   "PkgConfig::clp      clp       clp       coinor-libclp-dev"
   "protobuf::          Protobuf  protobuf  libprotobuf-dev"
   "PkgConfig::libyaml  libyaml   yaml-0.1  libyaml-dev"
-  "simdjson::          simdjson  simdjson  libsimdjson-dev"
   "CURL::              CURL      libcurl   libcurl4-openssl-dev"
   "pugixml::           pugixml   pugixml   libpugixml-dev")
 

@@ -4,6 +4,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 
 get_property(libraries GLOBAL PROPERTY STOWAGE_INSTALLED_LIBRARIES)
 install(TARGETS ${libraries} EXPORT stowage-targets)
+# Builds all that is installed, and no test.
+add_custom_target(stowage_installable)
+add_dependencies(stowage_installable ${libraries})
+if(STOWAGE_WITH_C)
+  add_dependencies(stowage_installable stowage_c stowage_c_static)
+endif()
 install(DIRECTORY include/stowage TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -43,10 +49,10 @@ if(NOT STOWAGE_BUILD_CLI)
   return()
 endif()
 install(TARGETS stowage COMPONENT program)
+add_dependencies(stowage_installable stowage)
 
 # Laid out as in the source tree, so that the manual's commands work from share/stowage.
-file(GLOB data_folders RELATIVE ${PROJECT_SOURCE_DIR} deploy examples)
-install(DIRECTORY ${data_folders} DESTINATION ${CMAKE_INSTALL_DATADIR}/stowage PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY deploy examples DESTINATION ${CMAKE_INSTALL_DATADIR}/stowage PATTERN CMakeLists.txt EXCLUDE)
 
 # The program writes its own completion scripts, so it must be able to run here.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
@@ -64,3 +70,4 @@ foreach(shell path IN ZIP_LISTS shells paths)
   list(APPEND scripts ${script})
 endforeach()
 add_custom_target(stowage_completion ALL DEPENDS ${scripts})
+add_dependencies(stowage_installable stowage_completion)

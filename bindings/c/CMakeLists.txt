@@ -48,8 +48,13 @@ set(modules protobuf yaml-0.1 absl_flat_hash_map absl_flat_hash_set absl_statuso
 if(STOWAGE_WITH_CLP)
   list(PREPEND modules clp)
 endif()
-pkg_check_modules(stowage_c_needs REQUIRED QUIET ${modules})
-set(static_flags ${stowage_c_needs_STATIC_LDFLAGS})
+# Not pkg_check_modules, which asks a dozen questions: pkgconf 1.8 takes seconds over each with current protobuf.
+list(JOIN CMAKE_PREFIX_PATH "/lib/pkgconfig:" search_path)
+execute_process(
+  COMMAND ${CMAKE_COMMAND} -E env "PKG_CONFIG_PATH=$ENV{PKG_CONFIG_PATH}:${search_path}/lib/pkgconfig"
+    ${PKG_CONFIG_EXECUTABLE} --static --libs ${modules}
+  OUTPUT_VARIABLE static_flags COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(static_flags UNIX_COMMAND "${static_flags}")
 list(FILTER static_flags EXCLUDE REGEX "^-Wl,") # cgo refuses them, and none matters to an archive
 if("-llapack" IN_LIST static_flags)
   # LAPACK's own .pc file leaves out Fortran's run-time libraries.

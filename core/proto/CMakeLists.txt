@@ -16,4 +16,6 @@ set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -w SKIP_UNIT
 
 stowage_library(proto SOURCES proto.cc slot.cc ${generated} PUBLIC stowage::core PRIVATE protobuf::libprotobuf)
 target_include_directories(stowage_proto SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-install(FILES ${schemas} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/stowage/v1)
+if(STOWAGE_INSTALL)
+  install(FILES ${schemas} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/stowage/v1)
+endif()

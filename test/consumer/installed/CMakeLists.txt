@@ -1,14 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-if(STOWAGE_SOURCE)
-  add_subdirectory(${STOWAGE_SOURCE} stowage)
-  add_executable(custom_provider ${EXAMPLES}/custom_provider.cc)
-  target_link_libraries(custom_provider PRIVATE stowage::core)
-  return()
-endif()
-
-find_package(stowage 0.1 REQUIRED COMPONENTS catalog core)
+find_package(stowage 0.1 REQUIRED)
 
 # Every installed header must compile without the source tree, and every library must link whole.
 get_target_property(include_folder stowage::model INTERFACE_INCLUDE_DIRECTORIES)
@@ -17,7 +10,7 @@ list(TRANSFORM includes REPLACE "(.+)" "#include <\\1>\n")
 file(WRITE ${PROJECT_BINARY_DIR}/headers.cc ${includes})
 get_directory_property(libraries IMPORTED_TARGETS)
 list(FILTER libraries INCLUDE REGEX "^stowage::")
-list(REMOVE_ITEM libraries stowage::model)
+list(REMOVE_ITEM libraries stowage::model stowage::c)
 
 add_executable(embed ${EXAMPLES}/embed.cc ${PROJECT_BINARY_DIR}/headers.cc)
 target_link_libraries(embed PRIVATE ${libraries})
