@@ -31,7 +31,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "core/lp": [],
     "core/bound": ["core/compile", "core/lp", "core/state"],
     "core/search": ["core/bound", "core/compile", "core/rules", "core/state"],
-    "core/finish": ["core/cluster", "core/state"],
+    "core/finish": ["core/cluster", "core/search", "core/state"],
     # These two judge a plan, so they see nothing of the solver that made it.
     "core/verify": ["core/cluster"],
     "core/explain": ["core/cluster"],

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/search/context.h"
-#include "core/search/state.h"
+#include "core/state/context.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/search/context.h"
+#include "core/state/context.h"
 
 namespace stowage::core {
 namespace {

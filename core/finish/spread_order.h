@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "core/search/state.h"
+#include "core/state/state.h"
 
 namespace stowage::core {
 
