@@ -190,7 +190,7 @@ void Buy(Turn& turn) {
   // Each round that fails frees a group's nominations and makes none, so this ends.
   while (!SolveFor(turn, wanted)) wanted = WantedPods(turn);
   state.batch.clear();
-  state.solve_now = false;
+  state.solve_now = state.crowded = false;
   state.next_retry = turn.now + turn.options.retry_interval;
   if (!state.refusals.empty() || HasStandingDemand(turn.problem)) turn.Due(state.next_retry);
 }

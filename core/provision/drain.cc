@@ -9,6 +9,8 @@ namespace {
 
 // A node's pods are evicted this long before its deadline, whether or not they have a place, to let them shut down.
 constexpr absl::Duration kLastCall = absl::Seconds(30);
+// Once a pod is gone, its successor comes within this. If none is seen pending, it was bound at once or is not wanted.
+constexpr absl::Duration kSuccessorDue = absl::Seconds(15);
 
 // How many more pods each disruption budget lets go. The Eviction API has the last word, but several moves at once
 // should not have to be told.
@@ -142,7 +144,7 @@ void FollowTransfers(Turn& turn) {
   FillVacancies(turn);
   for (Transfer& vacancy : state.vacancies) {
     if (vacancy.expires == absl::InfiniteFuture() && FindOnSource(turn, vacancy) == nullptr) {
-      vacancy.expires = turn.now + turn.options.placement_timeout;
+      vacancy.expires = turn.now + std::min(turn.options.placement_timeout, kSuccessorDue);
     }
   }
   std::erase_if(state.vacancies, [&](const Transfer& vacancy) { return vacancy.expires <= turn.now; });

@@ -18,7 +18,9 @@ void SortForBinding(std::vector<Nominated>& pods) {
 // Room on a real node, which may differ from what was planned.
 class Room {
  public:
-  Room(const Turn& turn, const Host& host) : labels_(host.node->labels), taints_(host.node->taints) {
+  enum class Beside { kAllPods, kDaemons };
+
+  Room(const Turn& turn, const Host& host, Beside beside) : labels_(host.node->labels), taints_(host.node->taints) {
     labels_.try_emplace(kHostnameLabel, host.name());
     labels_[kNodeNameField] = host.name();
     std::erase_if(taints_,
@@ -28,7 +30,9 @@ class Room {
     for (const NodePool& pool : turn.problem.pools) {
       if (pool_name != nullptr && pool.name == *pool_name) resources_.ignored = &pool.ignored_resources;
     }
-    for (const BoundPod& each : host.pods) used_ += core::DemandOf(each.set->spec);
+    for (const BoundPod& each : host.pods) {
+      if (beside == Beside::kAllPods || each.set->role == PodRole::kDaemon) used_ += core::DemandOf(each.set->spec);
+    }
     if (!host.In(ClaimPhase::kBooting)) return;
     for (const DaemonSet& daemon : turn.problem.daemon_sets) {
       const bool runs = std::any_of(host.pods.begin(), host.pods.end(), [&](BoundPod each) {
@@ -66,24 +70,41 @@ class Room {
 
 void CheckFit(Turn& turn, const Host& host, std::vector<Nominated> pods) {
   SortForBinding(pods);
-  Room room(turn, host);
+  Room room(turn, host, Room::Beside::kAllPods);
   std::map<std::string, std::vector<std::string>> failed;
   for (const Nominated each : pods) {
     const PodSpec& spec = turn.pending[each->first]->spec;
     const absl::Duration patience =
         room.Awaits(spec) ? turn.options.registration_timeout : turn.options.placement_timeout;
-    const std::string why =
-        turn.Due(each->second.placed + patience) ? "had room, but the pod was not bound to it" : room.Take(spec);
+    const bool late = turn.Due(std::max(each->second.placed, each->second.queue_moved) + patience);
+    const std::string why = late ? "had room, but the pod was not bound to it" : room.Take(spec);
     if (why.empty()) continue;
-    if (each->second.launched_for) failed[why].push_back(each->first);
+    // A node that other pods have filled has not failed, and they may have left room elsewhere.
+    const bool crowded = !late && host.RunsWorkload() && Room(turn, host, Room::Beside::kDaemons).Take(spec).empty();
+    if (each->second.launched_for && !crowded) failed[why].push_back(each->first);
     turn.state.nominations.erase(each);
-    turn.state.solve_now = true;
+    (crowded ? turn.state.crowded : turn.state.solve_now) = true;
   }
   for (const auto& [why, names] : failed) {
     const std::string message = host.name() + ' ' + why;
     turn.Warn("PODS_NOT_TAKEN", (*host.claim)->name, message, names);
     turn.Strike(names, message);
   }
+}
+
+// A scheduler works through a long queue slowly. While it does, no pod in it is late, and the room that is left for
+// those that were crowded out is not known.
+void NoteBindings(Turn& turn) {
+  State& state = turn.state;
+  absl::Time earliest = absl::InfiniteFuture();
+  for (const auto& [pod, nomination] : state.nominations) {
+    if (!turn.pending.contains(pod)) earliest = std::min(earliest, nomination.placed);
+  }
+  if (earliest == absl::InfiniteFuture()) return;
+  for (auto& [pod, nomination] : state.nominations) {
+    if (earliest < nomination.placed + turn.options.placement_timeout) nomination.queue_moved = turn.now;
+  }
+  if (state.crowded) state.batch_grew = turn.now;
 }
 
 // The hosts and groups that must wait. A new node waits for each group that has a pod on it, and a group for each of
@@ -155,6 +176,7 @@ std::set<std::string> IncompleteGroups(const Turn& turn, const std::function<boo
 
 void ReviewNominations(Turn& turn) {
   State& state = turn.state;
+  NoteBindings(turn);
   const auto settled = [&](const auto& entry) { return !turn.pending.contains(entry.first); };
   std::erase_if(state.nominations, settled);
   std::erase_if(state.strikes, settled);

@@ -23,6 +23,7 @@ struct Nomination {
   bool launched_for = false;  // the host was bought for it
   bool tentative = false;     // it joined a launch late, so the launch's fallbacks may not suit it
   absl::Time placed = absl::InfiniteFuture();
+  absl::Time queue_moved = absl::InfinitePast();  // when a pod that was placed about as early was last bound
 };
 
 // Room that is kept for a running pod, and then for the pod that replaces it.
@@ -84,6 +85,7 @@ struct State {
   absl::Time batch_grew;
   absl::Time next_retry = absl::InfinitePast();
   bool solve_now = false;
+  bool crowded = false;  // the batch has a pod whose room another took
 
   Problem searched;  // the last view that had no savings
   std::deque<Step> queue;

@@ -17,6 +17,7 @@
 namespace stowage {
 
 // The driver's way to the cluster and to where claims are stored. Called only on the thread of Driver::Run.
+// Methods added later will have defaults.
 class ClusterAccess {
  public:
   virtual ~ClusterAccess() = default;
@@ -33,6 +34,7 @@ struct DriverOptions {
   absl::Duration call_timeout = absl::Minutes(3);
 };
 
+// Not for deriving from: methods may be added.
 class Driver {
  public:
   // The provider and the cluster outlive the driver. InvalidArgument names an option that is out of range.

@@ -36,6 +36,7 @@ struct Manifests {
 
 // Collects objects in any order. It keeps only what bears on placement, not the texts. An object replaces an earlier
 // one of the same kind, namespace and name. Build may run on many threads at once; the other methods may not.
+// A reader that has been moved from may only be assigned to or destroyed.
 class ManifestReader {
  public:
   ManifestReader();

@@ -11,6 +11,8 @@
 //
 // stowage/driver.h runs this loop with calls in parallel. All that must outlast a crash is in the claims, so a new
 // Provisioner takes over from a snapshot alone. Only one may act on a cluster at a time.
+//
+// Later releases add fields only at the ends of these structs, and only methods that have defaults.
 #pragma once
 
 #include <cstdint>

@@ -250,6 +250,53 @@ TEST_CASE("beside a pool with a node class, one with none asks for offerings of 
   CHECK(rig.launches.at(0).node_classes.at(0).name == "stowage-default");
 }
 
+// Steps a provisioner by hand, on one ready node of two cores that has a claim.
+class SlowScheduler {
+ public:
+  SlowScheduler() {
+    snapshot.problem = {.pools = {Pool("default").OnDemand()}, .nodes = {{.name = "n"}}};
+    snapshot.problem.nodes[0].allocatable = {{kCpu, Quantity::Units(2)}, {kPods, Quantity::Units(9)}};
+    snapshot.problem.pods = {{.name = "web", .pods = {{"a"}, {"b"}, {"c"}, {"d"}}}};
+    snapshot.problem.pods[0].spec.requests = {{kCpu, Quantity::Millis(500)}};
+    snapshot.claims = {{.name = "n",
+                        .pool = "default",
+                        .phase = ClaimPhase::kReady,
+                        .pods = {"default/a", "default/b", "default/c", "default/d"},
+                        .machine_id = "m",
+                        .node = "n"}};
+  }
+  // Returns the pods that the node was blamed for.
+  std::vector<std::string> StepAt(int seconds) {
+    const Actions actions = provisioner_->Step(snapshot, {}, absl::FromUnixSeconds(seconds));
+    return actions.events.empty() ? std::vector<std::string>() : actions.events[0].pods;
+  }
+
+  Snapshot snapshot;
+
+ private:
+  std::unique_ptr<Provisioner> provisioner_ = Provisioner::Create().value();
+};
+
+TEST_CASE_METHOD(SlowScheduler, "no pod is late while the scheduler works through those that were placed with it") {
+  std::vector<Pod>& pods = snapshot.problem.pods[0].pods;
+  CHECK(StepAt(0).empty());
+  for (int i = 0; i < 3; ++i) {
+    pods[i].node = "n";
+    CHECK(StepAt(50 * (i + 1)).empty());
+  }
+  CHECK(StepAt(209).empty());
+  CHECK(StepAt(210) == std::vector<std::string>{"default/d"});
+}
+
+TEST_CASE_METHOD(SlowScheduler, "a node that other pods fill is not blamed") {
+  CHECK(StepAt(0).empty());
+  snapshot.problem.pods.push_back({.name = "other", .pods = {{"o", "n"}}});
+  snapshot.problem.pods[1].spec.requests = {{kCpu, Quantity::Units(2)}};
+  const bool is_daemon = GENERATE(false, true);
+  if (is_daemon) snapshot.problem.pods[1].role = PodRole::kDaemon;
+  CHECK(StepAt(1).size() == (is_daemon ? 4 : 0));
+}
+
 TEST_CASE("headroom and static pools are kept up with no pod pending") {
   Rig rig;
   rig.problem.pools.push_back(Pool("fixed").Tainted("fixed").Edit([](NodePool& pool) { pool.replicas = 2; }));
