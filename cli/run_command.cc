@@ -56,7 +56,10 @@ class StopOnSignal {
 
 class RunCommand final : public Command {
  public:
-  RunCommand() { options_.driver.provisioner.consolidation_interval = absl::Seconds(30); }
+  RunCommand() {
+    options_.driver.provisioner.consolidation_interval = absl::Seconds(30);
+    options_.driver.provisioner.placement_timeout = absl::Minutes(2);  // steering many pods takes part of it
+  }
 
   Usage Describe() override {
     using controller::Steering;
@@ -68,7 +71,7 @@ class RunCommand final : public Command {
         Join(
             {cluster,
              inventory_.Describe(),
-             {TextFlag("--fake-cloud", "JOURNAL", "Launch make-believe machines, recorded in this file", journal_),
+             {TextFlag("--fake-cloud", "FILE", "Launch make-believe machines, recorded in this file", journal_),
               TextFlag("--fake-kubeconfig", "FILE", "Credentials for those machines' kubelets", fake_kubeconfig_),
               SwitchFlag("--dry-run", "Watch and report, but change nothing", options_.dry_run),
               ChoiceFlag<Steering>(

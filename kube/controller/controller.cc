@@ -5,7 +5,7 @@
 #include <random>
 
 #include "absl/time/clock.h"
-#include "fmt/core.h"
+#include "fmt/format.h"
 #include "kube/client/lease.h"
 #include "kube/controller/dry_run.h"
 #include "kube/controller/live_cluster.h"

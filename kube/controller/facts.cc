@@ -18,6 +18,15 @@ Value ConditionOf(Value object, std::string_view type) {
   return object["no such condition"];
 }
 
+std::string PinnedNode(Value affinity) {
+  for (const Value term : affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].Items()) {
+    for (const Value field : term["matchFields"].Items()) {
+      if (const std::vector<std::string> names = field["values"].Strings(); !names.empty()) return names.front();
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 bool NodeFacts::HasTaint(std::string_view key) const {
@@ -46,6 +55,7 @@ PodFacts ReadPodFacts(Value pod) {
   for (const Value owner : metadata["ownerReferences"].Items()) {
     facts.daemon |= owner["kind"].Text() == "DaemonSet" || owner["kind"].Text() == "Node";
   }
+  if (facts.daemon) facts.daemon_node = PinnedNode(spec["affinity"]["nodeAffinity"]);
   const std::string in_namespace = metadata["namespace"].String() + '/';
   for (const Value volume : spec["volumes"].Items()) {
     if (const Value claim = volume["persistentVolumeClaim"]) {

@@ -12,6 +12,7 @@ struct PodFacts {
   std::string uid;
   std::string node;
   std::string nominated_node;
+  std::string daemon_node;                 // the node that a DaemonSet made it for
   std::vector<std::string> volume_claims;  // "namespace/name"
   bool default_scheduler = true;
   bool gated = false;

@@ -1,6 +1,6 @@
 #include "kube/controller/feed.h"
 
-#include "fmt/core.h"
+#include "fmt/format.h"
 
 namespace stowage::controller {
 

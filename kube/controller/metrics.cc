@@ -1,7 +1,7 @@
 #include "kube/controller/metrics.h"
 
 #include "absl/strings/str_replace.h"
-#include "fmt/core.h"
+#include "fmt/format.h"
 
 namespace stowage::controller {
 

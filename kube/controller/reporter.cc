@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
-#include "fmt/core.h"
+#include "fmt/format.h"
 #include "kube/controller/names.h"
 
 namespace stowage::controller {
@@ -19,6 +19,10 @@ std::string InCamelCase(std::string_view code) {
     before = each;
   }
   return word;
+}
+
+std::string FirstOf(const std::string& name, std::ptrdiff_t count) {
+  return count > 1 ? fmt::format("{} and {} more", name, count - 1) : name;
 }
 
 absl::Status PostEvent(kube::Api& api, const Notice& notice) {
@@ -74,11 +78,14 @@ void Reporter::Tell(const std::vector<Notice>& notices) {
   for (auto first = notices.begin(); first != notices.end();) {
     const auto next =
         std::find_if(first, notices.end(), [&](const Notice& each) { return each.message != first->message; });
-    const std::string others = next - first > 1 ? fmt::format(" and {} more", next - first - 1) : "";
-    log_(first->warning, fmt::format("{} {}{}: {}", first->reason, first->key, others, first->message));
+    log_(first->warning, fmt::format("{} {}: {}", first->reason, FirstOf(first->key, next - first), first->message));
     metrics_->Add(kEventCount, {{"reason", first->reason}});
     first = next;
   }
+  Queue(notices);
+}
+
+void Reporter::Queue(const std::vector<Notice>& notices) {
   if (api_ == nullptr || notices.empty()) return;
   const std::lock_guard lock(mutex_);
   for (const Notice& notice : notices) {
@@ -98,9 +105,10 @@ void Reporter::Tell(const Event& event, const Mirror& mirror) {
       notices.push_back({kube::kPods, name, pod->second.uid, reason, event.message, event.warning});
     }
   }
-  if (!notices.empty()) return Tell(notices);
+  Queue(notices);
   metrics_->Add(kEventCount, {{"reason", reason}});
-  const std::string line = reason + ": " + event.message;
+  const std::string about = event.pods.empty() ? "" : ' ' + FirstOf(event.pods.front(), std::ssize(event.pods));
+  const std::string line = reason + about + ": " + event.message;
   event.warning ? Warn(line) : Say(line);
 }
 

@@ -30,6 +30,7 @@ class Reporter {
   void Tell(const Event& event, const Mirror& mirror);
 
  private:
+  void Queue(const std::vector<Notice>& notices);
   void Post();
 
   kube::Api* api_;

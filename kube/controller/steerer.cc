@@ -42,6 +42,18 @@ std::set<std::string> NodesWithRoom(const Problem& cluster, const std::vector<st
   return nodes;
 }
 
+// The scheduler counts a node's nominated pods towards a spread, so siblings that are nominated together fail there and
+// lose their nominations. To nominate them again could hold them back for good.
+std::set<std::string> SpreadPods(const Problem& cluster) {
+  std::set<std::string> pods;
+  for (const PodSet& set : cluster.pods) {
+    const std::vector<PodSpread>& spreads = set.spec.spreads;
+    if (std::none_of(spreads.begin(), spreads.end(), [](const PodSpread& each) { return each.required; })) continue;
+    set.ForEachPending([&](std::string pod) { pods.insert(std::move(pod)); });
+  }
+  return pods;
+}
+
 }  // namespace
 
 bool Steerer::IsClosed(const std::string& node) const {
@@ -55,22 +67,29 @@ void Steerer::Steer(const std::vector<Placement>& placements, const Problem& clu
   std::erase_if(errands_, [&](const auto& entry) {
     const auto pod = mirror_->pods.find(entry.first);
     return pod == mirror_->pods.end() || !pod->second.pending() || pod->second.uid != entry.second.uid ||
-           !IsClosed(entry.second.node);
+           (entry.second.writes_once_open <= 0 && !IsClosed(entry.second.node));
   });
   successors_due_ -= std::min(successors_due_, placements.size());
+  const std::set<std::string> spread = placements.empty() ? std::set<std::string>() : SpreadPods(cluster);
   for (const Placement& each : placements) {
-    errands_[each.pod] = {each.node, mirror_->pods.at(each.pod).uid};
+    Errand& errand = errands_[each.pod] = {each.node, mirror_->pods.at(each.pod).uid};
+    if (spread.contains(each.pod)) errand.writes_once_open = 0;
     if (IsClosed(each.node)) closed_since_ = std::min(closed_since_, now);
   }
   if (steering_ == Steering::kBind) Bind(placements, cluster);
 
-  std::vector<std::string> astray;
-  for (const auto& [pod, errand] : errands_) {
-    if (mirror_->pods.at(pod).nominated_node != errand.node && errand.written + kSettleTime <= now)
-      astray.push_back(pod);
-  }
+  std::vector<std::string> astray = Unnominated();
+  std::erase_if(astray, [&](const std::string& pod) { return now < errands_[pod].written + kSettleTime; });
   Nominate(astray);
   Settle(absl::Now());
+}
+
+std::vector<std::string> Steerer::Unnominated() const {
+  std::vector<std::string> pods;
+  for (const auto& [pod, errand] : errands_) {
+    if (mirror_->pods.at(pod).nominated_node != errand.node) pods.push_back(pod);
+  }
+  return pods;
 }
 
 void Steerer::Bind(const std::vector<Placement>& placements, const Problem& cluster) {
@@ -110,18 +129,34 @@ void Steerer::Nominate(const std::vector<std::string>& pods) {
   }
   const absl::Time began = absl::Now();
   writer_->Run("nominate a pod", writes);
-  last_write_ = absl::Now();
+  const absl::Time ended = absl::Now();
   // The first writes for a great many pods take a while, which is no fault of the scheduler's.
-  if (errands_[pods.front()].written == absl::InfinitePast()) closed_since_ += last_write_ - began;
-  for (const std::string& pod : pods) errands_[pod].written = last_write_;
+  if (errands_[pods.front()].written == absl::InfinitePast()) closed_since_ += ended - began;
+  for (const std::string& pod : pods) {
+    Errand& errand = errands_[pod];
+    errand.written = ended;
+    if (IsClosed(errand.node)) {
+      last_write_ = ended;
+    } else {
+      --errand.writes_once_open;
+    }
+  }
+}
+
+// Nothing keeps a daemon pod's room for it once its node is open.
+bool Steerer::DaemonsWait() const {
+  return !settled() && std::any_of(mirror_->pods.begin(), mirror_->pods.end(), [&](const auto& entry) {
+    const PodFacts& pod = entry.second;
+    return pod.pending() && !pod.unschedulable && IsClosed(pod.daemon_node);
+  });
 }
 
 void Steerer::Settle(absl::Time now) {
   if (hold_ends_ <= now) successors_due_ = 0;
-  const bool seen = std::all_of(errands_.begin(), errands_.end(), [&](const auto& entry) {
-    return mirror_->pods.at(entry.first).nominated_node == entry.second.node;
-  });
-  const bool quiet = seen && last_write_ + kSettleTime <= now && successors_due_ == 0;
+  const std::vector<std::string> astray = Unnominated();
+  const bool seen =
+      std::none_of(astray.begin(), astray.end(), [&](const std::string& pod) { return IsClosed(errands_[pod].node); });
+  const bool quiet = seen && last_write_ + kSettleTime <= now && successors_due_ == 0 && !DaemonsWait();
   if (!quiet && now < closed_since_ + kLongestClosed) return;
   closed_since_ = absl::InfiniteFuture();
   successors_due_ = 0;

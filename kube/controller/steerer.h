@@ -32,11 +32,15 @@ class Steerer {
     std::string node;
     std::string uid;
     absl::Time written = absl::InfinitePast();
+    // A pod that is tried while its node's neighbours open, and its own has yet to, loses its nomination.
+    int writes_once_open = 2;
   };
 
   bool IsClosed(const std::string& node) const;
   void Bind(const std::vector<Placement>& placements, const Problem& cluster);
   void Nominate(const std::vector<std::string>& pods);
+  std::vector<std::string> Unnominated() const;
+  bool DaemonsWait() const;
   void Settle(absl::Time now);
 
   Steering steering_;

@@ -64,6 +64,14 @@ def test_a_node_from_launch_to_release(cluster):
     assert name_of(first) not in map(name_of, cluster.nodes())
 
 
+def test_without_steering_neither_pods_nor_new_nodes_are_held(cluster):
+    cluster.api.apply(pool(), deployment("web", 5))
+    cluster.start_controller(steering="none")
+    cluster.wait_until_running(5)
+    assert not any(launch["node"].get("taints") for launch in cluster.cloud.launches())
+    assert not [request for request in writes(cluster) if request["objectRef"]["resource"] == "pods"]
+
+
 def test_a_faulty_pool_is_reported_and_a_changed_one_replaces_its_nodes(cluster):
     cluster.api.apply(pool(regionPolicy="Nearest"), deployment("web", 1, tolerations=[{"key": "team"}]))
     cluster.start_controller()

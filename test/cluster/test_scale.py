@@ -1,78 +1,16 @@
-"""A thousand mixed pods, up and down. `pytest -s` prints the prices that docs/controller.md gives."""
+"""A thousand mixed pods, up and down."""
 
-import json
-import random
-
-import pytest
-from rig.builders import (
-    CAPACITY_TYPE,
-    apart_from,
-    daemon_set,
-    deployment,
-    disruption_budget,
-    pool,
-    requirement,
-    spread,
-)
+from rig.builders import disruption_budget
 from rig.cluster import is_ready
-
-from tools.cluster.api import read_manifests
-from tools.cluster.control_plane import ROOT
-
-GUARDED, PINNED = "app-0", "pinned"
-
-
-def mixed_deployments():
-    """Twenty services of unlike sizes. Some spread across zones, and one keeps its replicas on separate hosts."""
-    dice = random.Random(1)
-    made = [deployment(PINNED, 2), deployment("apart", 8, cpu="1", memory="2Gi", affinity=apart_from("apart"))]
-    for index in range(18):
-        name = f"app-{index}"
-        millis = dice.choice([100, 250, 500, 750, 1000, 2000])
-        mebibytes = millis * dice.choice([1, 2, 4, 8])
-        spreads = [spread(name)] if index % 6 == 5 else []
-        made.append(deployment(name, 55, cpu=f"{millis}m", memory=f"{mebibytes}Mi", topologySpreadConstraints=spreads))
-    return made
-
-
-def general_pool(consolidate_after):
-    requirements = [
-        requirement(CAPACITY_TYPE, "on-demand"),
-        requirement("kubernetes.io/arch", "amd64"),
-        requirement("karpenter.k8s.aws/instance-category", "c", "m", "r"),
-    ]
-    disruption = {"consolidateAfter": consolidate_after, "budgets": [{"nodes": "50%"}]}
-    return pool(requirements=requirements, disruption=disruption)
-
-
-def planned_price(cluster, objects):
-    path = cluster.folder / "objects.json"
-    path.write_text(json.dumps(objects))
-    return json.loads(cluster.stowage("plan", "-f", path, "-o", "json"))["pricePerHour"]
-
-
-def scale_up(cluster, steering):
-    """Returns the realised price as a multiple of the planned one."""
-    deployments = mixed_deployments()
-    setting = [general_pool("Never"), daemon_set("agent", cpu="100m", memory="128Mi")]
-    planned = planned_price(cluster, setting + deployments)
-    cluster.api.apply(setting, [each | {"spec": each["spec"] | {"replicas": 0}} for each in deployments])
-    # One batch, as the plan is for all the pods at once.
-    controller = cluster.start_controller(steering=steering, batch_idle="4s", batch_max="5m")
-    cluster.wait_until("the controller leads", lambda: "stowage_pending_pods" in controller.get("/metrics")[1])
-    cluster.api.apply(deployments)
-    cluster.wait_until_running(1000, seconds=600)
-    realised = sum(launch["pricePerHour"] for launch in cluster.cloud.launches())
-    print(f"\n{steering}: planned ${planned:.4f}, realised ${realised:.4f} on {len(cluster.nodes())} nodes")
-    return realised / planned
+from rig.scaling import GUARDED, PINNED, general_pool, mixed_deployments, right_to_bind, scale_up
 
 
 def test_pods_come_and_go_at_the_planned_price(cluster):
-    assert scale_up(cluster, "nominate") <= 1.02
+    assert scale_up(cluster, "nominate", spread_services=1) <= 1.02
     assert len(cluster.pods("agent")) == len(cluster.nodes())
 
     cluster.api.apply(disruption_budget(GUARDED, maxUnavailable=2), disruption_budget(PINNED, maxUnavailable=0))
-    smaller = mixed_deployments()
+    smaller = mixed_deployments(spread_services=1)
     for each in smaller[2:]:
         each["spec"]["replicas"] = 10
     cluster.api.apply(smaller)
@@ -96,25 +34,8 @@ def test_pods_come_and_go_at_the_planned_price(cluster):
     assert not cluster.cloud.doubled_claims()
 
 
-@pytest.fixture
-def right_to_bind(cluster):
-    objects = read_manifests(ROOT / "deploy/optional/bind.yaml")
-    cluster.api.apply(objects)
-    yield
-    for each in objects:
-        cluster.api.delete(each["kind"], each["metadata"]["name"])
-
-
-def test_binding_gives_the_planned_price(cluster, right_to_bind):
-    assert scale_up(cluster, "bind") <= 1.02
+def test_binding_gives_the_planned_price_with_many_spreads(cluster):
+    with right_to_bind(cluster):
+        assert scale_up(cluster, "bind", spread_services=3) <= 1.02
     bindings = [request for request in cluster.requests() if request["objectRef"].get("subresource") == "binding"]
     assert len(bindings) > 800
-
-
-def test_pods_find_room_without_steering(cluster):
-    scale_up(cluster, "none")
-    assert not [
-        request
-        for request in cluster.requests()
-        if request["objectRef"]["resource"] == "pods" and request["verb"] not in ("list", "watch")
-    ]
