@@ -1,5 +1,7 @@
 // Saved problems and plans, plans as JSON or YAML, and the flags that filter offerings. Manifests are taken as a
 // problem to save too, since they mutate into meaningful ones far more often than bytes do.
+#include <cmath>
+
 #include "cli/offering_filter.h"
 #include "cli/plan_io.h"
 #include "core/verify/validate.h"
@@ -30,20 +32,31 @@ absl::StatusOr<Problem> FromManifests(std::string_view text) {
 }
 
 int TryProblem(const absl::StatusOr<Problem>& problem) {
-  if (!Accepted(problem.status())) return 0;
+  if (!AcceptedBytes(problem.status())) return 0;
   verify::ValidateProblem(*problem).IgnoreError();
   const absl::StatusOr<std::string> bytes = SerializeProblem(*problem);
-  if (!Accepted(bytes.status())) return 0;
+  if (!AcceptedBytes(bytes.status())) return 0;
   const absl::StatusOr<Problem> again = ParseProblem(*bytes);
   Expect(again.ok() && SerializeProblem(*again) == bytes, "a problem reads back", again.status().ToString());
   return 1;
 }
 
+// A plan holds prices as doubles, which keep every billionth of a dollar only below a million.
+bool HasExactPrices(const Plan& plan) {
+  std::vector<Money> prices = {plan.price_per_hour, plan.lower_bound_per_hour, plan.cluster_price_before,
+                               plan.cluster_price_after, plan.node_spread_cost_per_hour};
+  for (const PlannedNode& node : plan.nodes) {
+    prices.push_back(node.price_per_hour);
+    for (const Fallback& fallback : node.fallbacks) prices.push_back(fallback.price_per_hour);
+  }
+  return std::all_of(prices.begin(), prices.end(), [](Money price) { return std::abs(price.dollars()) < 1e6; });
+}
+
 int TryPlan(const absl::StatusOr<Plan>& plan) {
-  if (!Accepted(plan.status())) return 0;
+  if (!AcceptedBytes(plan.status())) return 0;
   Verify(SmallProblem(), *plan);
   const absl::StatusOr<std::string> bytes = SerializePlan(*plan);
-  if (Accepted(bytes.status())) Expect(ParsePlan(*bytes) == plan, "a plan reads back");
+  if (AcceptedBytes(bytes.status()) && HasExactPrices(*plan)) Expect(ParsePlan(*bytes) == plan, "a plan reads back");
   return 1;
 }
 

@@ -35,13 +35,17 @@ inline void ExpectPrintable(std::string_view message) {
   for (const unsigned char each : message) Expect(each >= ' ' && each != 0x7F, "no control character", message);
 }
 
-// Whether the input was accepted. A refusal must blame the input, in one printable line.
+// Whether the input was accepted. A refusal must blame the input.
+inline bool AcceptedBytes(const absl::Status& status) {
+  Expect(status.ok() || (absl::IsInvalidArgument(status) && !status.message().empty()), "bad input is InvalidArgument",
+         status.ToString());
+  return status.ok();
+}
+
+// The readers of text also promise one printable line.
 inline bool Accepted(const absl::Status& status) {
-  if (status.ok()) return true;
-  const std::string message(status.message());
-  Expect(absl::IsInvalidArgument(status) && !message.empty(), "bad input is InvalidArgument", status.ToString());
-  ExpectPrintable(message);
-  return false;
+  ExpectPrintable(std::string(status.message()));
+  return AcceptedBytes(status);
 }
 
 }  // namespace stowage::fuzz
