@@ -67,35 +67,48 @@ void Steerer::Steer(const std::vector<Placement>& placements, const Problem& clu
   std::erase_if(errands_, [&](const auto& entry) {
     const auto pod = mirror_->pods.find(entry.first);
     return pod == mirror_->pods.end() || !pod->second.pending() || pod->second.uid != entry.second.uid ||
-           (entry.second.writes_once_open <= 0 && !IsClosed(entry.second.node));
+           (!entry.second.bound && entry.second.writes_once_open <= 0 && !IsClosed(entry.second.node));
   });
   successors_due_ -= std::min(successors_due_, placements.size());
   const std::set<std::string> spread = placements.empty() ? std::set<std::string>() : SpreadPods(cluster);
   for (const Placement& each : placements) {
-    Errand& errand = errands_[each.pod] = {each.node, mirror_->pods.at(each.pod).uid};
+    Errand& errand = errands_[each.pod] = {each.node, mirror_->pods.at(each.pod).uid, next_order_++};
     if (spread.contains(each.pod)) errand.writes_once_open = 0;
     if (IsClosed(each.node)) closed_since_ = std::min(closed_since_, now);
   }
-  if (steering_ == Steering::kBind) Bind(placements, cluster);
+  if (steering_ == Steering::kBind && !placements.empty()) Bind(cluster);
 
-  std::vector<std::string> astray = Unnominated();
-  std::erase_if(astray, [&](const std::string& pod) { return now < errands_[pod].written + kSettleTime; });
+  std::vector<std::string> astray = Astray();
+  std::erase_if(
+      astray, [&](const std::string& pod) { return errands_[pod].bound || now < errands_[pod].written + kSettleTime; });
   Nominate(astray);
   Settle(absl::Now());
 }
 
-std::vector<std::string> Steerer::Unnominated() const {
+// The pods that the mirror does not show as they should be.
+std::vector<std::string> Steerer::Astray() const {
   std::vector<std::string> pods;
   for (const auto& [pod, errand] : errands_) {
-    if (mirror_->pods.at(pod).nominated_node != errand.node) pods.push_back(pod);
+    if (errand.bound || mirror_->pods.at(pod).nominated_node != errand.node) pods.push_back(pod);
   }
   return pods;
 }
 
-void Steerer::Bind(const std::vector<Placement>& placements, const Problem& cluster) {
+// Takes up earlier placements too: a spread that failed on the first nodes may hold now that the others are ready.
+void Steerer::Bind(Problem cluster) {
+  for (PodSet& set : cluster.pods) {
+    for (Pod& pod : set.pods) {
+      const auto errand = pod.node.empty() ? errands_.find(set.namespace_name + '/' + pod.name) : errands_.end();
+      if (errand != errands_.end() && errand->second.bound) pod.node = errand->second.node;
+    }
+  }
   // On an open node, the scheduler may be giving the same room to another pod.
-  std::vector<Placement> safe = placements;
-  std::erase_if(safe, [&](const Placement& each) { return !IsClosed(each.node); });
+  std::vector<Placement> safe;
+  for (const auto& [pod, errand] : errands_) {
+    if (!errand.bound && IsClosed(errand.node)) safe.push_back({pod, errand.node});
+  }
+  std::sort(safe.begin(), safe.end(),
+            [&](const Placement& a, const Placement& b) { return errands_[a.pod].order < errands_[b.pod].order; });
   safe = SafeToBind(*mirror_, cluster, std::move(safe));
   std::vector<Writer::Write> writes;
   writes.reserve(safe.size());
@@ -110,9 +123,7 @@ void Steerer::Bind(const std::vector<Placement>& placements, const Problem& clus
     });
   }
   const std::vector<absl::Status> results = writer_->Run("bind a pod", writes);
-  for (size_t i = 0; i < safe.size(); ++i) {
-    if (results[i].ok()) errands_[safe[i].pod].written = absl::InfiniteFuture();
-  }
+  for (size_t i = 0; i < safe.size(); ++i) errands_[safe[i].pod].bound = results[i].ok();
   if (!safe.empty()) last_write_ = absl::Now();
 }
 
@@ -153,7 +164,7 @@ bool Steerer::DaemonsWait() const {
 
 void Steerer::Settle(absl::Time now) {
   if (hold_ends_ <= now) successors_due_ = 0;
-  const std::vector<std::string> astray = Unnominated();
+  const std::vector<std::string> astray = Astray();
   const bool seen =
       std::none_of(astray.begin(), astray.end(), [&](const std::string& pod) { return IsClosed(errands_[pod].node); });
   const bool quiet = seen && last_write_ + kSettleTime <= now && successors_due_ == 0 && !DaemonsWait();

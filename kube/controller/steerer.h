@@ -31,15 +31,17 @@ class Steerer {
   struct Errand {
     std::string node;
     std::string uid;
+    int64_t order = 0;
+    bool bound = false;
     absl::Time written = absl::InfinitePast();
     // A pod that is tried while its node's neighbours open, and its own has yet to, loses its nomination.
     int writes_once_open = 2;
   };
 
   bool IsClosed(const std::string& node) const;
-  void Bind(const std::vector<Placement>& placements, const Problem& cluster);
+  void Bind(Problem cluster);
   void Nominate(const std::vector<std::string>& pods);
-  std::vector<std::string> Unnominated() const;
+  std::vector<std::string> Astray() const;
   bool DaemonsWait() const;
   void Settle(absl::Time now);
 
@@ -48,6 +50,7 @@ class Steerer {
   const NodeKeeper* nodes_;
   const Writer* writer_;
   std::map<std::string, Errand> errands_;  // by pod
+  int64_t next_order_ = 0;
   std::set<std::string> held_;
   size_t successors_due_ = 0;
   absl::Time hold_ends_ = absl::InfinitePast();

@@ -1,7 +1,7 @@
 """Whatever fails in the middle of a purchase, every pod runs in the end, on just the machines that were planned."""
 
 from rig.builders import CAPACITY_TYPE, INSTANCE_TYPE, deployment, pool, requirement
-from rig.cluster import is_ready
+from rig.cluster import is_ready, name_of
 
 # Each pod needs a machine of its own. There are more than the 16 that are launched at once.
 PODS = 24
@@ -87,6 +87,9 @@ def test_machines_that_die_are_replaced_and_their_nodes_deleted(cluster):
     cluster.wait_until(
         "both nodes are gone", lambda: not any(cluster.api.get("nodes", name) for name in (lost, interrupted))
     )
+    # Kubernetes would do this a minute later.
+    for pod in cluster.api.list("pods", fields=f"spec.nodeName={lost}"):
+        cluster.api.delete("pods", name_of(pod), at_once=True)
     cluster.wait_until(
         "a new pair of machines is all", lambda: len(cluster.cloud.machines()) == len(cluster.claims()) == 2
     )
