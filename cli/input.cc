@@ -111,6 +111,15 @@ void WarnOfUnknownPlaces(const Problem& problem, const Console& console) {
 
 }  // namespace
 
+Flag RegionFlag(std::string& region) {
+  return TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)", region);
+}
+
+Flag PolicyFlag(std::optional<Policy>& policy) {
+  return ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
+                            {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}}, policy);
+}
+
 Flags InputFlags::Describe() {
   Flags sources = {ListFlag("-f,--filename", "PATH", "Manifests or a saved problem: a file, a folder or -", paths),
                    SwitchFlag("--cluster", "Read the live cluster; --kubeconfig and --context imply this", cluster)};
@@ -119,9 +128,8 @@ Flags InputFlags::Describe() {
       sources,
       inventory.Describe(),
       {
-          TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)", region),
-          ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
-                             {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}}, policy),
+          RegionFlag(region),
+          PolicyFlag(policy),
           TimeFlag("--now", "The time for schedules and nodes' ages, as RFC 3339", now),
           SwitchFlag("--ignore-preferences", "Honour only the hard rules", settings.ignore_preferences),
           IntegerFlag("--priority-cutoff", "Pods below this priority buy no nodes", std::numeric_limits<int32_t>::min(),

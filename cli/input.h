@@ -15,6 +15,9 @@
 
 namespace stowage::cli {
 
+Flag RegionFlag(std::string& region);
+Flag PolicyFlag(std::optional<Policy>& policy);
+
 struct InputFlags {
   std::vector<std::string> paths;
   bool cluster = false;

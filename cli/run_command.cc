@@ -7,7 +7,7 @@
 #include "absl/time/clock.h"
 #include "cli/cluster_flags.h"
 #include "cli/command.h"
-#include "cli/inventory.h"
+#include "cli/input.h"
 #include "cli/text.h"
 #include "kube/controller/controller.h"
 #include "kube/demo/demo.h"
@@ -66,33 +66,28 @@ class RunCommand final : public Command {
     ProvisionerOptions& provisioner = options_.driver.provisioner;
     Flags cluster;
     AddClusterFlags(api_, cluster);
-    return {
-        "run", "Keep a live cluster's machines matched to its pods",
-        Join(
-            {cluster,
-             inventory_.Describe(),
-             {TextFlag("--fake-cloud", "FILE", "Launch make-believe machines, recorded in this file", journal_),
-              TextFlag("--fake-kubeconfig", "FILE", "Credentials for those machines' kubelets", fake_kubeconfig_),
-              SwitchFlag("--dry-run", "Watch and report, but change nothing", options_.dry_run),
-              ChoiceFlag<Steering>(
-                  "--steering", "How pods get to their planned nodes (default: nominate)",
-                  {{"nominate", Steering::kNominate}, {"bind", Steering::kBind}, {"none", Steering::kNone}},
-                  options_.steering),
-              TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)",
-                       options_.home_region),
-              ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
-                                 {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}},
-                                 options_.policy),
-              TextFlag("--listen", "HOST:PORT", "Serve /metrics, /healthz and /readyz here", options_.listen),
-              TextFlag("--lease", "NAMESPACE/NAME", "The Lease that elects the leader (default: kube-system/stowage)",
-                       options_.lease),
-              DurationFlag("--lease-duration", "How soon a standby takes over (default: 15s)", options_.lease_duration),
-              DurationFlag("--batch-idle", "Solve once no pod has come for this long (default: 1s)",
-                           provisioner.batch_idle),
-              DurationFlag("--batch-max", "Solve once a pod has waited this long (default: 10s)",
-                           provisioner.batch_max),
-              DurationFlag("--consolidation-interval", "How often to look for savings (default: 30s)",
-                           provisioner.consolidation_interval)}})};
+    return {"run", "Keep a live cluster's machines matched to its pods",
+            Join({cluster,
+                  inventory_.Describe(),
+                  {TextFlag("--fake-cloud", "FILE", "Launch make-believe machines, recorded in this file", journal_),
+                   TextFlag("--fake-kubeconfig", "FILE", "Credentials for those machines' kubelets", fake_kubeconfig_),
+                   SwitchFlag("--dry-run", "Watch and report, but change nothing", options_.dry_run),
+                   ChoiceFlag<Steering>(
+                       "--steering", "How pods get to their planned nodes (default: nominate)",
+                       {{"nominate", Steering::kNominate}, {"bind", Steering::kBind}, {"none", Steering::kNone}},
+                       options_.steering),
+                   RegionFlag(options_.home_region), PolicyFlag(policy_),
+                   TextFlag("--listen", "HOST:PORT", "Serve /metrics, /healthz and /readyz here", options_.listen),
+                   TextFlag("--lease", "NAMESPACE/NAME",
+                            "The Lease that elects the leader (default: kube-system/stowage)", options_.lease),
+                   DurationFlag("--lease-duration", "How soon a standby takes over (default: 15s)",
+                                options_.lease_duration),
+                   DurationFlag("--batch-idle", "Solve once no pod has come for this long (default: 1s)",
+                                provisioner.batch_idle),
+                   DurationFlag("--batch-max", "Solve once a pod has waited this long (default: 10s)",
+                                provisioner.batch_max),
+                   DurationFlag("--consolidation-interval", "How often to look for savings (default: 30s)",
+                                provisioner.consolidation_interval)}})};
   }
 
   absl::StatusOr<ExitCode> Run(const Console& console) override {
@@ -109,6 +104,7 @@ class RunCommand final : public Command {
     if (demo_ != nullptr && !options_.dry_run) kubelet_api = kube::Api::Connect(for_kubelets);
     if (!kubelet_api.ok()) return kubelet_api.status();
 
+    options_.policy = policy_.value_or(Policy::Resilient());
     std::mutex log_mutex;
     options_.log = [&](bool warning, std::string_view message) {
       const std::lock_guard lock(log_mutex);
@@ -168,6 +164,7 @@ class RunCommand final : public Command {
 
   kube::ApiOptions api_;
   InventoryFlags inventory_;
+  std::optional<Policy> policy_;
   std::string journal_;
   std::string fake_kubeconfig_;
   controller::Options options_;

@@ -57,7 +57,8 @@ void LiveCluster::Apply(const Actions& actions) {
   for (const auto& [node, claim] : claims_of_nodes_) {
     if (claims_.Latest(claim).phase == ClaimPhase::kReady) open.insert(node);
   }
-  steerer_.HoldFor(actions.evict, open, problem_);
+  // Karpenter would buy nodes for successors that are kept waiting.
+  if (mirror_.karpenter_pools.empty()) steerer_.HoldFor(actions.evict, open, problem_);
   const std::set<std::string> unkept = KeepNodes(true);
 
   // A stored drain lets the provisioner terminate an empty node, so the cordon must come first.
