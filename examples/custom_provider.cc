@@ -55,16 +55,10 @@ class Rack final : public CloudProvider {
         result.shortages.push_back({.scope = {{kInstanceTypeLabel, Operator::kIn, {offering.instance_type}}}});
         continue;
       }
-      result.machine = machines_[id] = {.id = id,
-                                        .name = request.name,
-                                        .pool = request.pool,
-                                        .idempotency_key = request.idempotency_key,
-                                        .offering_id = offering.id,
-                                        .instance_type = offering.instance_type,
-                                        .region = offering.region,
-                                        .zone = offering.zone,
-                                        .capacity_type = offering.capacity_type,
-                                        .state = MachineState::kRunning};
+      Machine& machine = machines_[id] = MachineFor(request, offering);
+      machine.id = id;
+      machine.state = MachineState::kRunning;
+      result.machine = machine;
       break;
     }
     return result;

@@ -5,7 +5,7 @@
 //   absl::StatusOr<Inventory> inventory = (*aws)->ListOfferings({.node_classes = classes});
 //
 // It takes the first node class whose provider is "aws" or empty, and reads its `spec_json` as an EC2NodeClass's spec.
-// Credentials are found as the AWS SDKs find them, at the first call.
+// Credentials are found as the AWS SDKs find them, at the first call. Threads and errors are as cloud_provider.h says.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// An inventory, checked and indexed once and then shared by any number of solves.
+// An inventory, checked and indexed once and then shared by any number of solves. Link stowage::core.
 //
 //   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(std::move(inventory));
 //   problem.catalog = *catalog;
@@ -29,7 +29,7 @@ class Catalog {
   // Null if there is none.
   const Offering* FindOffering(std::string_view id) const;
 
-  // These take an offering of this catalog, and lay its overrides over its type.
+  // These lay an offering's overrides over its type. It must be this catalog's or a copy of one: any other aborts.
   const InstanceType& TypeOf(const Offering& offering) const;
   Labels LabelsOf(const Offering& offering) const;
   Resources CapacityOf(const Offering& offering) const;

@@ -1,7 +1,7 @@
 // Inventories that need no cloud account: folders of CSV files, and the built-in estimates. Link stowage::catalog.
 //
 //   absl::StatusOr<Inventory> inventory = ReadCatalogFolder("catalogs/aws");  // or BuiltInInventory("aws")
-//   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
+//   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));  // stowage::core
 //
 // docs/catalogs.md describes the files. All of these may be called from many threads at once.
 #pragma once

@@ -31,7 +31,7 @@ struct CloudResult {
   std::vector<Interruption> interruptions;  // kPollInterruptions
 };
 
-// Blocks for as long as the provider does. Safe to call from many threads.
+// Blocks for as long as the provider does. Safe to call from many threads. Link stowage::core.
 CloudResult Perform(CloudProvider& provider, const CloudCall& call, const CallContext& context = {});
 
 }  // namespace stowage

@@ -67,6 +67,18 @@ struct LaunchRequest {
   CallContext context;
 };
 
+// What a launch of `offering` makes. The provider adds the id, the state and the time.
+inline Machine MachineFor(const LaunchRequest& request, const Offering& offering) {
+  return {.name = request.name,
+          .pool = request.pool,
+          .idempotency_key = request.idempotency_key,
+          .offering_id = offering.id,
+          .instance_type = offering.instance_type,
+          .region = offering.region,
+          .zone = offering.zone,
+          .capacity_type = offering.capacity_type};
+}
+
 // Offerings that are not worth asking for again for a while.
 struct Shortage {
   enum class Cause { kOutOfCapacity, kOverQuota };
@@ -115,7 +127,8 @@ struct PollInterruptionsRequest {
 };
 
 // A provider serves one cluster, and neither sees nor terminates another's machines. Every method may be called from
-// many threads at once, and none throws. Methods added later will have defaults.
+// many threads at once, and none throws or keeps a reference to its request. Destroy it only once no call is under
+// way; its machines run on. Methods added later will have defaults.
 class CloudProvider {
  public:
   virtual ~CloudProvider() = default;

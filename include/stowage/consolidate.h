@@ -1,4 +1,4 @@
-// Decides which machines to give back or replace, and in what order.
+// Decides which machines to give back or replace, and in what order. Link stowage::core.
 //
 //   absl::StatusOr<Consolidation> result = Consolidate(problem);
 //   for (const Step& step : result->steps) {
@@ -37,7 +37,7 @@ enum class RemovalCause {
   kUnderutilized,
 };
 
-// "Deleting", "Interrupted", ...
+// "Deleting", "Interrupted", ... The text lasts as long as the program.
 std::string_view NameOf(RemovalCause cause);
 
 struct Removal {

@@ -54,6 +54,7 @@ struct FakeMachine {
 
 // Launches draw on the inventory's stock and quotas, and ListOfferings shows what is left. No call blocks. A key that
 // is repeated after its machine has gone gets that machine back, as terminating. Safe to use from many threads.
+// Do not derive from it, as it may gain methods: wrap it instead.
 class FakeProvider : public CloudProvider {
  public:
   // InvalidArgument for an inventory that Catalog::Create refuses, a negative delay, or a chance outside 0 to 1.

@@ -20,7 +20,7 @@ class Money {
   constexpr Money() = default;
   static constexpr Money Nanos(int64_t nanos) { return Money(nanos); }
 
-  // Reads dollars: "0.096", "-1", "2.5e-3".
+  // Reads dollars: "0.096", "-1", "2.5e-3". Rounds away from zero; missing if the text is no number.
   static std::optional<Money> Parse(std::string_view text) {
     std::optional<internal::Decimal> number = internal::ConsumeDecimal(text);
     if (!number || !internal::ApplyExponent(text, *number)) return std::nullopt;

@@ -21,7 +21,7 @@ namespace stowage {
 struct MultiPart {
   // Begins the ids of the part's offerings, so keep it the same from run to run. Not empty, and without a colon.
   std::string name;
-  std::shared_ptr<CloudProvider> provider;
+  std::shared_ptr<CloudProvider> provider;  // kept for as long as the whole lasts
   // What ListMachines calls unreachable when the part fails. With them go the regions that it has listed; if there
   // are none at all, ListMachines fails.
   std::vector<std::string> regions;

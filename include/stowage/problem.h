@@ -1,4 +1,4 @@
-// Everything that bears on whether a plan is valid.
+// Everything that bears on whether a plan is valid. Plain values: a copy of a Problem shares only the catalog.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@
 
 namespace stowage {
 
-class Catalog;
+class Catalog;  // in stowage/catalog.h
 
 enum class NodeState {
   kReady,
@@ -85,7 +85,7 @@ struct Settings {
 };
 
 struct Problem {
-  std::shared_ptr<const Catalog> catalog;
+  std::shared_ptr<const Catalog> catalog;  // required
   // With none, one named "default" allows on-demand linux/amd64.
   std::vector<NodePool> pools;
   std::vector<PodSet> pods;

@@ -22,7 +22,7 @@ class Quantity {
   static constexpr Quantity Units(int64_t units) { return Millis(1000) * units; }
   static constexpr Quantity Mebibytes(int64_t mebibytes) { return Units(1 << 20) * mebibytes; }
 
-  // Reads every spelling that Kubernetes does ("100m", "1e3", ".5Gi", "+2"), rounding away from zero.
+  // Reads every spelling that Kubernetes does ("100m", "1e3", ".5Gi", "+2"), rounding away from zero; else missing.
   static std::optional<Quantity> Parse(std::string_view text) {
     std::optional<internal::Decimal> number = internal::ConsumeDecimal(text);
     if (!number) return std::nullopt;

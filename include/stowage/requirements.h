@@ -32,7 +32,7 @@ inline constexpr char kProviderLabel[] = "stowage.dev/provider";
 // As a requirement's key, stands for the node's name rather than a label (`matchFields`).
 inline constexpr char kNodeNameField[] = "metadata.name";
 
-// The label's value, or null.
+// The label's value, which lasts as long as its entry does, or null.
 inline const std::string* FindLabel(const Labels& labels, std::string_view key) {
   const auto found = labels.find(key);
   return found == labels.end() ? nullptr : &found->second;

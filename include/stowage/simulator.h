@@ -89,6 +89,7 @@ struct SimulationReport {
   bool operator==(const SimulationReport&) const = default;
 };
 
+// Its functions are only called from the thread that calls Simulate, and their arguments last for the call.
 struct SimulationOptions {
   // Makes the policy, at the start and after each crash. If empty, Provisioner::Create(scenario.provisioner). A policy
   // of your own need store no claims: a machine registers under its launch's name, and pods bind where they are placed.

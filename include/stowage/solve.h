@@ -1,4 +1,4 @@
-// Decides which machines to buy and where pending pods go.
+// Decides which machines to buy and where pending pods go. Link stowage::core.
 //
 //   Problem problem{.catalog = catalog};
 //   problem.pods.push_back({.name = "web", .replicas = 30, .spec = {.requests = {{kCpu, Quantity::Units(1)}}}});
@@ -40,13 +40,13 @@ struct SolveOptions {
   // Measures `time_limit`. Called from any thread. If empty, the steady clock.
   std::function<absl::Time()> clock;
   Cancellation cancellation;
-  // Called on the calling thread.
+  // Called on the calling thread. Like `clock`, it must not throw.
   std::function<void(const Progress&)> on_progress;
 };
 
 // Returns a plan that Verify accepts. Pods that cannot be placed are listed in it and are no error.
 // Errors: InvalidArgument names the object and field at fault; Cancelled; Internal if the plan failed its own check.
-// Keeps no state, so any number of calls may run at once.
+// Keeps no state and no reference to its arguments, so any number of calls may run at once.
 absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options = {});
 
 }  // namespace stowage

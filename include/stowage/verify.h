@@ -1,4 +1,4 @@
-// Checks a plan against a problem, with plain code that shares no state with the search.
+// Checks a plan against a problem, with plain code that shares no state with the search. Link stowage::core.
 //
 //   for (const Violation& violation : Verify(problem, plan)) std::cerr << violation.message << '\n';
 #pragma once
@@ -19,7 +19,7 @@ struct Violation {
 };
 
 // Empty if the plan is valid. The plan may come from anywhere: a node without an offering id is matched by type, zone
-// and capacity type. Safe to call from many threads.
+// and capacity type. A problem that Solve would refuse gives one "INVALID_PROBLEM". Safe to call from many threads.
 std::vector<Violation> Verify(const Problem& problem, const Plan& plan);
 
 }  // namespace stowage

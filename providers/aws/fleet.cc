@@ -157,16 +157,9 @@ FleetResult CreateFleet(const Api& api, const Types& types, const ClassSpec& spe
     const Offering& offering = *std::find_if(choices.begin(), choices.end(), concerned)->offering;
     result.outcome = Outcome::kLaunched;
     result.status = absl::OkStatus();
-    result.machine = {.id = MachineId{offering.zone, instance}.ToString(),
-                      .name = request.name,
-                      .pool = request.pool,
-                      .idempotency_key = request.idempotency_key,
-                      .offering_id = offering.id,
-                      .instance_type = offering.instance_type,
-                      .region = offering.region,
-                      .zone = offering.zone,
-                      .capacity_type = offering.capacity_type,
-                      .launched = api.Now()};
+    result.machine = MachineFor(request, offering);
+    result.machine.id = MachineId{offering.zone, instance}.ToString();
+    result.machine.launched = api.Now();
   }
   return result;
 }

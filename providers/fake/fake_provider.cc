@@ -219,16 +219,9 @@ class Cloud final : public FakeProvider {
   Machine Start(const LaunchRequest& request, const Offering& offering, Lease lease) {
     FakeMachine truth{.labels = request.labels, .taints = request.taints, .hugepages = request.hugepages};
     if (!Happens(options_.faults.never_boots)) truth.boots = now_ + options_.boot_delay + options_.boot_jitter * Draw();
-    truth.machine = {.id = "fake://" + options_.cluster + "/" + std::to_string(made_by_key_.size() + 1),
-                     .name = request.name,
-                     .pool = request.pool,
-                     .idempotency_key = request.idempotency_key,
-                     .offering_id = offering.id,
-                     .instance_type = offering.instance_type,
-                     .region = offering.region,
-                     .zone = offering.zone,
-                     .capacity_type = offering.capacity_type,
-                     .launched = now_};
+    truth.machine = MachineFor(request, offering);
+    truth.machine.id = "fake://" + options_.cluster + "/" + std::to_string(made_by_key_.size() + 1);
+    truth.machine.launched = now_;
     made_by_key_[request.idempotency_key] = truth.machine;
     live_.push_back({std::move(truth), std::move(lease)});
     return live_.back().truth.machine;

@@ -275,6 +275,7 @@ void Providers() {
                         .context = {.deadline = absl::InfiniteFuture()}};
   const Machine machine = multi->Launch(request).machine.value();
   EXPECT(machine.name == "a" && machine.idempotency_key == "a/1" && multi->Launch(request).machine->id == machine.id);
+  EXPECT(MachineFor(request, request.offerings[0]).instance_type == machine.instance_type);
   EXPECT(Perform(*multi, {.id = 1, .kind = CloudCall::Kind::kListMachines}).machines.machines.size() == 1);
   EXPECT(fake->Machines().at(0).price_per_hour == Dollars("0.1"));
   EXPECT(fake->Interrupt(machine.id, absl::Hours(1), Interruption::Kind::kAtRisk).ok());
