@@ -115,5 +115,10 @@ TEST_CASE("a fault in a scenario file is named") {
   }
 }
 
+TEST_CASE("a problem with too many pods is refused before any is made") {
+  const Scenario scenario = ParseScenario("day.yaml", "duration: 1h", WebProblem(2'000'000'000)).value();
+  CHECK(absl::IsInvalidArgument(Simulate(scenario).status()));
+}
+
 }  // namespace
 }  // namespace stowage::testing
