@@ -62,7 +62,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     # The controller is written as an outside author's would be.
     "kube/controller": ["kube/client", "providers/document", "providers/http"],
     "kube/demo": ["core/cluster", "kube/client", "providers/fake", "providers/document", "providers/http"],
-    "sim": ["core/cluster", "providers/document"],
+    "sim": ["core/cluster", "core/verify", "providers/document"],
     "bindings": ["core/proto"],
     "cli": [
         *["core/cluster", "core/proto", "core/verify", "core/why", "providers/config", "providers/document"],

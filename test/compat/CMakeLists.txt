@@ -5,8 +5,4 @@ endif()
 
 add_test(NAME compat_files COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/read_stored_files.py $<TARGET_FILE:stowage>)
 
-foreach(language c go)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${language}/CMakeLists.txt)
-    add_subdirectory(${language})
-  endif()
-endforeach()
+add_subdirectory(c)
