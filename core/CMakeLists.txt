@@ -6,10 +6,6 @@ stowage_library(core SOURCES ${sources}
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings fmt::fmt Threads::Threads)
 # Fused multiply-adds round differently, which would make a plan depend on the processor.
 target_compile_options(stowage_core PRIVATE -ffp-contract=off $<$<CONFIG:Quick>:-O1>)
-# The solver is tuned in the optimised build, where a change should compile one file rather than a batch.
-if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set_target_properties(stowage_core PROPERTIES UNITY_BUILD OFF)
-endif()
 
 find_package(Boost REQUIRED CONFIG)
 target_link_libraries(stowage_core PRIVATE $<BUILD_INTERFACE:Boost::headers>)
