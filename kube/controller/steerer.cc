@@ -13,7 +13,7 @@ using http::Json;
 // For the scheduler to see what the mirror has seen, and to finish the attempts that it has begun.
 constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
 // A busy scheduler may drop nominations for ever, and the pods must not wait that long.
-constexpr absl::Duration kLongestClosed = absl::Seconds(10);
+constexpr absl::Duration kLongestClosed = absl::Seconds(15);
 constexpr absl::Duration kLongestHold = absl::Seconds(5);
 constexpr size_t kMostHeld = 200;
 
@@ -82,6 +82,8 @@ void Steerer::Steer(const std::vector<Placement>& placements, const Problem& clu
   std::erase_if(
       astray, [&](const std::string& pod) { return errands_[pod].bound || now < errands_[pod].written + kSettleTime; });
   Nominate(astray);
+  // The first writes for a great many pods take a while, which is no fault of the scheduler's.
+  if (!placements.empty()) closed_since_ += absl::Now() - now;
   Settle(absl::Now());
 }
 
@@ -138,11 +140,8 @@ void Steerer::Nominate(const std::vector<std::string>& pods) {
     writes.emplace_back(
         [&pod, patch](kube::Api& api) { return api.Patch(kube::kPods.Path(pod) + "/status", patch.text()).status(); });
   }
-  const absl::Time began = absl::Now();
   writer_->Run("nominate a pod", writes);
   const absl::Time ended = absl::Now();
-  // The first writes for a great many pods take a while, which is no fault of the scheduler's.
-  if (errands_[pods.front()].written == absl::InfinitePast()) closed_since_ += ended - began;
   for (const std::string& pod : pods) {
     Errand& errand = errands_[pod];
     errand.written = ended;

@@ -51,7 +51,12 @@ def scale_up(cluster: Cluster, steering: str, spread_services: int) -> float:
     # One batch, as the plan is for all the pods at once.
     controller = cluster.start_controller(steering=steering, batch_idle="4s", batch_max="5m")
     cluster.wait_until("the controller leads", lambda: "stowage_pending_pods" in controller.get("/metrics")[1])
+    cluster.cloud.set_delays(boot="Never")
     cluster.api.apply(deployments)
+    cluster.wait_until(
+        "all is launched", lambda: {claim["status"]["phase"] for claim in cluster.claims()} == {"Booting"}
+    )
+    cluster.cloud.set_delays(boot="0s")
     cluster.wait_until_running(1000, seconds=600)
     realised = sum(launch["pricePerHour"] for launch in cluster.cloud.launches())
     print(f"\n{steering}, {spread_services} spread: planned ${planned:.4f}, realised {realised / planned - 1:+.2%}")
