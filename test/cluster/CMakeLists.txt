@@ -2,7 +2,7 @@
 
 function(stowage_cluster_test name)
   add_test(NAME cluster_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    COMMAND ${stowage_SOURCE_DIR}/build/venv/bin/python -m pytest --stowage $<TARGET_FILE:stowage> ${ARGN})
+    COMMAND ${stowage_SOURCE_DIR}/build/venv/bin/python -m pytest --stowage=$<TARGET_FILE:stowage> ${ARGN})
   # The cost starts them first, so that they do not wait alone at the end.
   set_tests_properties(cluster_${name} PROPERTIES LABELS cluster COST 100 SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
