@@ -154,7 +154,7 @@ class CatalogCommand final : public Command {
       console.out << OfferingDocument(catalog, chosen, format_);
       return ExitCode::kDone;
     }
-    const absl::Status written = WriteCatalogFolder(Excerpt(catalog.inventory(), chosen), export_folder_);
+    absl::Status written = WriteCatalogFolder(Excerpt(catalog.inventory(), chosen), export_folder_);
     if (!written.ok()) return written;
     console.err << "Wrote " << Counted(std::ssize(chosen), "offering") << " to " << Printable(export_folder_) << "\n";
     return ExitCode::kDone;

@@ -110,7 +110,7 @@ void WritePlanFields(const Plan& plan, DocumentWriter& writer) {
 absl::StatusOr<Plan> ReadPlan(const std::string& path, std::string text) {
   Plan plan;
   int documents = 0;
-  const absl::Status status = document::Parse(DisplayName(path), std::move(text), [&](document::Value root) {
+  absl::Status status = document::Parse(DisplayName(path), std::move(text), [&](document::Value root) {
     if (++documents == 1) ReadWholePlan(root, plan);
   });
   if (!status.ok()) return status;

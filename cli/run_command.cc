@@ -120,7 +120,7 @@ class RunCommand final : public Command {
       if (*kubelet_api == nullptr) return;
       demo_->RunKubelets(**kubelet_api, stop, [&](std::string_view message) { options_.log(true, message); });
     });
-    const absl::Status status = controller::Run(**api, **cloud, options_, stop);
+    absl::Status status = controller::Run(**api, **cloud, options_, stop);
     stop.Cancel();
     kubelets.join();
     if (!status.ok()) return status;

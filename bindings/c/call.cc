@@ -32,7 +32,7 @@ void stowage_call_answer(stowage_call* call, stowage_code code, const char* mess
                                  stowage::c::Mended(message != nullptr ? message : "")),
                     std::string(std::string_view(static_cast<const char*>(reply), size))};
     call->answered = true;
-  } catch (const std::exception&) {
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // With no memory to keep the answer in, the call has none.
   }
 }

@@ -167,6 +167,7 @@ class Assembler {
     };
     // No pod moves onto a node that goes, so rules about single hosts hold in any order.
     std::vector<bool> binds;
+    binds.reserve(ties_.selections.size());
     for (const Selection& selection : ties_.selections) {
       binds.push_back(std::any_of(selection.ties.begin(), selection.ties.end(),
                                   [&](int tie) { return ties_.all[tie].weight == 0 && !ties_.all[tie].local(); }));

@@ -56,7 +56,8 @@ Portion Greedy::NextPortion() {
 
 void Greedy::Subtract(Portion portion) {
   for (int d = 0; d < model_.dims; ++d) room_[d] -= portion.count * items_.mean_size[portion.item][d];
-  if ((wanted_[portion.item] -= portion.count) <= 0) live_[portion.item] = 0;
+  wanted_[portion.item] -= portion.count;
+  if (wanted_[portion.item] <= 0) live_[portion.item] = 0;
 }
 
 void Greedy::TopUp(int host) {
@@ -64,7 +65,8 @@ void Greedy::TopUp(int host) {
   for (Portion portion = NextPortion(); portion.count > 0; portion = NextPortion()) {
     const int taken = backlog_.Take(state_, host, portion.item, portion.count);
     context_.work += 20 + 20 * taken;
-    if (taken < portion.count || (wanted_[portion.item] -= taken) <= 0) live_[portion.item] = 0;
+    if (taken == portion.count) wanted_[portion.item] -= taken;
+    if (taken < portion.count || wanted_[portion.item] <= 0) live_[portion.item] = 0;
     for (int d = 0; d < model_.dims; ++d) room_[d] = state_.Room(host)[d] - state_.Load(host)[d];
   }
 }
@@ -129,7 +131,8 @@ bool Greedy::Buy(const Offer& offer) {
   if (!state_.quotas().Affords(kind) || !state_.balance().Welcomes(kind)) return false;
   std::vector<int> asked(items_.size());
   for (const Portion portion : offer.pattern) {
-    if ((asked[portion.item] += portion.count) > items_.list[portion.item].count) return false;
+    asked[portion.item] += portion.count;
+    if (asked[portion.item] > items_.list[portion.item].count) return false;
   }
   const int host = state_.Open(offer.kind);
   size_t missed = 0;

@@ -33,7 +33,7 @@ void RunAll(int threads, const std::vector<std::function<void()>>& tasks) {
   try {
     while (workers.size() + 1 < std::min<size_t>(threads, tasks.size()))
       workers.push_back(std::async(std::launch::async, drain));
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // With no thread to be had, the ones that did start do all the work.
   }
   drain();

@@ -183,7 +183,7 @@ absl::StatusOr<Access> FromFiles(const std::vector<std::string>& paths, std::str
     std::ostringstream text;
     text << stream.rdbuf();
     files.push_back({path, text.str()});
-    const absl::Status status = ParseSecret(path, files.back().text, [&](Value root) {
+    absl::Status status = ParseSecret(path, files.back().text, [&](Value root) {
       if (context.empty()) context = root["current-context"].String();
     });
     if (!status.ok()) return status;

@@ -31,7 +31,7 @@ absl::StatusOr<LeaseRecord> FetchLease(Channel& channel, const std::string& key,
   LeaseRecord record;
   if (absl::IsNotFound(reply.status())) return record;
   if (!reply.ok()) return reply.status();
-  const absl::Status status = document::Parse("Lease " + key, *std::move(reply), [&](document::Value root) {
+  absl::Status status = document::Parse("Lease " + key, *std::move(reply), [&](document::Value root) {
     const document::Value spec = root["spec"];
     root["metadata"]["resourceVersion"].Required();
     record = {root["metadata"].Json(),    spec["holderIdentity"].String(),    spec["acquireTime"].String(),

@@ -62,7 +62,7 @@ absl::StatusOr<GroupVersions> DiscoverGroups(Channel& channel) {
   absl::StatusOr<std::string> reply = channel.Send({.path = "/apis"});
   if (!reply.ok()) return reply.status();
   GroupVersions groups;
-  const absl::Status status = document::Parse("/apis", *std::move(reply), [&](document::Value root) {
+  absl::Status status = document::Parse("/apis", *std::move(reply), [&](document::Value root) {
     for (const document::Value group : root["groups"].Required().Items()) {
       for (const document::Value version : group["versions"].Items()) {
         groups[group["name"].String()].push_back(version["groupVersion"].String());
@@ -78,7 +78,7 @@ absl::StatusOr<bool> Serves(Channel& channel, const Resource& resource) {
   absl::StatusOr<std::string> reply = channel.Send({.path = path});
   if (!reply.ok()) return reply.status();
   bool served = false;
-  const absl::Status status = document::Parse(path, *std::move(reply), [&](document::Value root) {
+  absl::Status status = document::Parse(path, *std::move(reply), [&](document::Value root) {
     for (const document::Value each : root["resources"].Items()) served |= each["name"].Text() == resource.plural;
   });
   if (!status.ok()) return status;

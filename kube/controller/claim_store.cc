@@ -12,7 +12,7 @@ using http::Json;
 absl::StatusOr<ClaimObject> ParseClaim(absl::StatusOr<std::string> reply) {
   if (!reply.ok()) return reply.status();
   ClaimObject object;
-  const absl::Status status =
+  absl::Status status =
       document::Parse("NodeClaim", *std::move(reply), [&](document::Value root) { object = ReadClaimObject(root); });
   if (!status.ok()) return status;
   return object;

@@ -90,7 +90,7 @@ Json LineAbout(const Machine& machine, std::string_view event, absl::Time time) 
 
 absl::StatusOr<Event> ParseEvent(const std::string& place, std::string line) {
   std::vector<Event> events;
-  const absl::Status status =
+  absl::Status status =
       document::Parse(place, std::move(line), [&](document::Value root) { events.push_back(ReadEvent(root)); });
   if (!status.ok()) return status;
   if (events.size() != 1) return absl::InvalidArgumentError(place + ": expected one JSON object");

@@ -239,7 +239,7 @@ LaunchResult JournaledCloud::Launch(const LaunchRequest& request) {
 absl::StatusOr<Inventory> JournaledCloud::ListOfferings(const ListOfferingsRequest& request) {
   // The stock has its own lock, but only this one keeps a launch's trial out of sight.
   absl::StatusOr<Inventory> inventory;
-  const absl::Status status = Locked(request.context, [&] {
+  absl::Status status = Locked(request.context, [&] {
     inventory = stock_->ListOfferings(request);
     return absl::OkStatus();
   });
@@ -266,7 +266,7 @@ absl::StatusOr<Machine> JournaledCloud::GetMachine(const MachineRequest& request
 
 absl::StatusOr<MachineList> JournaledCloud::ListMachines(const ListMachinesRequest& request) {
   MachineList list;
-  const absl::Status status = Locked(request.context, [&] {
+  absl::Status status = Locked(request.context, [&] {
     for (const auto& [id, live] : live_) list.machines.push_back(live.machine);
     return absl::OkStatus();
   });
@@ -276,7 +276,7 @@ absl::StatusOr<MachineList> JournaledCloud::ListMachines(const ListMachinesReque
 
 absl::StatusOr<std::vector<Interruption>> JournaledCloud::PollInterruptions(const PollInterruptionsRequest& request) {
   std::vector<Interruption> notices;
-  const absl::Status status = Locked(request.context, [&] {
+  absl::Status status = Locked(request.context, [&] {
     notices.swap(notices_);
     return absl::OkStatus();
   });
@@ -286,7 +286,7 @@ absl::StatusOr<std::vector<Interruption>> JournaledCloud::PollInterruptions(cons
 
 absl::StatusOr<std::vector<Host>> JournaledCloud::Hosts(const CallContext& context) {
   std::vector<Host> hosts;
-  const absl::Status status = Locked(context, [&] {
+  absl::Status status = Locked(context, [&] {
     const absl::Time now = Now();
     for (const auto& [id, live] : live_) {
       if (live.machine.state != MachineState::kRunning) continue;

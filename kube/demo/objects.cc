@@ -15,7 +15,7 @@ constexpr std::string_view kKubeletsConditions[] = {"PodReadyToStartContainers",
 template <typename T>
 absl::StatusOr<T> ReadObject(const std::string& key, std::string&& json, T (*read)(document::Value)) {
   T object;
-  const absl::Status status = document::Parse(key, std::move(json), [&](document::Value root) { object = read(root); });
+  absl::Status status = document::Parse(key, std::move(json), [&](document::Value root) { object = read(root); });
   if (!status.ok()) return status;
   return object;
 }

@@ -50,6 +50,7 @@ void WarnOfMissingClasses(const Problem& problem, manifests::Warnings& warnings)
 struct ManifestReader::State {
   manifests::Dispatcher dispatcher;
   manifests::Warnings warnings;
+  // NOLINTNEXTLINE(bugprone-capturing-this-in-member-variable): a State stays where it was allocated.
   std::function<void(document::Value)> read = [this](document::Value root) { dispatcher.ReadDocument(root); };
   document::ParseOptions options = {
       .take_item = [this](auto item, auto list) { return dispatcher.TakeItem(item, list); },

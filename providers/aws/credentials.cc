@@ -68,7 +68,7 @@ class Chain {
   }
 
   absl::StatusOr<Keys> FromEnvironment() const {
-    const Keys keys{Variable("AWS_ACCESS_KEY_ID"), Variable("AWS_SECRET_ACCESS_KEY"), Variable("AWS_SESSION_TOKEN")};
+    Keys keys{Variable("AWS_ACCESS_KEY_ID"), Variable("AWS_SECRET_ACCESS_KEY"), Variable("AWS_SESSION_TOKEN")};
     if (keys.id.empty() || keys.secret.empty()) return NoKeys("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
     return keys;
   }
@@ -79,7 +79,7 @@ class Chain {
     if (depth > kLongestRoleChain) return NoKeys(subject + "is part of a loop of source_profile settings");
     const bool signs_in = SignsIn(profiles_[name]);
     Profile profile = profiles_[name];
-    const Keys own{profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
+    Keys own{profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
     // A source profile's own keys come before its role, which lets a profile name itself as its source.
     if (!own.id.empty() && (depth > 0 || profile["role_arn"].empty())) {
       if (own.secret.empty()) return NoKeys(subject + "has no aws_secret_access_key");
@@ -137,8 +137,8 @@ class Chain {
     const absl::StatusOr<pugi::xml_document> reply = ParseReply(action, *body);
     if (!reply.ok()) return reply.status();
     const Xml found = reply->document_element().child((action + "Result").c_str()).child("Credentials");
-    const Keys keys{Text(found, "AccessKeyId"), Text(found, "SecretAccessKey"), Text(found, "SessionToken"),
-                    TimeOf(Text(found, "Expiration"))};
+    Keys keys{Text(found, "AccessKeyId"), Text(found, "SecretAccessKey"), Text(found, "SessionToken"),
+              TimeOf(Text(found, "Expiration"))};
     if (keys.id.empty() || keys.secret.empty()) return NoKeys(action + " gave no keys");
     return keys;
   }

@@ -133,7 +133,7 @@ std::optional<TypeInfo> ReadType(Xml item) {
 
 absl::StatusOr<Types> FetchTypes(const Api& api) {
   Types types;
-  const absl::Status status = api.Describe("DescribeInstanceTypes", {}, 100, "instanceTypeSet", [&](Xml item) {
+  absl::Status status = api.Describe("DescribeInstanceTypes", {}, 100, "instanceTypeSet", [&](Xml item) {
     if (const std::optional<TypeInfo> type = ReadType(item)) types.emplace(type->name, *type);
   });
   if (!status.ok()) return status;

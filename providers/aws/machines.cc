@@ -75,7 +75,7 @@ absl::StatusOr<std::vector<Instance>> FindInstances(const Api& api, Filters filt
       if (tags[kClusterTag] == api.options().cluster) instances.push_back(ReadInstance(item, api.region, tags));
     }
   };
-  const absl::Status status = api.Describe("DescribeInstances", FilterForm(filters), 1000, "reservationSet", read);
+  absl::Status status = api.Describe("DescribeInstances", FilterForm(filters), 1000, "reservationSet", read);
   if (!status.ok()) return status;
   std::sort(instances.begin(), instances.end(), [](const Instance& a, const Instance& b) { return a.id < b.id; });
   return instances;

@@ -215,7 +215,7 @@ absl::StatusOr<ClassSpec> ReadClass(const std::vector<NodeClass>& classes, const
   ClassSpec spec{.name = given.name, .pod_network = PodNetworkOf(options)};
   if (given.os == "windows") spec.family = ImageFamily::kWindows;
   const std::string& json = given.spec_json.empty() ? options.default_spec_json : given.spec_json;
-  const absl::Status status =
+  absl::Status status =
       document::Parse(given.spec_json.empty() ? "the default EC2NodeClass" : "EC2NodeClass " + given.name,
                       json.empty() ? "{}" : json, [&](Value root) { ReadSpec(root, options, spec); });
   if (!status.ok()) return status;

@@ -58,7 +58,7 @@ absl::StatusOr<int> ReceiveBatch(const Api& api, const std::string& queue, Notic
   int count = 0;
   // With no wait, SQS asks only some of its servers.
   const Json query = Json::Object({{"QueueUrl", queue}, {"MaxNumberOfMessages", kBatchSize}, {"WaitTimeSeconds", 1}});
-  const absl::Status received = api.Json(kSqs, "ReceiveMessage", query, [&](document::Value root) {
+  absl::Status received = api.Json(kSqs, "ReceiveMessage", query, [&](document::Value root) {
     for (const document::Value message : root["Messages"].Items()) {
       receipts.Push(
           Json::Object({{"Id", std::to_string(count++)}, {"ReceiptHandle", message["ReceiptHandle"].Text()}}));

@@ -80,7 +80,7 @@ absl::StatusOr<SpotPrices> FetchSpotPrices(const Api& api, bool windows) {
       prices[key] = price;
     }
   };
-  const absl::Status status = api.Describe("DescribeSpotPriceHistory", form, 1000, "spotPriceHistorySet", read);
+  absl::Status status = api.Describe("DescribeSpotPriceHistory", form, 1000, "spotPriceHistorySet", read);
   if (!status.ok()) return status;
   return prices;
 }

@@ -72,7 +72,7 @@ class Provider final : public CloudProvider {
 
   absl::StatusOr<Machine> GetMachine(const MachineRequest& request) override {
     if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
-    const absl::Status missing = absl::NotFoundError("the cluster has no machine " + document::Printable(request.id));
+    absl::Status missing = absl::NotFoundError("the cluster has no machine " + document::Printable(request.id));
     const std::optional<MachineId> id = MachineId::Parse(request.id);
     if (!id || RegionOf(id->zone).empty()) return missing;
     const absl::StatusOr<std::vector<Instance>> found =

@@ -53,7 +53,7 @@ Requirements GroupScope(const std::string& region, const Types& types, const Quo
 absl::StatusOr<Vcpus> FetchVcpuLimits(const Api& api) {
   Vcpus limits;
   const http::Json query = http::Json::Object({{"ServiceCode", "ec2"}, {"MaxResults", 100}});
-  const absl::Status status = api.JsonPages(kQuotas, "ListServiceQuotas", query, [&](document::Value page) {
+  absl::Status status = api.JsonPages(kQuotas, "ListServiceQuotas", query, [&](document::Value page) {
     for (const document::Value quota : page["Quotas"].Items()) {
       if (!quota["Value"]) continue;
       limits[quota["QuotaCode"].String()] = static_cast<int64_t>(std::clamp(quota["Value"].Number(), 0.0, 1e10));
@@ -66,7 +66,7 @@ absl::StatusOr<Vcpus> FetchVcpuLimits(const Api& api) {
 absl::StatusOr<Vcpus> FetchVcpusInUse(const Api& api, const Types& types) {
   Vcpus used;
   const http::Form form = FilterForm({{"instance-state-name", {"pending", "running"}}});
-  const absl::Status status = api.Describe("DescribeInstances", form, 1000, "reservationSet", [&](Xml reservation) {
+  absl::Status status = api.Describe("DescribeInstances", form, 1000, "reservationSet", [&](Xml reservation) {
     for (const Xml instance : Items(reservation, "instancesSet")) {
       const auto type = types.find(Text(instance, "instanceType"));
       const QuotaGroup* group = type == types.end() ? nullptr : GroupOf(type->second);

@@ -74,7 +74,7 @@ absl::StatusOr<Labels> FetchParameters(const Api& api, const Labels& wanted) {
   http::Json names = http::Json::Array();
   for (const auto& [name, unused] : wanted) names.Push(name);
   Labels values;
-  const absl::Status status = api.Json(kSsm, "GetParameters", http::Json::Object({{"Names", names}}), [&](auto root) {
+  absl::Status status = api.Json(kSsm, "GetParameters", http::Json::Object({{"Names", names}}), [&](auto root) {
     for (const document::Value each : root["Parameters"].Items())
       values[each["Name"].String()] = each["Value"].String();
   });
@@ -158,7 +158,7 @@ absl::StatusOr<std::vector<Subnet>> FetchSubnets(const Api& api, const std::vect
 absl::StatusOr<std::set<std::string>> FetchSecurityGroups(const Api& api, const std::vector<Term>& terms) {
   std::set<std::string> ids;
   for (const Term& term : terms) {
-    const absl::Status status =
+    absl::Status status =
         api.Describe("DescribeSecurityGroups", FilterForm(TermFilters(term, "group-id", "group-name")), 1000,
                      "securityGroupInfo", [&](Xml item) { ids.insert(Text(item, "groupId")); });
     if (!status.ok()) return status;
@@ -179,8 +179,8 @@ absl::StatusOr<std::vector<Reservation>> FetchReservations(const Api& api, const
                             Text(item, "availabilityZone"), platform == "Windows",
                             std::max<int64_t>(Integer(item, "availableInstanceCount"), 0)});
   };
-  const absl::Status status = api.Describe("DescribeCapacityReservations", FilterForm({{"state", {"active"}}}), 1000,
-                                           "capacityReservationSet", read);
+  absl::Status status = api.Describe("DescribeCapacityReservations", FilterForm({{"state", {"active"}}}), 1000,
+                                     "capacityReservationSet", read);
   if (!status.ok()) return status;
   std::sort(reservations.begin(), reservations.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
   return reservations;
@@ -192,13 +192,13 @@ absl::StatusOr<std::vector<Image>> FetchImages(const Api& api, const ClassSpec& 
   if (!spec.alias_version.empty()) {
     const absl::StatusOr<Labels> parameters = AliasParameters(spec, kubernetes_version);
     if (!parameters.ok()) return parameters.status();
-    const absl::Status status = AddImagesOfParameters(api, *parameters, spec.windows(), images);
+    absl::Status status = AddImagesOfParameters(api, *parameters, spec.windows(), images);
     if (!status.ok()) return status;
   }
   for (const Term& term : spec.images) {
-    const absl::Status status = term.ssm_parameter.empty()
-                                    ? AddImages(api, term, "", spec.windows(), images)
-                                    : AddImagesOfParameters(api, {{term.ssm_parameter, ""}}, spec.windows(), images);
+    absl::Status status = term.ssm_parameter.empty()
+                              ? AddImages(api, term, "", spec.windows(), images)
+                              : AddImagesOfParameters(api, {{term.ssm_parameter, ""}}, spec.windows(), images);
     if (!status.ok()) return status;
   }
   std::sort(images.begin(), images.end(),
@@ -221,7 +221,7 @@ absl::StatusOr<std::string> FetchInstanceProfile(const Api& api, const std::stri
       api.In(api.region.starts_with("us-gov-") ? "us-gov-west-1" : "us-east-1")
           .Query(kIam, "ListInstanceProfilesForRole", {{"RoleName", role}});
   if (!reply.ok()) return reply.status();
-  const std::string name =
+  std::string name =
       Text(reply->document_element(), "ListInstanceProfilesForRoleResult/InstanceProfiles/member/InstanceProfileName");
   if (name.empty()) return absl::FailedPreconditionError("no instance profile holds the role " + role + "; make one");
   return name;
@@ -240,7 +240,7 @@ absl::StatusOr<BootstrapOptions> FetchBootstrap(const Api& api) {
   };
   const Call call{&kEks, api.options().regions.front().name, "DescribeCluster", "",
                   "/clusters/" + http::UrlEscape(boot.cluster_name)};
-  const absl::Status status = api.Json(call, [&](document::Value root) {
+  absl::Status status = api.Json(call, [&](document::Value root) {
     const document::Value cluster = root["cluster"];
     fill(boot.server, cluster["endpoint"]);
     fill(boot.version, cluster["version"]);

@@ -72,7 +72,7 @@ absl::StatusOr<std::string> UserData(const BootstrapOptions& boot, const AwsOpti
              .user_data = spec.user_data});
   if (!data.ok()) return data.status();
   const bool bare_script = windows && !data->empty() && !data->starts_with('<');
-  const std::string wrapped = bare_script ? "<powershell>\n" + *data + "\n</powershell>" : *data;
+  std::string wrapped = bare_script ? "<powershell>\n" + *data + "\n</powershell>" : *data;
   if (wrapped.size() > kMostUserData) {
     return absl::InvalidArgumentError(spec.Subject() + "the boot data is " + std::to_string(wrapped.size()) +
                                       " bytes, and EC2 takes " + std::to_string(kMostUserData));

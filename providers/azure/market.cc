@@ -40,20 +40,20 @@ std::optional<Sku> ReadSku(Value item, const std::string& region) {
   std::map<std::string_view, std::string_view> has;
   for (const Value each : item["capabilities"].Items()) has[each["name"].Text()] = each["value"].Text();
   const auto amount = [&](std::string_view name) { return Quantity::Parse(has[name]).value_or(Quantity()); };
-  const Sku sku = {.size = {.name = item["name"].Required().String(),
-                            .cpus = amount(has.contains("vCPUsAvailable") ? "vCPUsAvailable" : "vCPUs").units(),
-                            .memory_mib = (amount("MemoryGB") * 1024).units(),
-                            .arm64 = has["CpuArchitectureType"] == "Arm64",
-                            .gpus = amount("GPUs").units(),
-                            .data_disks = amount("MaxDataDiskCount").units(),
-                            .premium_storage = has["PremiumIO"] == "True",
-                            .accelerated_networking = has["AcceleratedNetworkingEnabled"] == "True"},
-                   .family = FamilyKey(item["family"].Text()),
-                   .quota_cpus = amount("vCPUs").units(),
-                   .zones = zones.value_or(std::vector<std::string>()),
-                   .spot = has["LowPriorityCapable"] == "True",
-                   .generation2 = has["HyperVGenerations"].find("V2") != std::string_view::npos,
-                   .encryption_at_host = has["EncryptionAtHostSupported"] == "True"};
+  Sku sku = {.size = {.name = item["name"].Required().String(),
+                      .cpus = amount(has.contains("vCPUsAvailable") ? "vCPUsAvailable" : "vCPUs").units(),
+                      .memory_mib = (amount("MemoryGB") * 1024).units(),
+                      .arm64 = has["CpuArchitectureType"] == "Arm64",
+                      .gpus = amount("GPUs").units(),
+                      .data_disks = amount("MaxDataDiskCount").units(),
+                      .premium_storage = has["PremiumIO"] == "True",
+                      .accelerated_networking = has["AcceleratedNetworkingEnabled"] == "True"},
+             .family = FamilyKey(item["family"].Text()),
+             .quota_cpus = amount("vCPUs").units(),
+             .zones = zones.value_or(std::vector<std::string>()),
+             .spot = has["LowPriorityCapable"] == "True",
+             .generation2 = has["HyperVGenerations"].find("V2") != std::string_view::npos,
+             .encryption_at_host = has["EncryptionAtHostSupported"] == "True"};
   // A confidential VM needs an image and a security profile of its own.
   const bool confidential = has["ConfidentialComputingType"] == "SNP" || has["ConfidentialComputingType"] == "TDX";
   if (!zones || confidential || sku.size.cpus <= 0 || sku.size.memory_mib <= 0) return std::nullopt;

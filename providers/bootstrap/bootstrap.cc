@@ -17,7 +17,7 @@ std::string MimePart(std::string_view type, std::string_view body) {
 // The parts of an archive are lifted out of it, as nodeadm does not look inside a nested one.
 absl::StatusOr<std::vector<std::string>> PartsOfArchive(std::string_view archive) {
   constexpr std::string_view kKey = "boundary=";
-  const absl::Status malformed = absl::InvalidArgumentError("bootstrap: userData is not a well-formed MIME archive");
+  absl::Status malformed = absl::InvalidArgumentError("bootstrap: userData is not a well-formed MIME archive");
   const size_t key = absl::AsciiStrToLower(std::string(archive)).find(kKey);
   if (key == std::string::npos) return malformed;
   std::string_view boundary = archive.substr(key + kKey.size());

@@ -52,7 +52,9 @@ class Scanner {
   char* Unquote() {
     for (char* out = at_++; at_ != end_; *out++ = *at_++) {
       if (*at_ == '\n') ++lines_;
-      if (*at_ == '"' && (++at_ == end_ || *at_ != '"')) return out;
+      if (*at_ != '"') continue;
+      ++at_;
+      if (at_ == end_ || *at_ != '"') return out;
     }
     return nullptr;
   }

@@ -42,7 +42,7 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
 
 std::string Quoted(std::string_view text) {
   constexpr size_t kLongest = 80;
-  return '"' + absl::Utf8SafeCHexEscape({text.data(), std::min(text.size(), kLongest)}) +
+  return '"' + absl::Utf8SafeCHexEscape(std::string(text.substr(0, kLongest))) +
          (text.size() > kLongest ? "...\"" : "\"");
 }
 

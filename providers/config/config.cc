@@ -40,7 +40,7 @@ absl::StatusOr<std::unique_ptr<CloudProvider>> LoadProviders(const std::string& 
   MultiOptions options;
   RegionLabels labels;
   int documents = 0;
-  const absl::Status status = document::ParseFile(path, [&](document::Value root) {
+  absl::Status status = document::ParseFile(path, [&](document::Value root) {
     if (++documents > 1) return root.Fail("the file may hold only one document");
     root.AllowOnly({"cluster", "providers", "regionLabels", "bootstrap", "http"});
     const Shared shared{root, std::filesystem::path(path).parent_path()};

@@ -45,7 +45,7 @@ absl::StatusOr<Response> Client::Send(const Request& request, const CallContext&
     if (attempt >= most || !WorthRepeating(request, reply)) return reply;
     const absl::Duration asked = reply.ok() ? RetryAfter(*reply).value_or(absl::ZeroDuration()) : absl::ZeroDuration();
     if (asked > kLongestRetryAfter) return reply;
-    const absl::Status waited = Wait(asked + Backoff(attempt), context);
+    absl::Status waited = Wait(asked + Backoff(attempt), context);
     if (absl::IsCancelled(waited)) return waited;
     if (!waited.ok()) return reply;
   }

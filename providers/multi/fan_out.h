@@ -27,7 +27,8 @@ class FanOut {
   // answered, or one has succeeded if `first_success`; a call that has not answered by the deadline is cancelled, and
   // its result is an error.
   template <typename T>
-  std::vector<absl::StatusOr<T>> Run(size_t count, const CallContext& context, bool first_success, Call<T> call) {
+  std::vector<absl::StatusOr<T>> Run(size_t count, const CallContext& context, bool first_success,
+                                     const Call<T>& call) {
     struct Board {
       std::mutex mutex;
       std::condition_variable changed;

@@ -1,5 +1,7 @@
 stowage_test(disrupt LIBRARIES stowage::core)
 target_sources(disrupt_test PRIVATE ../properties/generator.cc ../properties/generator_pods.cc)
+# The longest under the sanitizers, so it starts first.
+set_tests_properties(disrupt PROPERTIES COST 90)
 
 if(NOT TARGET stowage)
   return()

@@ -11,7 +11,7 @@ namespace {
 
 absl::StatusOr<std::string> AsJson(std::string text) {
   std::string json;
-  const absl::Status status = document::Parse("in", std::move(text), [&](document::Value root) {
+  absl::Status status = document::Parse("in", std::move(text), [&](document::Value root) {
     json.append(root.is_scalar() ? "[" + root.Json() + "]" : root.Json()).append("\n");
   });
   if (!status.ok()) return status;
