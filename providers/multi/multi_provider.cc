@@ -128,9 +128,9 @@ class MultiProvider final : public CloudProvider {
 
  private:
   template <typename T>
-  std::vector<absl::StatusOr<T>> AskAll(CallContext context, bool first_success, multi::FanOut::Call<T> call) {
+  std::vector<absl::StatusOr<T>> AskAll(CallContext context, bool first_success, const multi::FanOut::Call<T>& call) {
     context.deadline = std::min(context.deadline, absl::Now() + timeout_);
-    return fan_out_.Run<T>(parts_.size(), context, first_success, std::move(call));
+    return fan_out_.Run<T>(parts_.size(), context, first_success, call);
   }
 
   template <typename T>
