@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from tools.cluster.api import ApiError, read_manifests
@@ -39,14 +40,20 @@ def follow(controller: Process, plane: ControlPlane) -> None:
             time.sleep(0.2)
 
 
+def start_controller(plane: ControlPlane, folder: Path, stowage: Path, address: str, flags: list[str]) -> Process:
+    plane.api.apply(read_manifests(Path(__file__).with_name("default-pool.yaml")))
+    if "--steering=bind" in flags or ("--steering", "bind") in pairwise(flags):
+        plane.api.apply(read_manifests(ROOT / "deploy/optional/bind.yaml"))
+    command: list[str | Path] = [stowage, "run", "--kubeconfig", plane.stowage_kubeconfig, "--listen", address]
+    command += ["--fake-cloud", folder / "cloud.journal", "--fake-kubeconfig", plane.admin_kubeconfig, *flags]
+    return Process(command, folder / "stowage.log")
+
+
 def run(stowage: Path, address: str, flags: list[str]) -> None:
     programs = [stowage.parent, Path(find_program("kubectl")).parent]
     with ControlPlane(FOLDER) as plane:
         plane.install_stowage()
-        plane.api.apply(read_manifests(Path(__file__).with_name("default-pool.yaml")))
-        command: list[str | Path] = [stowage, "run", "--kubeconfig", plane.stowage_kubeconfig, "--listen", address]
-        command += ["--fake-cloud", FOLDER / "cloud.journal", "--fake-kubeconfig", plane.admin_kubeconfig, *flags]
-        controller = Process(command, FOLDER / "stowage.log")
+        controller = start_controller(plane, FOLDER, stowage, address, flags)
         try:
             welcome = WELCOME.format(
                 kubeconfig=shlex.quote(str(plane.admin_kubeconfig)),
