@@ -4,6 +4,7 @@
 
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "providers/document/document.h"
 #include "stowage/catalog.h"
 
 namespace stowage::sim {
@@ -77,7 +78,8 @@ absl::Status CheckScenario(const Scenario& scenario) {
     if (std::max<int64_t>(pods, event.workload.empty() ? 0 : event.count) > kMostPods)
       fault = "it makes over ten million pods";
     if (!fault.empty()) {
-      return absl::InvalidArgumentError(fmt::format("events[{}], at {}: {}", i, absl::FormatDuration(event.at), fault));
+      return absl::InvalidArgumentError(
+          fmt::format("events[{}], at {}: {}", i, absl::FormatDuration(event.at), document::Printable(fault)));
     }
   }
   return absl::OkStatus();

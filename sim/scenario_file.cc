@@ -147,7 +147,7 @@ absl::StatusOr<Scenario> ParseScenario(std::string_view name, std::string text, 
   if (!status.ok()) return status;
   status = documents == 0 ? absl::InvalidArgumentError("the scenario is empty") : sim::CheckScenario(scenario);
   status.Update(Provisioner::Create(scenario.provisioner).status());
-  if (!status.ok()) return absl::InvalidArgumentError(std::string(name) + ": " + std::string(status.message()));
+  if (!status.ok()) return absl::InvalidArgumentError(document::Printable(name) + ": " + std::string(status.message()));
   return scenario;
 }
 

@@ -103,6 +103,8 @@ TEST_CASE("a fault in a scenario file is named") {
       {"{duration: 1h, events: [{at: 1m, scale: {workload: wbe, replicas: 1}}]}", "there are default/web"},
       {"{duration: 1h, events: [{at: 1m, scale: {workload: web, replicas: 2000000000}}]}", "ten million pods"},
       {"{duration: 1h, events: [{at: 1m, zoneOutage: {zone: mars}}]}", "no zone mars"},
+      {R"({duration: 1h, events: [{at: 1m, zoneOutage: {zone: "\e[2J"}}]})", R"(no zone \x1b[2J)"},
+      {R"({duration: 1h, events: [{at: 1m, scale: {workload: "\e", replicas: 1}}]})", R"(no workload default/\x1b;)"},
       {"{duration: 1h, events: [{at: 1m, stockOut: {instanceType: gen.3}}]}", "no offering"},
       {"{duration: 1h, events: [{at: 1m, faults: {throttled: 5}}]}", "a chance from 0 to 1"}};
   for (const auto& [text, expected] : kFaults) {
