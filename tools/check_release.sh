@@ -79,8 +79,10 @@ step_current() {
   local -x LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
   configure -S . -B "$kept/current" -DCMAKE_PREFIX_PATH="$prefix"
   cmake --build "$kept/current" -- -k 0
-  # What is left out is slow unoptimised, and tries nothing more of these libraries.
-  STOWAGE_ONE_SEED_IN=32 ctest --test-dir "$kept/current" --output-on-failure --label-exclude 'shared|cluster|browser'
+  # What is left out is slow unoptimised, and tries nothing more of these libraries, or links statically,
+  # which needs archives of Abseil and protobuf that conda-forge does not ship.
+  STOWAGE_ONE_SEED_IN=32 ctest --test-dir "$kept/current" --output-on-failure --parallel 2 \
+    --label-exclude 'shared|cluster|browser' --exclude-regex '^(c_link|go_static)$'
 }
 
 steps=("$@")
