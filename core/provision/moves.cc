@@ -89,7 +89,9 @@ void KeepRoom(const std::map<std::string, BoundPod>& moving, Move& move) {
 void Start(Turn& turn, Step step) {
   const std::map<std::string, BoundPod> moving = Refit(turn, step, false);
   const auto resting = [&](const Removal& removal) {
-    return removal.cause != RemovalCause::kInterrupted && turn.FindHost(removal.node)->claim->next_move > turn.now;
+    // An interruption cannot wait, and an empty node has no move that could fail again.
+    if (removal.cause == RemovalCause::kInterrupted || removal.cause == RemovalCause::kEmpty) return false;
+    return turn.FindHost(removal.node)->claim->next_move > turn.now;
   };
   if (std::all_of(step.removals.begin(), step.removals.end(), resting)) return;
   const Problem view = ViewForMoving(turn);
