@@ -168,7 +168,8 @@ Problem ViewForMoving(Turn& turn, const Move* undone) {
   for (Node& node : view.nodes) {
     const Host& host = *turn.FindHost(node.name);
     if (host.claim != nullptr) {
-      node.do_not_disrupt |= host.TakesPods() && (awaited.contains(&host) || host.claim->next_move > turn.now);
+      const bool resting = host.claim->next_move > turn.now && host.RunsWorkload();
+      node.do_not_disrupt |= host.TakesPods() && (awaited.contains(&host) || resting);
       continue;
     }
     // Expiry and ill health override `do_not_disrupt`, so another's node must show neither.

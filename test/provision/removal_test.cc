@@ -80,6 +80,18 @@ TEST_CASE("a drain that gets no further is called off") {
   CHECK(rig.end.evictions == 0);
 }
 
+TEST_CASE("a node whose moves kept failing goes as soon as it is empty") {
+  Rig rig;
+  Shrink(rig);
+  rig.scenario.provisioner.drain_timeout = absl::Minutes(3);
+  rig.intercept = [](Actions& actions) { actions.evict.clear(); };
+  rig.scenario.events.push_back(Scale(absl::Minutes(70), "web", 0));
+  rig.scenario.duration = absl::Minutes(75);
+  rig.Run();
+  CHECK(rig.Count("STEP_CALLED_OFF") > 2);
+  CHECK(rig.end.machines == 0);
+}
+
 TEST_CASE("a replacement is resumed after a crash, not bought again") {
   for (const int crash_s : {290, 305, 330, 365}) {
     for (uint64_t seed = 0; seed < 4; ++seed) {
