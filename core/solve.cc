@@ -1,24 +1,31 @@
 #include "stowage/solve.h"
 
+#include "core/components/planner.h"
 #include "core/explain/refusals/refusals.h"
-#include "core/policy_costs.h"
 #include "core/problem/validate.h"
+#include "core/rule_costs.h"
 #include "core/solve_part.h"
 #include "core/verify/check.h"
 
 namespace stowage {
 namespace {
 
-using core::solver::MakePlan;
-using core::solver::Planned;
+using core::components::Solution;
 
-absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& options, Plan& plan) {
+absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& options, core::Stopper& stopper,
+                             Plan& plan) {
   if (options.cancellation.cancelled()) return absl::CancelledError("the solve was cancelled");
   const int64_t left_out = std::ssize(plan.unschedulable);
   const auto report = [&](std::string_view stage) {
     if (options.on_progress) options.on_progress({stage, plan.price_per_hour, left_out});
   };
-  if (left_out > 0) explain::ExplainRefusals(cluster, plan);
+  // Words are worth a little time past the limit.
+  const absl::Duration grace = std::max(options.time_limit / 10, absl::Milliseconds(100));
+  const auto is_out_of_time = [&] {
+    return stopper.Stopped() && (options.cancellation.cancelled() || stopper.left() < -grace);
+  };
+  if (left_out > 0) explain::ExplainRefusals(cluster, plan, is_out_of_time);
+  if (stopper.tripped()) plan.status = PlanStatus::kStopped;
   report("finish");
   const std::vector<Violation> violations = verify::Check(cluster, plan, &plan.bind_order);
   if (!violations.empty()) {
@@ -29,28 +36,18 @@ absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& o
   return absl::OkStatus();
 }
 
-bool PodCapMayKeepPodsOut(const Problem& problem, const Planned& planned) {
-  int64_t pods = std::ssize(problem.daemon_sets);
-  for (const PodSet& set : problem.pods) pods += set.PendingCount();
-  const int cap = problem.policy.max_pods_per_node;
-  const bool daemons_fill_it = std::ssize(problem.daemon_sets) >= cap && !planned.plan.unschedulable.empty();
-  return cap > 0 && pods > cap && (planned.leaves_out_placeable_pods || daemons_fill_it);
-}
-
-absl::StatusOr<Plan> Complete(const core::Cluster& cluster, Planned planned, const SolveOptions& options,
+absl::StatusOr<Plan> Complete(const core::Cluster& cluster, Solution solution, const SolveOptions& options,
                               const SolveOptions& quiet, core::Stopper& stopper) {
-  Plan& plan = planned.plan;
-  const auto in_spread_pool = [&](const PlannedNode& node) { return !cluster.FindPool(node.pool)->spreads.empty(); };
-  if (std::ranges::any_of(plan.nodes, in_spread_pool) && !stopper.Stopped()) {
-    const Planned unspread =
-        MakePlan(cluster, {}, {.node_spreads = true}, quiet, stopper, core::solver::Detail::kPrice);
-    if (unspread.pods_left_out <= planned.pods_left_out)
-      plan.node_spread_cost_per_hour = std::max(plan.price_per_hour - unspread.plan.price_per_hour, Money());
+  Plan& plan = solution.planned.plan;
+  absl::Status status = ExplainAndCheck(cluster, options, stopper, plan);
+  if (absl::IsInternal(status) && solution.is_joined()) {
+    solution = core::components::PlanWhole(cluster, quiet, stopper);
+    status = ExplainAndCheck(cluster, options, stopper, plan);
   }
+  if (!status.ok()) return status;
+  plan.node_spread_cost_per_hour = core::PriceNodeSpreads(solution, quiet, stopper);
   if (stopper.tripped()) plan.status = PlanStatus::kStopped;
-  if (absl::Status status = ExplainAndCheck(cluster, options, plan); !status.ok()) return status;
-  if (!options.price_policy) return std::move(plan);
-  plan.policy_costs = core::PricePolicy(cluster, planned, quiet, stopper);
+  if (options.price_policy) plan.policy_costs = core::PricePolicy(solution, quiet, stopper);
   if (options.cancellation.cancelled()) return absl::CancelledError("the solve was cancelled");
   if (options.on_progress && !plan.policy_costs.empty())
     options.on_progress({"policy", plan.price_per_hour, std::ssize(plan.unschedulable)});
@@ -63,27 +60,27 @@ absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) 
   core::Stopper stopper(options);
   if (absl::Status status = core::ValidateProblem(problem); !status.ok()) return status;
   const core::Cluster cluster(problem);
-  Planned planned = MakePlan(cluster, {}, {}, options, stopper);
+  Solution solution = core::components::PlanCluster(cluster, options, stopper);
   SolveOptions quiet = options;
   quiet.on_progress = nullptr;
-  if (PodCapMayKeepPodsOut(problem, planned) && !stopper.Stopped()) {
+  if (solution.planned.pod_cap_may_bind && !stopper.Stopped()) {
     Problem uncapped = problem;
     uncapped.policy.max_pods_per_node = 0;
     const core::Cluster roomier(uncapped);
-    Planned fuller = MakePlan(roomier, {}, {}, quiet, stopper);
+    Solution fuller = core::components::PlanCluster(roomier, quiet, stopper);
     const auto passes_cap = [&](const PlannedNode& node) {
       return node.requested.Get(kPods) > Quantity::Units(problem.policy.max_pods_per_node);
     };
-    if (fuller.pods_left_out < planned.pods_left_out) {
-      if (std::ranges::any_of(fuller.plan.nodes, passes_cap)) {
-        fuller.plan.warnings.push_back("some new nodes take more than the policy's " +
-                                       std::to_string(problem.policy.max_pods_per_node) +
-                                       " pods, as pods would otherwise be left out");
+    if (fuller.planned.pods_left_out < solution.planned.pods_left_out) {
+      if (std::ranges::any_of(fuller.planned.plan.nodes, passes_cap)) {
+        fuller.planned.plan.warnings.push_back("some new nodes take more than the policy's " +
+                                               std::to_string(problem.policy.max_pods_per_node) +
+                                               " pods, as pods would otherwise be left out");
       }
       return Complete(roomier, std::move(fuller), options, quiet, stopper);
     }
   }
-  return Complete(cluster, std::move(planned), options, quiet, stopper);
+  return Complete(cluster, std::move(solution), options, quiet, stopper);
 }
 
 absl::StatusOr<core::SolvedPart> core::SolvePart(const Problem& problem, const Surroundings& around,
@@ -91,8 +88,8 @@ absl::StatusOr<core::SolvedPart> core::SolvePart(const Problem& problem, const S
   Stopper stopper(options);
   if (absl::Status status = ValidateProblem(problem); !status.ok()) return status;
   const Cluster cluster(problem);
-  Planned planned = MakePlan(cluster, around, {}, options, stopper);
-  if (absl::Status status = ExplainAndCheck(cluster, options, planned.plan); !status.ok()) return status;
+  solver::Planned planned = solver::MakePlan(cluster, around, {}, options, stopper);
+  if (absl::Status status = ExplainAndCheck(cluster, options, stopper, planned.plan); !status.ok()) return status;
   return SolvedPart{std::move(planned.plan), planned.left_dear_nodes};
 }
 

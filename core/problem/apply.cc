@@ -23,6 +23,14 @@ std::string NodeNamer::Next(const std::string& pool) {
   }
 }
 
+void PriceCluster(const Problem& problem, const std::vector<std::optional<Money>>& by_node, Plan& plan) {
+  for (size_t node = 0; node < by_node.size(); ++node) {
+    plan.cluster_price_before += by_node[node].value_or(Money());
+    if (!by_node[node]) plan.unpriced_nodes.push_back(problem.nodes[node].name);
+  }
+  plan.cluster_price_after = plan.cluster_price_before + plan.price_per_hour;
+}
+
 Node ReadyNode(const Cluster& cluster, const PlannedNode& planned) {
   const NodePool& pool = *cluster.FindPool(planned.pool);
   Labels own = planned.labels;

@@ -32,6 +32,9 @@ class NodeNamer {
   std::map<std::string, int> numbers_;
 };
 
+// Sets the plan's prices of the cluster, from that of its new nodes and those of the running ones.
+void PriceCluster(const Problem& problem, const std::vector<std::optional<Money>>& by_node, Plan& plan);
+
 // The node once it is ready. The cluster has its pool and offering.
 Node ReadyNode(const Cluster& cluster, const PlannedNode& planned);
 // What a new node with this many pods, daemon pods included, draws on the quota.

@@ -75,9 +75,10 @@ Cluster::Cluster(const Problem& problem, const std::vector<std::string>& emptied
     if (const int offering = index.FindOffering(id); offering >= 0) sold_out_[offering] = true;
   }
 
-  const auto read_all = [&](const Requirements& requirements) {
-    for (const Requirement& each : requirements) keys_read_.insert(each.key);
-  };
+  for (int at = 0; at < std::ssize(pools()); ++at) pool_by_name_.try_emplace(pools()[at].name, at);
+
+  ListShapingKeys();
+  keys_read_ = shaping_keys_;
   const std::set<std::string_view> gone(emptied.begin(), emptied.end());
   for (size_t at = 0; at < workloads_.size(); ++at) {
     const auto evicted = [&](const Pod& pod) {
@@ -95,21 +96,47 @@ Cluster::Cluster(const Problem& problem, const std::vector<std::string>& emptied
     }
   }
   if (problem.policy.avoid_specialty_types) keys_read_.insert(kSpecialtyLabel);
-  for (const NodeOverlay& overlay : problem.overlays) read_all(overlay.requirements);
-  for (const Quota* quota : quotas_) read_all(quota->requirements);
   for (const NodePool& pool : problem.pools) {
-    for (const ResourceRule& rule : pool.resources) read_all(rule.requirements);
     for (const NodeSpread& spread : pool.spreads) keys_read_.insert(spread.topology_key);
   }
-  for (const NodeClass& node_class : problem.node_classes) {
-    if (!node_class.local_disk_label.empty()) keys_read_.insert(node_class.local_disk_label);
+  NoteImpliedLabels();
+}
+
+Cluster::Cluster(const Problem& problem, Excerpt excerpt) : Cluster(problem) {
+  own_labels_ = std::move(excerpt.own_labels);
+  for (const std::string_view key : excerpt.more_keys_read) keys_read_.emplace(key);
+  NoteImpliedLabels();
+}
+
+void Cluster::ListShapingKeys() {
+  const auto read_all = [&](const Requirements& requirements) {
+    for (const Requirement& each : requirements) shaping_keys_.insert(each.key);
+  };
+  for (const DaemonSet& daemon : problem_->daemon_sets)
+    ForEachSelectedLabel(daemon.spec, [&](const auto& key, const auto&) { shaping_keys_.insert(key); });
+  for (const NodeOverlay& overlay : problem_->overlays) read_all(overlay.requirements);
+  for (const Quota* quota : quotas_) read_all(quota->requirements);
+  for (const NodePool& pool : problem_->pools) {
+    for (const ResourceRule& rule : pool.resources) read_all(rule.requirements);
   }
-  for (const NodePool& pool : problem.pools) {
+  for (const NodeClass& node_class : problem_->node_classes) {
+    if (!node_class.local_disk_label.empty()) shaping_keys_.insert(node_class.local_disk_label);
+  }
+}
+
+void Cluster::NoteImpliedLabels() {
+  for (const NodePool& pool : problem_->pools) {
     for (const ImpliedLabel& each : pool.implied_labels) {
       implied_keys_.insert(each.key);
-      if (!each.source.empty() && keys_read_.contains(each.key)) keys_read_.insert(each.source);
+      if (each.source.empty() || !keys_read_.contains(each.key)) continue;
+      keys_read_.insert(each.source);
+      shaping_keys_.insert(each.source);
     }
   }
+}
+
+bool Cluster::ShapesNodes(std::string_view key) const {
+  return shaping_keys_.contains(key) || implied_keys_.contains(key) || CatalogIndex::Of(catalog()).Find(key) != nullptr;
 }
 
 Reach Cluster::SpreadReach() const {
@@ -118,10 +145,8 @@ Reach Cluster::SpreadReach() const {
 }
 
 const NodePool* Cluster::FindPool(std::string_view name) const {
-  for (const NodePool& pool : pools()) {
-    if (pool.name == name) return &pool;
-  }
-  return nullptr;
+  const auto found = pool_by_name_.find(name);
+  return found == pool_by_name_.end() ? nullptr : &pools()[found->second];
 }
 
 const NodePool* Cluster::PoolOf(const Node& node) const {
@@ -159,14 +184,13 @@ bool Cluster::IsOwnLabel(std::string_view key) const {
 
 std::vector<std::optional<std::string>> Cluster::ValuesFor(const NodePool& pool, const std::string& key) const {
   std::vector<std::optional<std::string>> values;
+  std::set<std::optional<std::string>> seen;
   const auto offer = [&](const std::optional<std::string>& value) {
     const auto allows = [&](const Requirement& each) {
       return each.key != key || each.Allows(value ? &*value : nullptr);
     };
-    if (std::all_of(pool.requirements.begin(), pool.requirements.end(), allows) &&
-        std::find(values.begin(), values.end(), value) == values.end()) {
+    if (std::all_of(pool.requirements.begin(), pool.requirements.end(), allows) && seen.insert(value).second)
       values.push_back(value);
-    }
   };
   // A bound is no value to ask for, but its neighbours are.
   const auto offer_mentioned = [&](const std::string& mentioned, const std::vector<std::string>& listed) {
@@ -191,6 +215,7 @@ std::vector<std::optional<std::string>> Cluster::ValuesFor(const NodePool& pool,
 }
 
 std::vector<Labels> Cluster::OwnLabelChoices(const NodePool& pool) const {
+  if (!own_labels_.empty()) return own_labels_[pool_by_name_.at(pool.name)];
   Labels fixed = pool.labels;
   fixed[kNodePoolLabel] = pool.name;
   std::vector<Labels> choices = {fixed};
@@ -218,6 +243,10 @@ std::shared_ptr<const std::vector<int>> Cluster::Listed(const NodePool& pool, co
   const Labels shared = WithSharedLabels(pool, own_labels);
   const auto require = [&](Requirement requirement, const std::string* fallback) {
     const ImpliedLabel* follower = FindFollower(pool, requirement.key);
+    // One that all offerings meet would only keep like pools from sharing their list.
+    if (follower == nullptr && CatalogIndex::Of(catalog()).Find(requirement.key) == nullptr &&
+        requirement.Allows(fallback))
+      return;
     query.filters.push_back({std::move(requirement), fallback == nullptr ? std::nullopt : std::optional(*fallback),
                              follower == nullptr ? std::nullopt : std::optional(*follower)});
   };

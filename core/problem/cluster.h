@@ -2,6 +2,7 @@
 // compiler, the verifier and the explainer all start from here.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/problem/pod_rules.h"
+#include "core/problem/tier.h"
 #include "stowage/catalog.h"
 #include "stowage/problem.h"
 
@@ -22,10 +24,17 @@ struct Reach {
   bool any_region = false;
 };
 
+// What a problem that was cut from a larger one keeps of it.
+struct Excerpt {
+  std::vector<std::vector<Labels>> own_labels;  // by pool: the only choices that it has
+  std::set<std::string_view> more_keys_read;
+};
+
 class Cluster {
  public:
   // `problem` has a catalog, and outlives this. The pods of `emptied` nodes read labels as pending pods do.
   explicit Cluster(const Problem& problem, const std::vector<std::string>& emptied = {});
+  Cluster(const Problem& problem, Excerpt excerpt);
 
   const Problem& problem() const { return *problem_; }
   const Catalog& catalog() const { return *problem_->catalog; }
@@ -44,6 +53,13 @@ class Cluster {
   const std::vector<const NodeOverlay*>& overlays() const { return overlays_; }
   // Every node label that some rule reads, other than pools' own requirements.
   const std::set<std::string, std::less<>>& keys_read() const { return keys_read_; }
+  // Whether a node's value of the label can bear on its daemons, resources, price, quotas or other labels.
+  bool ShapesNodes(std::string_view key) const;
+  // Whether the pool, or a node that has none, wants the region less than home.
+  bool IsAway(const NodePool* pool, std::string_view region) const {
+    return region != home_region_ && (pool == nullptr || pool->region_policy == RegionPolicy::kHomeFirst);
+  }
+  Tier TierOf(const NodePool& pool, std::string_view region) const { return {pool.weight, IsAway(&pool, region)}; }
   bool SoldOut(int offering) const { return sold_out_[offering]; }
   bool Impaired(const Offering& offering) const {
     return std::ranges::count(problem_->settings.impaired_zones, offering.zone) > 0;
@@ -68,6 +84,8 @@ class Cluster {
   bool CanLaunch(const NodePool& pool, const Labels& own_labels, const Offering& offering) const;
 
  private:
+  void ListShapingKeys();
+  void NoteImpliedLabels();
   // As Launchable, but with those that are sold out.
   std::shared_ptr<const std::vector<int>> Listed(const NodePool& pool, const Labels& own_labels, Reach reach) const;
   std::vector<std::optional<std::string>> ValuesFor(const NodePool& pool, const std::string& key) const;
@@ -80,7 +98,10 @@ class Cluster {
   std::vector<const Quota*> quotas_;
   std::vector<const NodeOverlay*> overlays_;
   std::set<std::string, std::less<>> keys_read_;
+  std::set<std::string, std::less<>> shaping_keys_;
   std::set<std::string, std::less<>> implied_keys_;  // of any pool
+  std::map<std::string, int, std::less<>> pool_by_name_;
+  std::vector<std::vector<Labels>> own_labels_;  // of an excerpt
   std::vector<bool> sold_out_;
 };
 

@@ -4,8 +4,10 @@
 
 #include "core/problem/reasons.h"
 #include "core/solver/bound/lower_bound.h"
+#include "core/solver/compile/avoided_types.h"
 #include "core/solver/finish/break_deadlocks.h"
 #include "core/solver/finish/part_replicas.h"
+#include "core/solver/finish/purchase.h"
 #include "core/solver/finish/ready_first.h"
 #include "core/solver/finish/spot_variety.h"
 #include "core/solver/finish/stock_out.h"
@@ -22,9 +24,11 @@ struct Attempt {
   Found found;
   StockOut stock_out;
 
-  std::vector<int64_t> LeftOut() const {
+  LeftOut PodsLeftOut() const {
     const Score score = found.state.score();
-    return {score.begin(), score.begin() + model->buying_levels};
+    LeftOut pods;
+    for (int level = 0; level < model->buying_levels; ++level) pods[model->precedences[level]] = score[level];
+    return pods;
   }
   int64_t PolicyOffenders() const { return found.state.faults().penalty / kPolicyWeight; }
   void Unprove() {
@@ -48,29 +52,25 @@ class Planner {
   Planned Run(Detail detail) {
     Attempt best = Try(options_.effort);
     options_.on_progress = nullptr;
-    const bool caps_replicas = best.model->caps_replicas;
-    const bool avoids_specialties = best.Has(&Profile::specialty);
+    rules_ = {.replica_cap = best.model->caps_replicas, .specialties = best.Has(&Profile::specialty)};
     PlaceMorePods(best);
     TryFewerDomains(best);
     LimitSpotPremium(best);
-    Planned planned = Finish(best, detail);
-    planned.caps_replicas = caps_replicas;
-    planned.avoids_specialties = avoids_specialties;
-    return planned;
+    return Finish(best, detail);
   }
 
  private:
   Attempt Try(Effort effort) {
-    auto model = std::make_unique<const Model>(Compile(cluster_, without_, around_));
+    auto model = std::make_unique<const Model>(Compile(cluster_, without_, around_, &stopper_));
     if (options_.on_progress) options_.on_progress({"compile", Money(), model->pods});
     SolveOptions options = options_;
     options.effort = effort;
-    Found found = Search(*model, options, stopper_);
+    Found found = Search(*model, options, around_.work_percent, stopper_);
     Context context{&stopper_, Random(options_.seed)};
     StockOut stock_out = LeaveDearNodes(cluster_, found.state, context);
     if (stock_out.pods_left) {
       found.optimal = false;
-      found.lower_bound = FluidBound(found.state);
+      found.lower_bound = FluidBound(*model, Premises::Of(found.state), stopper_);
     }
     return {std::move(model), std::move(found), std::move(stock_out)};
   }
@@ -80,7 +80,7 @@ class Planner {
     const bool may_lack_types = best.found.state.left_out() > 0 && best.Has(&Profile::specialty) &&
                                 std::ranges::any_of(cluster_.pools(), HasMinValues);
     if (!(may_lack_types || LeavesOutPlaceablePods(best.found.state)) || stopper_.Stopped()) return;
-    if (!best.Has(&Profile::fragile) && !best.Has(&Profile::specialty)) return;
+    if (!may_lack_types && !AvoidedTypesOfferMore(*best.model)) return;
     std::vector<int> all_sets;
     std::vector<int> sets_left_out;
     for (const ClassId c : best.model->classes.ids()) {
@@ -93,7 +93,7 @@ class Planner {
     without_.spot_fallbacks = true;
     without_.specialty_rule_for = all_sets;
     Attempt freest = Try(options_.effort);
-    if (freest.LeftOut() >= best.LeftOut()) {
+    if (freest.PodsLeftOut() >= best.PodsLeftOut()) {
       best.found.optimal = best.found.optimal && freest.found.optimal;
       without_ = before;
       return;
@@ -102,7 +102,7 @@ class Planner {
     if (best.Has(&Profile::specialty) && sets_left_out != all_sets) {
       without_.specialty_rule_for = sets_left_out;
       best = Try(options_.effort);
-      if (best.LeftOut() <= freest.LeftOut()) return;
+      if (best.PodsLeftOut() <= freest.PodsLeftOut()) return;
       without_.specialty_rule_for = all_sets;
     }
     best = std::move(freest);
@@ -170,7 +170,7 @@ class Planner {
       if (stopper_.Stopped()) return;
       Attempt bare = Try(effort);
       const State& other = bare.found.state;
-      if (bare.LeftOut() > best.LeftOut() || bare.PolicyOffenders() > best.PolicyOffenders()) return;
+      if (bare.PodsLeftOut() > best.PodsLeftOut() || bare.PolicyOffenders() > best.PolicyOffenders()) return;
       if (without_.spare_domains) bare.Unprove();
       const bool alike = SharesPods(state, other);
       if (alike) bare_bound_ = bare.found.lower_bound;
@@ -201,14 +201,16 @@ class Planner {
     const Deadlocks deadlocks = BreakDeadlocks(state, context);
     OrderBook book(cluster_, state);
     const bool kept_spot = best.Has(&Profile::fragile) && KeepSpot(book);
-    Planned planned{.pods_left_out = best.LeftOut(),
-                    .leaves_out_placeable_pods = LeavesOutPlaceablePods(state),
+    Planned planned{.pods_left_out = best.PodsLeftOut(),
+                    .score = state.score(),
+                    .pod_cap_may_bind = PodCapMayBind(state),
                     .left_dear_nodes = best.stock_out.pods_left};
     planned.spot_share_cost = Money::Nanos(VarySpot(book, around_, ceiling_ + Premium(around_.spot_price.nanos())));
     const int64_t price = book.Price();
     const bool stopped = stopper_.tripped();
     Plan& plan = planned.plan;
     if (detail == Detail::kWhole) {
+      SettlePurchases(book, around_.turn);
       plan = WritePlan(book, stopped ? reason::kNotAttempted : (best.found.optimal ? reason::kNoRoom : "NOT_FOUND"));
       std::ranges::move(best.stock_out.warnings, std::back_inserter(plan.warnings));
       WarnOf(deadlocks, *best.model, plan);
@@ -217,7 +219,22 @@ class Planner {
     plan.status = stopped ? PlanStatus::kStopped : (optimal ? PlanStatus::kOptimal : PlanStatus::kFeasible);
     plan.price_per_hour = Money::Nanos(price);
     plan.lower_bound_per_hour = Money::Nanos(Bound(best, price, kept_spot));
+    planned.rules_at_work = RulesAtWorkIn(book, rules_);
+    if (around_.running_use == nullptr || detail != Detail::kWhole) return planned;
+    planned.draws = DrawsOf(book);
+    planned.provisos = ProvisosOf(state, best.found.optimal, plan.lower_bound_per_hour.nanos(), stopper_);
     return planned;
+  }
+
+  // Pods that are tied can be left out together though no node comes near the cap.
+  bool PodCapMayBind(const State& state) const {
+    const int cap = policy_.max_pods_per_node;
+    const int daemons = static_cast<int>(cluster_.problem().daemon_sets.size());
+    if (cap <= 0 || state.model().pods + daemons <= cap || state.left_out() == 0) return false;
+    if (daemons >= cap) return true;
+    const auto is_crowded = [&](HostId host) { return 2 * (state.PodCount(host) + daemons) > cap; };
+    return LeavesOutPlaceablePods(state) &&
+           (!state.model().units.empty() || std::ranges::any_of(state.NewHosts(), is_crowded));
   }
 
   void WarnOf(const Deadlocks& deadlocks, const Model& model, Plan& plan) const {
@@ -245,6 +262,7 @@ class Planner {
   Relaxations without_;
   SolveOptions options_;
   Stopper& stopper_;
+  RulesAtWork rules_;
   int64_t ceiling_ = 0;     // on the price with spot variety
   int64_t bare_bound_ = 0;  // on plans with no spot fallbacks
   // On plans that have all their fallbacks, and on those that give some up only at the ceiling.

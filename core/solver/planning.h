@@ -1,22 +1,30 @@
 // From a cluster to a plan: compiles, searches and finishes, and does so again where the policy has to give way.
 #pragma once
 
+#include <map>
+
 #include "core/problem/cluster.h"
 #include "core/problem/stopper.h"
 #include "core/solver/compile/compile.h"
+#include "core/solver/finish/summary.h"
 
 namespace stowage::core::solver {
+
+// It has every level of the pods that may buy nodes, so two for the same pods compare as plans do.
+using LeftOut = std::map<Precedence, int64_t>;
 
 // Not yet explained or verified.
 struct Planned {
   Plan plan;
-  std::vector<int64_t> pods_left_out;  // by priority from the highest, then headroom
-  bool leaves_out_placeable_pods = false;
-  bool left_dear_nodes = false;  // for another tier, in a stock-out
-  Money spot_share_cost;         // what holding each spot type to its share has added
-  // Whether these rules of the policy had anything to rule on.
-  bool caps_replicas = false;
-  bool avoids_specialties = false;
+  LeftOut pods_left_out;
+  Score score;
+  bool pod_cap_may_bind = false;  // more pods might be placed without the policy's cap on those of a node
+  bool left_dear_nodes = false;   // for another tier, in a stock-out
+  Money spot_share_cost;          // what holding each spot type to its share has added
+  RulesAtWork rules_at_work;
+  // For components.
+  std::vector<Draw> draws;
+  Provisos provisos;
 };
 
 // With kPrice, the plan has only its price and its bound.

@@ -7,9 +7,15 @@
 #include <atomic>
 #include <future>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 namespace stowage::parallel {
+
+// Zero stands for the machine's cores.
+inline int ThreadsOrAll(int threads) {
+  return threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency());
+}
 
 // Calls body(i) once for each i below `count`, begun in order, and returns when all have ended. The caller's thread
 // is one of `threads`, and does all the work if that is 1 or less. What a call throws is thrown here.

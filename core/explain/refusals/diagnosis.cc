@@ -74,11 +74,38 @@ std::vector<int> Diagnosis::HostsWithRoom(const Applicant& pod) {
   return hosts;
 }
 
-std::string Diagnosis::OtherRegion(const Applicant& pod) {
-  for (Fitter& fitter : fitters_) {
-    if (std::string hint = fitter.Widening(pod, true); !hint.empty()) return hint;
+std::vector<int> Diagnosis::FittersFor(const PodSpec& spec) {
+  if (fitter_index_) return fitter_index_->Admitting(spec);
+  std::vector<const std::vector<Taint>*> taints;
+  taints.reserve(fitters_.size());
+  for (const Fitter& fitter : fitters_) taints.push_back(&fitter.supply().pool().taints);
+  const auto any_in_catalog = [this](int fitter, const std::string& key, core::AdmissionIndex::Values& values) {
+    const CatalogIndex::Label label = fitters_[fitter].supply().LabelFor(key);
+    for (int id = 0; id < static_cast<int>(label.ids()); ++id) values.push_back(label.Value(id));
+  };
+  return fitter_index_.emplace(taints, any_in_catalog).Admitting(spec);
+}
+
+std::string Diagnosis::OtherRegion(const Applicant& pod, const std::vector<Places::Offers>& except) {
+  for (const int at : FittersFor(pod.set->spec)) {
+    if (std::ranges::count(except, &fitters_[at], &Places::Offers::fitter) > 0) continue;
+    if (std::string hint = fitters_[at].Widening(pod, true); !hint.empty()) return hint;
   }
   return "";
+}
+
+// No pool has an offering for the pod.
+Verdict Diagnosis::NearestMiss(const Applicant& pod) {
+  Fitter* nearest = nullptr;
+  Fitter::Fit nearest_miss;
+  for (Fitter& fitter : fitters_) {
+    Fitter::Fit fit = fitter.Try(pod);
+    if (nearest != nullptr && fit.nearness <= nearest_miss.nearness) continue;
+    nearest = &fitter;
+    nearest_miss = std::move(fit);
+  }
+  if (nearest != nullptr) return NoPoolFits(pod, std::move(nearest_miss.miss), *nearest);
+  return {reason::kNoOfferings, "no pool can launch a node, as their requirements contradict themselves"};
 }
 
 Verdict Diagnosis::NoPoolFits(const Applicant& pod, Verdict miss, Fitter& nearest) {
@@ -138,22 +165,11 @@ Diagnosis::Finding Diagnosis::Examine(int set, const Applicant& pod, bool with_a
                         text::Listed(Names(unsupported.begin(), unsupported.end()), unsupported.size())}};
   }
   Places places{.hosts = HostsWithRoom(pod)};
-  Fitter* nearest = nullptr;
-  Fitter::Fit nearest_miss;
-  for (Fitter& fitter : fitters_) {
-    Fitter::Fit fit = fitter.Try(pod);
-    if (!fit.offerings.empty()) {
-      places.offers.push_back({&fitter, std::move(fit.offerings)});
-    } else if (nearest == nullptr || fit.nearness > nearest_miss.nearness) {
-      nearest = &fitter;
-      nearest_miss = std::move(fit);
-    }
+  for (const int at : FittersFor(pod.set->spec)) {
+    Fitter::Fit fit = fitters_[at].Try(pod);
+    if (!fit.offerings.empty()) places.offers.push_back({&fitters_[at], std::move(fit.offerings)});
   }
-  if (places.empty()) {
-    if (nearest != nullptr) return {.verdict = NoPoolFits(pod, std::move(nearest_miss.miss), *nearest)};
-    return {
-        .verdict = {reason::kNoOfferings, "no pool can launch a node, as their requirements contradict themselves"}};
-  }
+  if (places.empty()) return {.verdict = NearestMiss(pod)};
   // The rule, if any, that took away the last place that could be had.
   std::string narrowed_by;
   Verdict verdict = Obstacle(pod, places);
@@ -173,7 +189,9 @@ Diagnosis::Finding Diagnosis::Examine(int set, const Applicant& pod, bool with_a
     verdict.fault = fmt::format("{}, and {}", narrowed_by, verdict.fault);
   } else if (!verdict.reason.empty() && verdict.reason != reason::kPriorityCutoff &&
              verdict.reason != reason::kMinValues) {
-    if (std::string hint = OtherRegion(pod); !hint.empty()) verdict.fix = std::move(hint);
+    // A pool's limit holds in every region.
+    std::string hint = verdict.reason == reason::kPoolLimit ? OtherRegion(pod, places.offers) : OtherRegion(pod);
+    if (!hint.empty()) verdict.fix = std::move(hint);
   }
   return {std::move(places), std::move(verdict)};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/explain/refusals/domains.h"
+#include "core/problem/admission_index.h"
 
 namespace stowage::explain {
 
@@ -33,9 +34,12 @@ class Diagnosis {
   Finding Examine(int set, const Applicant& pod, bool with_affinity);
 
   // How to let a pool reach a region or zone where it can launch a node for the pod, or empty.
-  std::string OtherRegion(const Applicant& pod);
+  std::string OtherRegion(const Applicant& pod, const std::vector<Places::Offers>& except = {});
 
  private:
+  // The fitters whose own labels and taints suit the pod, so that hundreds of others need not be asked.
+  std::vector<int> FittersFor(const PodSpec& spec);
+  Verdict NearestMiss(const Applicant& pod);
   const std::vector<int>& AdmittingHosts(const PodSpec& spec);
   std::vector<int> HostsWithRoom(const Applicant& pod);
   Verdict NoPoolFits(const Applicant& pod, Verdict miss, Fitter& nearest);
@@ -45,7 +49,8 @@ class Diagnosis {
   outcome::Outcome& outcome_;
   outcome::NodeKinds kinds_;
   DomainRules rules_;
-  std::vector<Fitter> fitters_;        // heaviest pool first
+  std::vector<Fitter> fitters_;  // heaviest pool first
+  std::optional<core::AdmissionIndex> fitter_index_;
   std::vector<core::NodeLoad> loads_;  // by host
   std::map<std::string, std::vector<int64_t>> spare_;
   std::map<std::string, std::vector<int>> admitting_hosts_;

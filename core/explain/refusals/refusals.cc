@@ -16,7 +16,7 @@ std::string SearchMessage(const std::string& code, const std::string& group) {
 
 }  // namespace
 
-void ExplainRefusals(const core::Cluster& cluster, Plan& plan) {
+void ExplainRefusals(const core::Cluster& cluster, Plan& plan, const std::function<bool()>& is_out_of_time) {
   if (plan.unschedulable.empty()) return;
   const std::vector<PodSet>& sets = cluster.problem().pods;
   outcome::Outcome outcome(cluster, plan, outcome::Outcome::Headroom::kLeftOut);
@@ -31,7 +31,7 @@ void ExplainRefusals(const core::Cluster& cluster, Plan& plan) {
     }
     std::optional<Refusal>& known = explained[pod->set];
     if (!known) {
-      const Verdict verdict = tied_pods.Of(pod->set);
+      const Verdict verdict = is_out_of_time && is_out_of_time() ? Verdict() : tied_pods.Of(pod->set);
       known = Refusal{.reason = verdict.reason, .message = verdict.Sentence()};
     }
     if (known->reason.empty()) {

@@ -1,5 +1,6 @@
 #include "core/solver/bound/pattern_program.h"
 
+#include <cmath>
 #include <map>
 
 #include "core/solver/bound/fluid.h"
@@ -39,7 +40,7 @@ PatternProgram::PatternProgram(const State& state, const Items& items, Setup set
   }
   unit_ = std::max(value / pods, dearest * 1e-5);
   ListSideRows();
-  program_ = LinearProgram::Create(items.size() + static_cast<int>(side_rows_.size()));
+  program_ = LinearProgram::Create(items.size() + static_cast<int>(side_rows_.size() + setup_.leeways.size()));
   if (!ok()) return;
   // The first columns leave a pod out, which keeps the program feasible whatever the quotas.
   for (int i = 0; i < items.size(); ++i) {
@@ -48,10 +49,22 @@ PatternProgram::PatternProgram(const State& state, const Items& items, Setup set
       if (source.limits[i] > 0) alone = std::min(alone, static_cast<double>(model_.options[source.option].list_price));
     }
     const double cost = setup_.count_pods ? 20 * dearest : std::max(50 * items.list[i].value, 4 * alone);
-    program_->AddColumn(cost / unit_, {{i, 1}});
+    program_->AddColumn(cost / unit_, {{i, 1}}, INFINITY);
   }
+  first_pattern_ = items.size();
+  AddLeeways();
   Refresh();
   Seed();
+}
+
+// A free column covers an item's pods, and a row caps those columns together.
+void PatternProgram::AddLeeways() {
+  int row = items_.size() + static_cast<int>(side_rows_.size());
+  for (const Leeway& leeway : setup_.leeways) {
+    for (const auto& [item, pods] : leeway.by_item) program_->AddColumn(0, {{item, 1}, {row, -1}}, pods);
+    first_pattern_ += static_cast<int>(leeway.by_item.size());
+    program_->RequireAtLeast(row++, -leeway.in_all);
+  }
 }
 
 void PatternProgram::ListSideRows() {
@@ -72,7 +85,9 @@ void PatternProgram::ListSideRows() {
     }
     for (const SpreadSlot slot : model_.profiles[option.profile].spread_slots) {
       const PoolSpread& spread = model_.pool_spreads[slot.spread];
-      for (int d = 0; d < static_cast<int>(spread.share.size()) && setup_.keep_pool_spreads; ++d) {
+      if (setup_.pool_spreads == Spreads::kForced && (spread.weight != 0 || spread.by == SpreadMeasure::kPods))
+        continue;
+      for (int d = 0; d < static_cast<int>(spread.share.size()); ++d) {
         const double scale = spread.load ? 1 / static_cast<double>(spread.load->grain) : 1;
         if (spread.launchable[d] != 0)
           use(row_of_slot, std::pair{slot.spread, d}, {.slot = {slot.spread, d}, .scale = scale});
@@ -116,8 +131,28 @@ double PatternProgram::PodEntry(const SideRow& row, const NodeOption& option, in
   return entry;
 }
 
+// Each domain can take some slack before the lowest must rise, and after that they all rise by their shares.
+double PatternProgram::ForcedLimit(const SideRow& row) const {
+  const PoolSpread& spread = model_.pool_spreads[row.slot.spread];
+  const int lowest = state_.balance().Lowest(row.slot.spread);
+  const auto lead = [&](size_t d) {
+    return static_cast<double>(spread.running[d]) -
+           static_cast<double>(spread.running[lowest] * spread.share[d]) / static_cast<double>(spread.share[lowest]);
+  };
+  const double rounding = std::ranges::max(spread.share) > 1 ? 1 : 0;
+  double shares = 0;
+  double slack = 0;
+  for (size_t d = 0; d < spread.share.size(); ++d) {
+    if (spread.launchable[d] == 0) continue;
+    shares += static_cast<double>(spread.share[d]);
+    slack += std::max(static_cast<double>(spread.max_skew) + rounding - lead(d), 0.0);
+  }
+  return -(slack * static_cast<double>(spread.share[row.slot.domain]) / shares + lead(row.slot.domain)) * row.scale;
+}
+
 double PatternProgram::SideLimit(const SideRow& row) const {
   if (row.quota >= 0) return -static_cast<double>(std::max<int64_t>(state_.quotas().Left(row.quota), 0)) * row.scale;
+  if (setup_.pool_spreads == Spreads::kForced) return ForcedLimit(row);
   const PoolSpread& spread = model_.pool_spreads[row.slot.spread];
   const SpreadSlot lowest = {row.slot.spread, state_.balance().Lowest(row.slot.spread)};
   const double ratio =
@@ -137,7 +172,7 @@ void PatternProgram::Refresh() {
     const bool affordable = state_.quotas().Affords(model_.options[columns_[c].option]);
     if (columns_[c].forbidden || (affordable && std::ranges::none_of(columns_[c].pattern, too_many))) continue;
     columns_[c].forbidden = true;
-    program_->Forbid(items_.size() + static_cast<int>(c));
+    program_->Forbid(first_pattern_ + static_cast<int>(c));
     if (columns_[c].nodes <= 0 || !affordable) continue;
     Pattern rest = columns_[c].pattern;
     for (Portion& portion : rest) portion.count = std::min(portion.count, items_.list[portion.item].count);
@@ -194,7 +229,7 @@ void PatternProgram::AddPattern(OptionId option, Pattern pattern) {
   // A trace of the list price keeps free nodes from being bought by the hundred.
   const double cost = static_cast<double>(model_.options[option].*setup_.price) +
                       1e-6 * static_cast<double>(model_.options[option].list_price);
-  program_->AddColumn(cost / unit_, Entries(option, pattern));
+  program_->AddColumn(cost / unit_, Entries(option, pattern), INFINITY);
   columns_.push_back({option, std::move(pattern)});
 }
 
@@ -265,7 +300,8 @@ bool PatternProgram::Solve() {
   context_.work += 20000 + (program_->Pivots() + 10) * (3 * static_cast<int64_t>(columns_.size()) + 20 * items_.size());
   duals_.resize(steady_duals_.size());
   for (size_t row = 0; row < duals_.size(); ++row) duals_[row] = std::max(program_->Dual(static_cast<int>(row)), 0.0);
-  for (size_t c = 0; c < columns_.size(); ++c) columns_[c].nodes = program_->Value(items_.size() + static_cast<int>(c));
+  for (size_t c = 0; c < columns_.size(); ++c)
+    columns_[c].nodes = program_->Value(first_pattern_ + static_cast<int>(c));
   return true;
 }
 
@@ -283,6 +319,19 @@ void PatternProgram::Optimize(int rounds, int64_t patience) {
     }
     if (added == 0 || !Solve()) return;
   }
+}
+
+void PatternProgram::CurbSpreads(std::vector<double>& duals) const {
+  double factor = 1;
+  for (const Source& source : sources_) {
+    const NodeOption& option = model_.options[source.option];
+    double reward = 0;
+    for (const int row : side_rows_of_profile_[option.profile])
+      reward += side_rows_[row].quota < 0 ? duals[items_.size() + row] * NodeEntry(side_rows_[row], option) : 0;
+    if (reward > 0) factor = std::min(factor, 0.9 * static_cast<double>(option.*setup_.price) / unit_ / reward);
+  }
+  for (size_t row = 0; row < side_rows_.size(); ++row)
+    duals[items_.size() + row] *= side_rows_[row].quota < 0 ? factor : 1;
 }
 
 void PatternProgram::Deflate(const Source& source, int splits, std::vector<double>& duals) {
@@ -308,6 +357,7 @@ void PatternProgram::Deflate(const Source& source, int splits, std::vector<doubl
 
 double PatternProgram::ProveBound(const std::vector<OptionId>& free_options, int splits) {
   std::vector<double> duals = duals_;
+  CurbSpreads(duals);
   // Lower duals keep what has been proven of the options before. The small ones go first, as they touch the fewest
   // items.
   std::vector<const Source*> by_price;
@@ -320,6 +370,13 @@ double PatternProgram::ProveBound(const std::vector<OptionId>& free_options, int
   double worth = 0;
   for (int i = 0; i < items_.size(); ++i) worth += duals[i] * items_.list[i].count;
   for (size_t r = 0; r < side_rows_.size(); ++r) worth += duals[items_.size() + r] * SideLimit(side_rows_[r]);
+  for (Leeway leeway : setup_.leeways) {
+    std::ranges::stable_sort(leeway.by_item, std::greater<>(), [&](const auto& each) { return duals[each.first]; });
+    for (const auto& [item, pods] : leeway.by_item) {
+      worth -= duals[item] * std::min(pods, leeway.in_all);
+      leeway.in_all -= std::min(pods, leeway.in_all);
+    }
+  }
   for (const OptionId option : free_options)
     worth -= knapsack_.Relax(model_.room[option], Knapsack::Limits(model_, items_, option), duals);
   return std::max(worth, 0.0) / kLeeway * unit_;

@@ -13,12 +13,22 @@ namespace stowage::core::solver {
 
 class PatternProgram {
  public:
+  enum class Spreads {
+    kEven,    // each domain of a pool's spread gets its share, which a purchase aims for
+    kForced,  // only what the hard ones force on every plan, which a bound may count on
+  };
+  // Some of the items' pods need not be covered.
+  struct Leeway {
+    std::vector<std::pair<int, int>> by_item;
+    int in_all = 0;
+  };
   struct Setup {
     std::vector<OptionId> options;
     int64_t NodeOption::*price = &NodeOption::cost;
-    bool keep_pool_spreads = false;
+    Spreads pool_spreads = Spreads::kEven;
     // What leaving a pod out costs: the same for each, so as to place the most, or else in line with its value.
     bool count_pods = false;
+    std::vector<Leeway> leeways;
   };
   struct Column {
     OptionId option;
@@ -57,6 +67,7 @@ class PatternProgram {
   };
 
   void ListSideRows();
+  void AddLeeways();
   void Seed();
   void AddPattern(OptionId option, Pattern pattern);
   // The coefficient in a side row of a node without pods, and of one pod of an item on it.
@@ -64,12 +75,15 @@ class PatternProgram {
   double PodEntry(const SideRow& row, const NodeOption& option, int item) const;
   double SpreadEntry(const SideRow& row, const NodeOption& option) const;
   double SideLimit(const SideRow& row) const;
+  double ForcedLimit(const SideRow& row) const;
   // Sets the knapsack to the source at these duals. Returns its price with side rows, and the limit on its worth.
   std::pair<double, double> Appraise(const Source& source, const std::vector<double>& duals);
   std::vector<LinearProgram::Entry> Entries(OptionId option, const Pattern& pattern) const;
   bool Improves(OptionId option, const Pattern& pattern) const;
   int Generate(const std::vector<double>& duals, bool all_sources, int64_t patience);
   bool Solve();
+  // Lowers the duals of spreads until no empty node pays for itself.
+  void CurbSpreads(std::vector<double>& duals) const;
   // Lowers the duals until no fill of the source is worth more than its price.
   void Deflate(const Source& source, int splits, std::vector<double>& duals);
 
@@ -80,7 +94,8 @@ class PatternProgram {
   Context& context_;
   Knapsack knapsack_;
   std::unique_ptr<LinearProgram> program_;
-  double unit_ = 1;  // nano-dollars in one unit of cost
+  int first_pattern_ = 0;  // among the program's columns
+  double unit_ = 1;        // nano-dollars in one unit of cost
   std::vector<Source> sources_;
   std::vector<SideRow> side_rows_;
   IdVector<ProfileId, std::vector<int>> side_rows_of_profile_;

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/problem/id.h"
 
 namespace stowage::core::solver {
 
 using Amount = int64_t;
+using Size = absl::InlinedVector<Amount, 4>;
 inline constexpr Amount kUnlimited = Amount{1} << 60;
 // More pods than any node holds.
 inline constexpr int kNoCap = 1 << 28;
@@ -29,6 +31,7 @@ class Table {
     return cells_.data() + cells_.size() - width_;
   }
   void AddRows(size_t rows) { cells_.resize(cells_.size() + rows * width_); }
+  void KeepRows(size_t rows) { cells_.resize(rows * width_); }
 
  private:
   size_t Offset(size_t row) const { return row * width_; }

@@ -6,8 +6,7 @@
 namespace stowage::core::solver {
 namespace {
 
-// Lower goes first.
-std::pair<int, int64_t> Precedence(const Draft& draft, const PodSet& pods) {
+Precedence PrecedenceOf(const Draft& draft, const PodSet& pods) {
   if (pods.role == PodRole::kHeadroom) return {1, 0};
   const bool filler = pods.spec.priority < draft.problem.settings.priority_cutoff.value_or(pods.spec.priority);
   return {filler ? 2 : 0, -int64_t{pods.spec.priority}};
@@ -50,16 +49,17 @@ void SplitRoles(const Model& model, const std::vector<TermRole>& roles, PodClass
 
 void MergeSets(Draft& draft) {
   Model& model = draft.model;
-  std::map<std::pair<int, int64_t>, int> levels;
+  std::map<Precedence, int> levels;
   std::vector<int> group_pods(model.group_minimums.size());
   for (size_t s = 0; s < draft.problem.pods.size(); ++s) {
     const SetDraft& set = draft.sets[s];
     if (set.pending == 0) continue;
-    levels.try_emplace(Precedence(draft, draft.problem.pods[s]));
+    levels.try_emplace(PrecedenceOf(draft, draft.problem.pods[s]));
     if (set.group >= 0 && model.shapes[set.shape].allowed.Any()) group_pods[set.group] += set.pending;
   }
   for (auto& [precedence, level] : levels) {
     level = model.levels++;
+    model.precedences.push_back(precedence);
     if (precedence.first < 2) ++model.buying_levels;
   }
   absl::flat_hash_map<std::string, ClassId> ids;
@@ -67,7 +67,7 @@ void MergeSets(Draft& draft) {
   for (size_t s = 0; s < draft.problem.pods.size(); ++s) {
     const SetDraft& set = draft.sets[s];
     if (set.pending == 0) continue;
-    const int level = levels[Precedence(draft, draft.problem.pods[s])];
+    const int level = levels[PrecedenceOf(draft, draft.problem.pods[s])];
     signature.Restart() << set.shape << level << set.affinity << set.group;
     for (const TermRole& role : set.roles)
       signature << int64_t{role.term.index()} * 4 + (role.owner ? 2 : 0) + (role.member ? 1 : 0);
@@ -177,6 +177,17 @@ void FindUnits(Model& model) {
   });
 }
 
+void FindPortableUnits(Model& model) {
+  if (std::ranges::none_of(model.units, &Unit::by_host)) return;
+  const IdVector<TermId, bool> resident = model.TermsWithResidents();
+  for (Unit& unit : model.units) unit.portable = unit.by_host;
+  ForEachRole(model, [&](ClassId c, const TermRole& role) {
+    const Term& term = model.terms[role.term];
+    if (term.attracts() && term.scope == kHostScope && resident[role.term])
+      model.units[model.classes[c].unit].portable = false;
+  });
+}
+
 void FindPartitions(Model& model) {
   std::map<std::set<int>, int> ids;
   for (PodClass& pod_class : model.classes) {
@@ -214,6 +225,7 @@ void CompileClasses(Draft& draft) {
   MergeSets(draft);
   FindAffinityCycles(draft.model);
   FindUnits(draft.model);
+  FindPortableUnits(draft.model);
   FindPartitions(draft.model);
   SettleCompleteness(draft.model);
 }

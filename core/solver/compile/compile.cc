@@ -8,8 +8,13 @@ namespace stowage::core::solver {
 namespace {
 
 Model CompileAllBut(const Cluster& cluster, const Relaxations& without, const Surroundings& around,
-                    const std::set<size_t>& barred) {
-  Draft draft{.cluster = cluster, .problem = cluster.problem(), .without = without, .around = around, .barred = barred};
+                    const std::set<size_t>& barred, Stopper* stopper) {
+  Draft draft{.cluster = cluster,
+              .problem = cluster.problem(),
+              .without = without,
+              .around = around,
+              .barred = barred,
+              .stopper = stopper};
   CompileShapes(draft);
   CompileRunningNodes(draft);
   CompileOfferings(draft);
@@ -20,6 +25,7 @@ Model CompileAllBut(const Cluster& cluster, const Relaxations& without, const Su
   CompileProfiles(draft);
   ChooseOptions(draft);
   CompileClasses(draft);
+  if (draft.cut_short) draft.model.static_shortfalls.clear();
   return std::move(draft.model);
 }
 
@@ -78,6 +84,17 @@ OptionId Model::CopyOption(OptionId option) {
   return options.Add(options[option]);
 }
 
+IdVector<TermId, bool> Model::TermsWithResidents() const {
+  IdVector<TermId, bool> has(terms.size());
+  for (const Residents& residents : node_residents) {
+    for (const TermId term : residents) has[term] = true;
+  }
+  for (const Profile& profile : profiles) {
+    for (const TermId term : profile.daemons) has[term] = true;
+  }
+  return has;
+}
+
 double Model::ShareOfPrice(const Amount* size, const std::vector<OptionId>& among, int64_t NodeOption::*price) const {
   double least = std::numeric_limits<double>::infinity();
   for (const OptionId option : among) {
@@ -96,14 +113,14 @@ double Model::ShareOfPrice(const Amount* size, const std::vector<OptionId>& amon
   return least;
 }
 
-Model Compile(const Cluster& cluster, const Relaxations& without, const Surroundings& around) {
-  Model model = CompileAllBut(cluster, without, around, {});
+Model Compile(const Cluster& cluster, const Relaxations& without, const Surroundings& around, Stopper* stopper) {
+  Model model = CompileAllBut(cluster, without, around, {}, stopper);
   if (std::ranges::none_of(cluster.pools(), HasMinValues)) return model;
   // A fallback must keep all that rules between pods read, so the rule of a pod that is refused anyway can leave a
   // pool short of its `min_values` for other pods too.
   for (const std::set<size_t>& spoilers : {Spoilers(model, true), Spoilers(model, false)}) {
     if (spoilers.empty()) continue;
-    Model freed = CompileAllBut(cluster, without, around, spoilers);
+    Model freed = CompileAllBut(cluster, without, around, spoilers, stopper);
     if (PodsThatGetNewNodes(freed) > PodsThatGetNewNodes(model)) model = std::move(freed);
   }
   return model;

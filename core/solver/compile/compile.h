@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/problem/cluster.h"
+#include "core/problem/stopper.h"
 #include "core/problem/surroundings.h"
 #include "core/solver/compile/model.h"
 
@@ -15,6 +16,8 @@ struct Relaxations {
   std::vector<int> specialty_rule_for;  // pod sets that may have any type
 };
 
-Model Compile(const Cluster& cluster, const Relaxations& without = {}, const Surroundings& around = {});
+// If it is stopped, the model lacks options, and is good only for a plan that places and buys nothing.
+Model Compile(const Cluster& cluster, const Relaxations& without = {}, const Surroundings& around = {},
+              Stopper* stopper = nullptr);
 
 }  // namespace stowage::core::solver

@@ -46,8 +46,18 @@ struct SelectorDraft {
   // A node that lacks any key of a list weighs so much.
   std::vector<std::pair<std::vector<std::string_view>, int>> wanted_keys;
   int soft_spread_weight = 0;
-  bool stays_home = false;   // its soft spreads count home and the other regions apart
-  std::vector<int> penalty;  // by label set; -1 where it is not admitted
+  bool stays_home = false;  // its soft spreads count home and the other regions apart
+  struct Admission {
+    size_t label_set;
+    int penalty;
+  };
+  std::vector<Admission> admissions;  // in order of label set
+
+  // -1 where it is not admitted.
+  int PenaltyAt(size_t label_set) const {
+    const auto found = std::ranges::lower_bound(admissions, label_set, {}, &Admission::label_set);
+    return found != admissions.end() && found->label_set == label_set ? found->penalty : -1;
+  }
 };
 
 struct RunningPod {
@@ -76,6 +86,8 @@ struct Draft {
   const Relaxations& without;
   const Surroundings& around;
   const std::set<size_t>& barred;  // sets whose pending pods are known to fit nowhere; they get no class
+  Stopper* stopper;                // may be null
+  bool cut_short = false;
   Model model;
 
   std::vector<SetDraft> sets;
@@ -86,20 +98,19 @@ struct Draft {
   std::set<std::string_view> required_keys;          // those of them that a required rule reads
   std::vector<LabelSet> label_sets;
   std::vector<int> label_set_of_node;
-  std::vector<OptionId> by_price;               // the options of new nodes, cheapest first but for lax copies
+  std::vector<OptionId> by_price;               // the options of new nodes, each source's cheapest first
   std::vector<std::vector<int>> scope_domains;  // by scope and label set
 
+  bool Stopped() { return cut_short = stopper != nullptr && stopper->Stopped(); }
   bool prefers() const { return !problem.settings.ignore_preferences; }
   // Whether the nodes are in a region that their pool, if they have one, wants less than home.
   bool IsAway(const LabelSet& label_set) const {
     const std::string* region = FindLabel(label_set.labels, kRegionLabel);
-    return region != nullptr && *region != cluster.home_region() &&
-           (label_set.pool < 0 || cluster.pools()[label_set.pool].region_policy == RegionPolicy::kHomeFirst);
+    return region != nullptr &&
+           cluster.IsAway(label_set.pool < 0 ? nullptr : &cluster.pools()[label_set.pool], *region);
   }
-  // Of new nodes. Lower is more wanted.
-  std::pair<int64_t, bool> Unwantedness(const LabelSet& label_set) const {
-    return {-int64_t{cluster.pools()[label_set.pool].weight}, IsAway(label_set)};
-  }
+  // Of new nodes.
+  Tier TierOf(const LabelSet& label_set) const { return {cluster.pools()[label_set.pool].weight, IsAway(label_set)}; }
 };
 
 void CompileShapes(Draft& draft);

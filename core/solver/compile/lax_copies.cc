@@ -13,8 +13,8 @@ void AddCopy(Draft& draft, size_t original, const std::vector<char>& admits) {
   for (OptionId& option : copy.options) option = draft.model.CopyOption(option);
   draft.label_sets.push_back(std::move(copy));
   for (size_t s = 0; s < draft.selectors.size(); ++s) {
-    std::vector<int>& penalty = draft.selectors[s].penalty;
-    penalty.push_back(admits[s] != 0 ? int{penalty[original]} : -1);
+    SelectorDraft& selector = draft.selectors[s];
+    if (admits[s] != 0) selector.admissions.push_back({draft.label_sets.size() - 1, selector.PenaltyAt(original)});
   }
 }
 
@@ -23,7 +23,7 @@ void AddForPool(Draft& draft, int pool) {
   for (size_t v = 0; v < draft.label_sets.size(); ++v) {
     if (draft.label_sets[v].existing || draft.label_sets[v].pool != pool || !draft.label_sets[v].takes_pods) continue;
     for (const SelectorDraft& selector : draft.selectors)
-      admitted[v].push_back(static_cast<char>(selector.penalty[v] >= 0));
+      admitted[v].push_back(static_cast<char>(selector.PenaltyAt(v) >= 0));
   }
   // For each selector, those that are admitted wherever it is; the smallest such sets are of the laxest selectors.
   std::set<std::pair<int64_t, std::vector<char>>> companies;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/problem/tier.h"
 #include "core/solver/compile/amounts.h"
 #include "core/solver/compile/profile_set.h"
 #include "stowage/money.h"
@@ -36,6 +37,15 @@ struct NodeDraw {
   bool operator==(const NodeDraw&) const = default;
 };
 using NodeDraws = absl::InlinedVector<NodeDraw, 2>;
+
+// What a quota stands for: an offering's stock, one of a pool's LimitsOf, or else one of Cluster::quotas().
+struct QuotaOrigin {
+  int offering = -1;
+  int pool = -1;
+  int index = 0;
+
+  auto operator<=>(const QuotaOrigin&) const = default;
+};
 
 // A draw for each unit of a dimension that a node's pods take.
 struct LoadDraw {
@@ -166,6 +176,9 @@ struct Shape {
   double value = 0;        // the least list price of the share of a node that it takes
 };
 
+// Lower goes first: real pods, headroom and those below the cutoff, each by priority from the highest.
+using Precedence = std::pair<int, int64_t>;
+
 struct PodClass {
   int shape = -1;
   int count = 0;
@@ -190,6 +203,8 @@ struct Unit {
   std::vector<ClassId> classes;
   std::set<int> scopes;  // in which its members would share a domain
   bool by_host = false;
+  // By host, and no pod that runs already draws it. So its pods on one host can move to another as one bundle.
+  bool portable = false;
 };
 
 // A pool's node spread.
@@ -233,7 +248,9 @@ struct Model {
   std::vector<ProfileGroup> profile_groups;
   std::vector<Labels> own_labels;
   int tiers = 1;
-  std::vector<int64_t> quotas;                         // what is left of each
+  std::vector<Tier> tier_names;  // none if nothing can be launched
+  std::vector<int64_t> quotas;   // what is left of each
+  std::vector<QuotaOrigin> quota_origins;
   std::vector<std::pair<int, int>> static_shortfalls;  // static pools, and how many nodes each lacks
   // The running nodes, in the problem's order, are the first hosts of every state.
   std::vector<OptionId> running_options;
@@ -245,6 +262,7 @@ struct Model {
   Table<Amount> sizes;  // by shape
   IdVector<ClassId, PodClass> classes;
   int levels = 0;
+  std::vector<Precedence> precedences;  // by level
   int buying_levels = 0;
   int pods = 0;
 
@@ -265,11 +283,21 @@ struct Model {
   std::vector<int> overstated_dims;
 
   OptionId CopyOption(OptionId option);
+  // Whether a running pod or a daemon pod is a member.
+  IdVector<TermId, bool> TermsWithResidents() const;
   ProfileSet NoProfiles() const { return ProfileSet(most_profiles); }
   const Shape& ShapeOfClass(ClassId pod_class) const { return shapes[classes[pod_class].shape]; }
   const Amount* SizeOf(ClassId pod_class) const { return sizes[classes[pod_class].shape]; }
   const Selector& SelectorOf(ClassId pod_class) const { return selectors[ShapeOfClass(pod_class).selector]; }
   const Profile& ProfileOf(OptionId option) const { return profiles[options[option].profile]; }
+
+  bool IsBundled(ClassId pod_class) const {
+    return classes[pod_class].unit >= 0 && units[classes[pod_class].unit].portable;
+  }
+  // Whether it needs a host with pods that cannot move, which packing knows nothing of.
+  bool IsMoored(ClassId pod_class) const {
+    return classes[pod_class].unit >= 0 && units[classes[pod_class].unit].by_host && !IsBundled(pod_class);
+  }
 
   bool Holds(OptionId option, const Amount* size) const { return Fits(size, room[option], dims); }
   bool AnyHolds(const std::vector<OptionId>& among, const Amount* size) const {

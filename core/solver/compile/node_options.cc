@@ -240,6 +240,10 @@ void ChooseOptions(Draft& draft) {
   IdVector<ProfileId, ProfileId> robust_of(model.most_profiles);
   for (const ProfileId p : model.profiles.ids()) {
     if (model.profiles[p].existing) continue;
+    if (draft.Stopped()) {
+      model.profiles[p].options.clear();
+      continue;
+    }
     if (const ProfileId twin = ChooseForProfile(draft, p, std::move(by_price[p]))) robust_of[twin] = p;
   }
   SetCosts(draft);

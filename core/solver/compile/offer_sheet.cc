@@ -13,19 +13,18 @@ namespace {
 
 // All that a sheet depends on. Limits, replicas and quotas have their amounts taken out, as those change at each call.
 struct SheetQuery {
+  Labels own_labels;                  // those that shape a node
+  std::vector<int> offerings;         // that count for spreads
+  std::vector<int> launchable;        // those of them that can be launched now
   std::vector<Dimension> dimensions;  // with no units
   std::set<std::string, std::less<>> keys_read;
-  std::vector<bool> within_limits;              // by pool
-  std::vector<std::vector<Labels>> own_labels;  // by pool
-  std::vector<NodePool> pools;
+  NodePool pool;  // with only what shapes its nodes
   std::vector<DaemonSet> daemon_sets;
+  std::vector<bool> tolerating;  // by daemon set, the pool's taints
   std::vector<NodeClass> node_classes;
   std::vector<NodeOverlay> overlays;
   std::vector<Quota> quotas;
-  std::vector<std::string> sold_out;
-  std::string home_region;
   Policy policy;
-  Settings settings;
 
   bool operator==(const SheetQuery&) const = default;
   OfferSheet Answer(const std::shared_ptr<const Catalog>& catalog) const;
@@ -35,18 +34,18 @@ struct SheetQuery {
 class SheetWriter {
  public:
   SheetWriter(const SheetQuery& query, const Cluster& cluster)
-      : query_(query), cluster_(cluster), index_(CatalogIndex::Of(cluster.catalog())) {
+      : query_(query), cluster_(cluster), index_(CatalogIndex::Of(cluster.catalog())), limits_(LimitsOf(query.pool)) {
     std::set<std::string, std::less<>> keys = query.keys_read;
     keys.insert({kRegionLabel, kCapacityTypeLabel});
     for (const std::string& key : keys) {
       if (const CatalogIndex::Column* column = index_.Find(key)) columns_.emplace_back(key, column);
     }
-    sheet_.stock.resize(cluster.quotas().size());
   }
 
   OfferSheet Write() && {
-    for (int pool = 0; pool < std::ssize(query_.pools); ++pool) AddPool(pool);
-    sheet_.most_drawn.resize(sheet_.stock.size());
+    for (const int offering : query_.offerings)
+      AddOffering(LabelSetOf(offering, std::ranges::binary_search(query_.launchable, offering)), offering);
+    sheet_.most_drawn.resize(NextQuota());
     for (const OfferSheet::Body& body : sheet_.bodies) {
       for (const NodeDraw& draw : body.draws)
         sheet_.most_drawn[draw.quota] = std::max(sheet_.most_drawn[draw.quota], draw.amount);
@@ -65,45 +64,25 @@ class SheetWriter {
     bool has_offers = false;
   };
 
-  void AddPool(int pool_index) {
-    const NodePool& pool = query_.pools[pool_index];
-    limits_ = LimitsOf(pool);
-    sheet_.first_limit.push_back(static_cast<int>(sheet_.stock.size()));
-    sheet_.stock.resize(sheet_.stock.size() + limits_.size());
-    for (const Labels& own : query_.own_labels[pool_index]) {
-      const std::vector<int> now = cluster_.Launchable(pool, own);
-      const bool more_count = !query_.sold_out.empty() || !query_.settings.impaired_zones.empty();
-      const std::vector<int> counted = more_count ? cluster_.Launchable(pool, own, cluster_.SpreadReach()) : now;
-      sheet_.own_labels.push_back(own);
-      label_set_ids_.clear();
-      last_type_ = -1;
-      for (const int offering : counted) {
-        const bool launchable =
-            query_.within_limits[pool_index] && (!more_count || std::binary_search(now.begin(), now.end(), offering));
-        AddOffering(pool, LabelSetOf(pool_index, offering, launchable), offering);
-      }
-    }
-  }
+  int NextQuota() const { return static_cast<int>(cluster_.quotas().size() + limits_.size() + sheet_.stocked.size()); }
 
-  int LabelSetOf(int pool_index, int offering, bool launchable) {
+  int LabelSetOf(int offering, bool launchable) {
     key_.assign(1, launchable ? 1 : 0);
     for (const auto& [name, column] : columns_) key_.push_back(column->value_of[offering]);
     const auto [at, added] = label_set_ids_.try_emplace(key_, static_cast<int>(sheet_.label_sets.size()));
-    if (added) AddLabelSet(pool_index, offering, launchable);
+    if (added) AddLabelSet(offering, launchable);
     return at->second;
   }
 
-  void AddLabelSet(int pool_index, int offering, bool launchable) {
-    LabelSet label_set{.labels = sheet_.own_labels.back(),
-                       .pool = pool_index,
-                       .own_labels = static_cast<int>(sheet_.own_labels.size()) - 1,
-                       .takes_pods = launchable};
+  void AddLabelSet(int offering, bool launchable) {
+    LabelSet label_set{.labels = query_.own_labels, .takes_pods = launchable};
     for (const auto& [name, column] : columns_) {
       if (const std::string* value = column->At(offering)) label_set.labels[name] = *value;
     }
-    AddImpliedLabels(query_.pools[pool_index], label_set.labels);
+    AddImpliedLabels(query_.pool, label_set.labels);
     label_set.labels[kHostnameLabel] = label_set.labels[kNodeNameField] = kUnnamedHost;
-    label_set.daemons = DaemonsAwaited(cluster_.problem(), label_set.labels, query_.pools[pool_index].taints);
+    label_set.daemons = DaemonsAwaited(cluster_.problem(), label_set.labels, {});
+    std::erase_if(label_set.daemons, [&](int daemon) { return !query_.tolerating[daemon]; });
     Tally& tally = tallies_.emplace_back();
     for (const int daemon : label_set.daemons)
       tally.daemon_requests += DemandWithVolumes(query_.daemon_sets[daemon].spec);
@@ -114,7 +93,8 @@ class SheetWriter {
   }
 
   // A type's offerings stand side by side in most catalogs, and most pools shape them all alike.
-  void ShapeNode(const NodePool& pool, int label_set, int index) {
+  void ShapeNode(int label_set, int index) {
+    const NodePool& pool = query_.pool;
     const Offering& offering = cluster_.offering(index);
     const auto may_shape = [&](const auto& label) {
       return label.first == kOsLabel || query_.keys_read.contains(label.first);
@@ -143,15 +123,14 @@ class SheetWriter {
 
   NodeDraws DrawsOf(int label_set, int index) {
     NodeDraws draws;
-    int limit_quota = sheet_.first_limit.back();
+    int limit_quota = static_cast<int>(cluster_.quotas().size());
     for (const auto& [resource, amount] : limits_) {
       draws.push_back({limit_quota++, QuotaDraw({.resource = resource}, resources_.capacity).millis()});
       AddLoadDraws(resource, label_set, draws.back());
     }
-    if (const std::optional<int64_t>& available = cluster_.offering(index).available) {
-      const auto [at, added] = stock_quotas_.try_emplace(index, static_cast<int>(sheet_.stock.size()));
-      if (added) sheet_.stock.push_back(Quantity::Units(*available).millis());
-      draws.push_back({at->second, 1000});
+    if (cluster_.offering(index).available) {
+      draws.push_back({NextQuota(), 1000});
+      sheet_.stocked.push_back(index);
     }
     for (const int q : tallies_[label_set].quotas) {
       const Quota& quota = *cluster_.quotas()[q];
@@ -171,8 +150,8 @@ class SheetWriter {
     return static_cast<int>(sheet_.bodies.size()) - 1;
   }
 
-  void AddOffering(const NodePool& pool, int label_set, int index) {
-    ShapeNode(pool, label_set, index);
+  void AddOffering(int label_set, int index) {
+    ShapeNode(label_set, index);
     if (!holds_daemons_) return;
     const Offering& offering = cluster_.offering(index);
     const Money price = PriceOf(cluster_, offering, sheet_.label_sets[label_set].labels);
@@ -193,13 +172,12 @@ class SheetWriter {
   const SheetQuery& query_;
   const Cluster& cluster_;
   const CatalogIndex& index_;
+  const std::vector<Resources::Entry> limits_;
   OfferSheet sheet_;
   std::vector<std::pair<std::string, const CatalogIndex::Column*>> columns_;
   absl::flat_hash_map<std::vector<int>, int> label_set_ids_;
   std::vector<int> key_;
   std::vector<Tally> tallies_;  // by label set
-  std::vector<Resources::Entry> limits_;
-  absl::flat_hash_map<int, int> stock_quotas_;
   // Of the last offering.
   NodeResources resources_;
   Spare spare_;
@@ -210,15 +188,12 @@ class SheetWriter {
 
 OfferSheet SheetQuery::Answer(const std::shared_ptr<const Catalog>& catalog) const {
   const Problem problem{.catalog = catalog,
-                        .pools = pools,
+                        .pools = {pool},
                         .daemon_sets = daemon_sets,
                         .node_classes = node_classes,
                         .overlays = overlays,
                         .quotas = quotas,
-                        .sold_out = sold_out,
-                        .home_region = home_region,
-                        .policy = policy,
-                        .settings = settings};
+                        .policy = policy};
   const Cluster cluster(problem);
   return SheetWriter(*this, cluster).Write();
 }
@@ -226,13 +201,26 @@ OfferSheet SheetQuery::Answer(const std::shared_ptr<const Catalog>& catalog) con
 size_t SheetQuery::Bytes(const OfferSheet& sheet) const {
   constexpr size_t kPerLabel = 160;
   constexpr size_t kPerObject = 2048;
-  size_t labels = sold_out.size();
+  size_t labels = own_labels.size() + pool.implied_labels.size() + pool.readings.size();
   for (const LabelSet& label_set : sheet.label_sets) labels += label_set.labels.size();
-  for (const Labels& own : sheet.own_labels) labels += 2 * own.size();
-  for (const NodePool& pool : pools) labels += pool.implied_labels.size() + pool.readings.size();
-  const size_t objects = pools.size() + daemon_sets.size() + node_classes.size() + overlays.size() + quotas.size();
-  return labels * kPerLabel + objects * kPerObject + BytesOf(sheet.label_sets) + BytesOf(sheet.bodies) +
-         BytesOf(sheet.offers) + BytesOf(sheet.by_price) + BytesOf(sheet.stock) + BytesOf(sheet.most_drawn);
+  const size_t objects = 1 + daemon_sets.size() + node_classes.size() + overlays.size() + quotas.size();
+  return labels * kPerLabel + objects * kPerObject + BytesOf(offerings) + BytesOf(launchable) +
+         BytesOf(sheet.label_sets) + BytesOf(sheet.bodies) + BytesOf(sheet.offers) + BytesOf(sheet.by_price) +
+         BytesOf(sheet.stocked) + BytesOf(sheet.most_drawn);
+}
+
+// Without what only names the pool or picks its offerings and pods, in which like pools differ.
+NodePool ShapingPart(NodePool pool) {
+  pool.name.clear();
+  pool.requirements.clear();
+  pool.labels.clear();
+  pool.taints.clear();
+  pool.startup_taints.clear();
+  pool.weight = 0;
+  pool.disruption = {};
+  pool.limits = pool.limits * 0;
+  if (pool.replicas) pool.replicas = 0;
+  return pool;
 }
 
 }  // namespace
@@ -244,24 +232,26 @@ std::vector<Resources::Entry> LimitsOf(const NodePool& pool) {
   return limits;
 }
 
-std::shared_ptr<const OfferSheet> OfferSheetFor(const Draft& draft, std::vector<bool> within_limits) {
+std::shared_ptr<const OfferSheet> OfferSheetFor(const Draft& draft, const NodePool& pool, const Labels& own_labels,
+                                                bool within_limits) {
+  const Cluster& cluster = draft.cluster;
   const Problem& problem = draft.problem;
-  SheetQuery query{.keys_read = draft.cluster.keys_read(),
-                   .within_limits = std::move(within_limits),
-                   .pools = draft.cluster.pools(),
+  SheetQuery query{.own_labels = own_labels,
+                   .offerings = cluster.Launchable(pool, own_labels, cluster.SpreadReach()),
+                   .keys_read = cluster.keys_read(),
+                   .pool = ShapingPart(pool),
                    .daemon_sets = problem.daemon_sets,
-                   .node_classes = problem.node_classes,
                    .overlays = problem.overlays,
                    .quotas = problem.quotas,
-                   .sold_out = problem.sold_out,
-                   .home_region = draft.cluster.home_region(),
-                   .policy = problem.policy,
-                   .settings = problem.settings};
+                   .policy = problem.policy};
+  std::erase_if(query.own_labels, [&](const auto& label) { return !cluster.ShapesNodes(label.first); });
+  const bool more_count = !problem.sold_out.empty() || !problem.settings.impaired_zones.empty();
+  if (within_limits) query.launchable = more_count ? cluster.Launchable(pool, own_labels) : query.offerings;
   for (const Dimension& each : draft.dimensions) query.dimensions.push_back({each.name, each.sized_pages});
-  for (NodePool& pool : query.pools) {
-    query.own_labels.push_back(draft.cluster.OwnLabelChoices(pool));
-    pool.limits = pool.limits * 0;
-    if (pool.replicas) pool.replicas = 0;
+  for (const DaemonSet& daemon : problem.daemon_sets)
+    query.tolerating.push_back(ToleratesAll(daemon.spec, pool.taints));
+  for (const NodeClass& each : problem.node_classes) {
+    if (each.name == pool.node_class) query.node_classes.push_back(each);
   }
   for (Quota& quota : query.quotas) quota.amount = Quantity();
   return CatalogCache::Of(*problem.catalog).Get(std::move(query), problem.catalog);

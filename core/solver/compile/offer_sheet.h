@@ -1,5 +1,6 @@
-// All that the pools can launch, before the pods' sizes and what is left of each quota are known. It is most of the
-// work of compiling a small problem and the same for many, so it is kept with the catalog.
+// All that a pool can launch with one choice of its own labels, before the pods' sizes and what is left of each quota
+// are known. It is most of the work of compiling a small problem, and the same for many problems and for pools that
+// differ only in their names, labels and taints. So it is kept with the catalog.
 #pragma once
 
 #include <memory>
@@ -27,23 +28,22 @@ struct OfferSheet {
     int64_t list_price;
   };
 
-  std::vector<Labels> own_labels;
-  // With no taints and no options. Their load draws on pages are for each thousandth.
+  // With no pool, taints or options, and only those own labels that shape a node. Their load draws on pages are for
+  // each thousandth.
   std::vector<LabelSet> label_sets;
   std::vector<Body> bodies;
   std::vector<Offer> offers;
   std::vector<int> by_price;  // the offers, cheapest first
 
-  // The cluster's quotas come first, then pool limits and stock as they are met.
-  std::vector<int64_t> stock;       // by quota; 0 for the others
-  std::vector<int> first_limit;     // by pool: the quota of the first of its LimitsOf
+  // The sheet's quotas are the cluster's, then the pool's LimitsOf, then the stock of these offerings.
+  std::vector<int> stocked;
   std::vector<int64_t> most_drawn;  // by quota, by any one node
 };
 
 // The resources that a pool limits, and to how much. A static pool's replicas come first.
 std::vector<Resources::Entry> LimitsOf(const NodePool& pool);
 
-// `within_limits` is by pool.
-std::shared_ptr<const OfferSheet> OfferSheetFor(const Draft& draft, std::vector<bool> within_limits);
+std::shared_ptr<const OfferSheet> OfferSheetFor(const Draft& draft, const NodePool& pool, const Labels& own_labels,
+                                                bool within_limits);
 
 }  // namespace stowage::core::solver

@@ -20,10 +20,11 @@ std::vector<int64_t> AmountsByNode(const Draft& draft, const PoolSpread& spread)
 
 // Missing if no pod that the pool could take asks for CPU.
 std::optional<PoolSpread::Load> LoadToSpread(const Draft& draft, int pool) {
-  std::vector<bool> admitted(draft.selectors.size());
-  for (size_t v = 0; v < draft.label_sets.size(); ++v) {
-    for (size_t s = 0; s < admitted.size() && draft.label_sets[v].pool == pool; ++s)
-      admitted[s] = admitted[s] || draft.selectors[s].penalty[v] >= 0;
+  std::vector<bool> admitted;
+  admitted.reserve(draft.selectors.size());
+  for (const SelectorDraft& selector : draft.selectors) {
+    admitted.push_back(std::ranges::any_of(
+        selector.admissions, [&](const auto& each) { return draft.label_sets[each.label_set].pool == pool; }));
   }
   int64_t largest = 0;
   int64_t pods = 0;

@@ -20,6 +20,13 @@ class ProfileSet {
   bool Any() const {
     return std::ranges::any_of(words_, [](uint64_t word) { return word != 0; });
   }
+  // None if it is empty.
+  ProfileId First() const {
+    for (size_t w = 0; w < words_.size(); ++w) {
+      if (words_[w] != 0) return ProfileId(static_cast<int>(w * 64) + std::countr_zero(words_[w]));
+    }
+    return {};
+  }
   template <typename Visitor>
   void ForEach(Visitor visit) const {
     for (size_t w = 0; w < words_.size(); ++w) {

@@ -110,6 +110,38 @@ class Grouper {
   std::map<std::pair<int, std::string>, int> group_ids_;  // by family and capacity type
 };
 
+// What one selector makes of a label set that admits it.
+struct Welcome {
+  int selector;
+  int penalty;
+  bool named;  // it asks for these specialty types
+};
+
+// By label set.
+std::vector<std::vector<Welcome>> WelcomesOf(const Draft& draft, const Specialties& specialties,
+                                             const std::vector<const std::string*>& avoided) {
+  std::vector<std::vector<Welcome>> welcomes(draft.label_sets.size());
+  for (int s = 0; s < std::ssize(draft.selectors); ++s) {
+    for (const auto& [v, penalty] : draft.selectors[s].admissions) {
+      const LabelSet& label_set = draft.label_sets[v];
+      const bool named =
+          avoided[v] != nullptr && specialties.Names(*draft.selectors[s].spec, draft.cluster.pools()[label_set.pool],
+                                                     draft.model.options[label_set.options.front()].offering);
+      welcomes[v].push_back({s, penalty, named});
+    }
+  }
+  return welcomes;
+}
+
+void Admit(Model& model, ProfileId profile, const Welcome& welcome) {
+  Selector& selector = model.selectors[welcome.selector];
+  selector.admitted.Set(profile);
+  if (welcome.named) selector.named.Set(profile);
+  if (welcome.penalty == 0) return;
+  selector.penalty.resize(model.most_profiles);
+  selector.penalty[profile] = welcome.penalty;
+}
+
 }  // namespace
 
 void CompileProfiles(Draft& draft) {
@@ -117,19 +149,16 @@ void CompileProfiles(Draft& draft) {
   const auto is_idle = [](const LabelSet& label_set) {
     return !label_set.existing && (!label_set.takes_pods || label_set.options.empty());
   };
-  std::set<std::pair<int64_t, bool>> tiers;
+  std::set<Tier> tiers;
   for (const LabelSet& label_set : draft.label_sets) {
-    if (!label_set.existing && !is_idle(label_set)) tiers.insert(draft.Unwantedness(label_set));
+    if (!label_set.existing && !is_idle(label_set)) tiers.insert(draft.TierOf(label_set));
   }
   model.tiers = std::max(static_cast<int>(tiers.size()), 1);
+  model.tier_names.assign(tiers.begin(), tiers.end());
 
   const Specialties specialties(draft.cluster);
   const std::vector<const std::string*> avoided = AvoidedSpecialties(draft, specialties);
-  const auto names = [&](const SelectorDraft& selector, size_t v) {
-    return avoided[v] != nullptr && selector.penalty[v] >= 0 &&
-           specialties.Names(*selector.spec, draft.cluster.pools()[draft.label_sets[v].pool],
-                             model.options[draft.label_sets[v].options.front()].offering);
-  };
+  const std::vector<std::vector<Welcome>> welcomes = WelcomesOf(draft, specialties, avoided);
   Grouper grouper(draft);
   absl::flat_hash_map<std::string, ProfileId> profile_ids;
   IdVector<ProfileId, size_t> first_label_sets;
@@ -146,11 +175,11 @@ void CompileProfiles(Draft& draft) {
                     .load_draws = label_set.load_draws,
                     .spread_slots = label_set.spread_slots};
     if (!label_set.existing)
-      profile.tier = static_cast<int>(std::distance(tiers.begin(), tiers.find(draft.Unwantedness(label_set))));
+      profile.tier = static_cast<int>(std::distance(tiers.begin(), tiers.find(draft.TierOf(label_set))));
     grouper.Assign(v, avoided[v], profile);
     signature.Restart() << profile.profile_group << profile.soft_domains;
-    for (const SelectorDraft& selector : draft.selectors)
-      signature << 2 * int64_t{selector.penalty[v]} + (names(selector, v) ? 1 : 0);
+    for (const Welcome& each : welcomes[v])
+      signature << (int64_t{each.selector} << 33) + 2 * int64_t{each.penalty} + (each.named ? 1 : 0);
     const auto [id, added] = Intern(profile_ids, signature.text());
     if (added) {
       model.profiles.push_back(std::move(profile));
@@ -165,18 +194,10 @@ void CompileProfiles(Draft& draft) {
 
   // Each profile may yet get a fragile twin.
   model.most_profiles = 2 * model.profiles.size();
-  for (const SelectorDraft& judged : draft.selectors) {
-    Selector selector{.admitted = model.NoProfiles(), .named = model.NoProfiles()};
-    for (const ProfileId p : first_label_sets.ids()) {
-      const int penalty = judged.penalty[first_label_sets[p]];
-      if (penalty < 0 || !draft.label_sets[first_label_sets[p]].takes_pods) continue;
-      selector.admitted.Set(p);
-      if (names(judged, first_label_sets[p])) selector.named.Set(p);
-      if (penalty == 0) continue;
-      selector.penalty.resize(model.most_profiles);
-      selector.penalty[p] = penalty;
-    }
-    model.selectors.push_back(std::move(selector));
+  model.selectors.assign(draft.selectors.size(), {.admitted = model.NoProfiles(), .named = model.NoProfiles()});
+  for (const ProfileId p : first_label_sets.ids()) {
+    if (!draft.label_sets[first_label_sets[p]].takes_pods) continue;
+    for (const Welcome& welcome : welcomes[first_label_sets[p]]) Admit(model, p, welcome);
   }
   for (size_t scope = 0; scope < model.scopes.size(); ++scope) {
     for (const size_t v : first_label_sets) model.scopes[scope].domain_of.push_back(draft.scope_domains[scope][v]);

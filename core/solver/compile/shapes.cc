@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/problem/admission_index.h"
 #include "core/problem/matching.h"
 #include "core/solver/compile/draft.h"
 
@@ -151,25 +152,35 @@ void NoteTopologyKeys(const SetDraft& set, Draft& draft) {
 
 // If the pod would be at home but for its soft spreads, a new node elsewhere weighs as much as breaking them all.
 void KeepHome(const Draft& draft, SelectorDraft& selector) {
-  std::optional<std::pair<int, std::pair<int64_t, bool>>> best;
-  for (size_t v = 0; v < draft.label_sets.size(); ++v) {
+  std::optional<std::pair<int, Tier>> best;
+  for (const auto& [v, penalty] : selector.admissions) {
     const LabelSet& label_set = draft.label_sets[v];
-    if (label_set.existing || !label_set.takes_pods || selector.penalty[v] < 0) continue;
-    const std::pair rank = {selector.penalty[v], draft.Unwantedness(label_set)};
+    if (label_set.existing || !label_set.takes_pods) continue;
+    const std::pair rank = {penalty, draft.TierOf(label_set)};
     if (!best || rank < *best) best = rank;
   }
-  if (!best || best->second.second) return;
-  for (size_t v = 0; v < draft.label_sets.size(); ++v) {
-    if (selector.penalty[v] < 0 || !draft.IsAway(draft.label_sets[v])) continue;
+  if (!best || best->second.away) return;
+  for (auto& [v, penalty] : selector.admissions) {
+    if (!draft.IsAway(draft.label_sets[v])) continue;
     selector.stays_home = true;
-    if (!draft.label_sets[v].existing) selector.penalty[v] += selector.soft_spread_weight;
+    if (!draft.label_sets[v].existing) penalty += selector.soft_spread_weight;
   }
+}
+
+AdmissionIndex IndexOf(const std::vector<LabelSet>& label_sets) {
+  std::vector<const std::vector<Taint>*> taints;
+  taints.reserve(label_sets.size());
+  for (const LabelSet& label_set : label_sets) taints.push_back(label_set.taints);
+  return {taints, [&](int v, const std::string& key, AdmissionIndex::Values& values) {
+            values.push_back(FindLabel(label_sets[v].labels, key));
+          }};
 }
 
 }  // namespace
 
 void CompileShapes(Draft& draft) {
   ListSets(draft);
+  draft.topology_keys = draft.required_keys = draft.around.required_topology_keys;
   // Null for a set with no pending pod. Most have no volume, and their requests serve as they are.
   std::vector<const Resources*> demands(draft.sets.size());
   std::deque<Resources> with_volumes;
@@ -209,17 +220,18 @@ void CompileShapes(Draft& draft) {
 }
 
 void JudgeSelectors(Draft& draft) {
+  AdmissionIndex index = IndexOf(draft.label_sets);
   for (SelectorDraft& selector : draft.selectors) {
-    selector.penalty.assign(draft.label_sets.size(), -1);
-    for (size_t v = 0; v < draft.label_sets.size() && !selector.refused; ++v) {
+    if (selector.refused) continue;
+    for (const size_t v : index.Admitting(*selector.spec)) {
       const LabelSet& label_set = draft.label_sets[v];
       const auto has_all = [&](const std::vector<std::string_view>& keys) {
         return std::ranges::all_of(keys, [&](std::string_view key) { return label_set.labels.contains(key); });
       };
-      if (!has_all(selector.required_keys) || !Admits(*selector.spec, label_set.labels, *label_set.taints)) continue;
-      selector.penalty[v] =
-          draft.prefers() ? UnmetNodePreferences(*selector.spec, label_set.labels, *label_set.taints) : 0;
-      for (const auto& [keys, weight] : selector.wanted_keys) selector.penalty[v] += has_all(keys) ? 0 : weight;
+      if (!has_all(selector.required_keys)) continue;
+      int penalty = draft.prefers() ? UnmetNodePreferences(*selector.spec, label_set.labels, *label_set.taints) : 0;
+      for (const auto& [keys, weight] : selector.wanted_keys) penalty += has_all(keys) ? 0 : weight;
+      selector.admissions.push_back({v, penalty});
     }
     if (selector.soft_spread_weight > 0 && draft.problem.policy.soft_spreads_stay_home) KeepHome(draft, selector);
   }

@@ -174,7 +174,7 @@ struct SpreadTerms : Lowering {
       if (domain < 0 || counts[domain] != 0) continue;
       const LabelSet& label_set = draft.label_sets[v];
       counts[domain] = static_cast<char>(
-          label_set.existing || (selector.penalty[v] >= 0 && model.AnyHolds(label_set.options, model.sizes[shape])));
+          label_set.existing || (selector.PenaltyAt(v) >= 0 && model.AnyHolds(label_set.options, model.sizes[shape])));
     }
     return counts;
   }

@@ -26,6 +26,7 @@ class OrderBook {
   const Cluster& cluster() const { return *cluster_; }
   const State& state() const { return *state_; }
   const Model& model() const { return state_->model(); }
+  const QuotaLedger& quotas() const { return quotas_; }
   std::vector<Purchase>& purchases() { return purchases_; }
   const std::vector<Purchase>& purchases() const { return purchases_; }
 

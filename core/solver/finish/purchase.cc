@@ -8,14 +8,17 @@
 namespace stowage::core::solver {
 namespace {
 
-// A node lists so many other types, and so many more offerings of those types and its own in other zones.
-constexpr size_t kFallbackTypes = 5;
+// Beside its other types, a node lists so many more offerings of those types and its own in other zones.
 constexpr size_t kRepeatedTypes = 3;
 
 class Buyer {
  public:
-  explicit Buyer(OrderBook& book)
-      : book_(book), cluster_(book.cluster()), model_(book.model()), index_(CatalogIndex::Of(cluster_.catalog())) {}
+  Buyer(OrderBook& book, int turn)
+      : book_(book),
+        turn_(turn),
+        cluster_(book.cluster()),
+        model_(book.model()),
+        index_(CatalogIndex::Of(cluster_.catalog())) {}
 
   void Run() {
     EvenZones();
@@ -45,14 +48,14 @@ class Buyer {
       return std::pair{a.second.size(), -model_.options[a.first->option].price} <
              std::pair{b.second.size(), -model_.options[b.first->option].price};
     });
-    for (const auto& [purchase, twins] : choices) {
-      for (const OptionId option : twins) {
-        const auto rank = [&](OptionId of) {
-          return std::pair{in_zone[book_.OfferingOf(of).zone], model_.options[of].offering};
-        };
-        if (rank(option) < rank(purchase->option) && book_.Affordable(*purchase, option))
-          book_.Switch(*purchase, option);
-      }
+    for (auto& [purchase, twins] : choices) {
+      std::ranges::sort(twins, {}, [&](OptionId option) { return model_.options[option].offering; });
+      std::rotate(twins.begin(), twins.begin() + turn_ % std::ssize(twins), twins.end());
+      std::erase_if(twins, [&, own = purchase](OptionId option) {
+        return option != own->option && !book_.Affordable(*own, option);
+      });
+      book_.Switch(*purchase, std::ranges::min(
+                                  twins, {}, [&](OptionId option) { return in_zone[book_.OfferingOf(option).zone]; }));
       auto& [nodes, spend] = in_zone[book_.OfferingOf(purchase->option).zone];
       ++nodes;
       spend += model_.options[purchase->option].price;
@@ -109,6 +112,7 @@ class Buyer {
   }
 
   OrderBook& book_;
+  int turn_;
   const Cluster& cluster_;
   const Model& model_;
   const CatalogIndex& index_;
@@ -116,6 +120,6 @@ class Buyer {
 
 }  // namespace
 
-void SettlePurchases(OrderBook& book) { Buyer(book).Run(); }
+void SettlePurchases(OrderBook& book, int turn) { Buyer(book, turn).Run(); }
 
 }  // namespace stowage::core::solver

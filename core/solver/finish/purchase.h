@@ -5,8 +5,12 @@
 
 namespace stowage::core::solver {
 
+// A node lists at least so many other types.
+inline constexpr size_t kFallbackTypes = 5;
+
 // Evens out zones where that costs nothing, and lists fallbacks. It only ever swaps an option for one that no rule
 // tells from it.
-void SettlePurchases(OrderBook& book);
+// `turn` says which of equal zones comes first.
+void SettlePurchases(OrderBook& book, int turn);
 
 }  // namespace stowage::core::solver

@@ -2,6 +2,9 @@
 
 #include <map>
 
+#include "core/problem/spot_share.h"
+#include "core/solver/finish/purchase.h"
+
 namespace stowage::core::solver {
 namespace {
 
@@ -18,8 +21,7 @@ class SpotVarier {
       ++NodesLike(purchase.option);
       ++nodes;
     }
-    if (policy_.max_spot_type_percent > 0 && nodes >= std::max(policy_.large_spot_purchase, 2))
-      most_of_type_ = std::max(nodes * policy_.max_spot_type_percent / 100, 1);
+    most_of_type_ = MostSpotNodesOfOneType(policy_, nodes);
   }
 
   int64_t Run() {
@@ -35,7 +37,7 @@ class SpotVarier {
 
   // The cheapest option of each type that could take the node's place.
   std::vector<OptionId> Candidates(const Purchase& purchase) const {
-    const size_t enough = 4 * std::max<size_t>(5, policy_.spot_fallback_types);
+    const size_t enough = 4 * std::max<size_t>(kFallbackTypes, policy_.spot_fallback_types);
     std::vector<OptionId> options;
     book_.ForEachAlternative(purchase, book_.GroupOf(purchase), [&](OptionId option) {
       const auto same_type = [&](OptionId other) { return book_.TypeOf(other) == book_.TypeOf(option); };

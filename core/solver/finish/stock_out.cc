@@ -110,20 +110,16 @@ class StockOutJudge {
     return at->second;
   }
 
-  std::pair<int, bool> TierOf(const NodePool& pool, const Offering& offering) const {
-    return {pool.weight, pool.region_policy == RegionPolicy::kHomeFirst && offering.region != cluster_.home_region()};
-  }
-
   // What the host's pods would cost on a missing type of its tier, if the host costs too many times that.
   std::optional<InStock> FarCheaper(HostId host) {
     const NodeOption& option = state_.OptionOf(host);
-    const auto tier = TierOf(cluster_.pools()[state_.ProfileOf(host).pool], cluster_.offering(option.offering));
+    const Tier tier = model_.tier_names[state_.ProfileOf(host).tier];
     const double fair = static_cast<double>(option.price) / cluster_.problem().policy.stock_out_price_factor;
     std::optional<InStock> best;
     for (MissingNode& node : missing_) {
       const Money each = node.shape.price.value_or(Money());
       // What is free, such as a reservation, is no price to measure by.
-      if (each <= Money() || TierOf(*node.pool, *node.offering) != tier) continue;
+      if (each <= Money() || cluster_.TierOf(*node.pool, node.offering->region) != tier) continue;
       const double most_nodes = std::ceil(fair / static_cast<double>(each.nanos())) - 1;
       double nodes = 0;
       for (int index = 0; index < state_.PodCount(host) && nodes <= most_nodes + 1; ++index) {
@@ -143,10 +139,7 @@ class StockOutJudge {
     const State::Mark mark = state_.Now();
     const Score before = state_.score();
     const int64_t price = state_.price();
-    std::vector<ClassId> classes;
-    for (const Demand& demand : Lift(state_, hosts, [](ClassId /*pod_class*/) { return true; }))
-      classes.push_back(demand.pod_class);
-    SortUnique(classes);
+    const std::vector<ClassId> classes = ClassesOf(Lift(state_, hosts, [](ClassId /*pod_class*/) { return true; }));
     ProfileSet elsewhere = model_.NoProfiles();
     for (const ProfileId p : model_.profiles.ids()) {
       if (model_.profiles[p].existing || model_.profiles[p].tier != tier) elsewhere.Set(p);

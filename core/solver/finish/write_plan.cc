@@ -5,7 +5,6 @@
 #include "core/problem/apply.h"
 #include "core/problem/matching.h"
 #include "core/problem/node_shape.h"
-#include "core/solver/finish/purchase.h"
 #include "fmt/format.h"
 
 namespace stowage::core::solver {
@@ -135,7 +134,6 @@ Plan WritePlan(OrderBook& book, const std::string& refusal) {
   const Model& model = state.model();
   Plan plan;
   IdVector<HostId, HostedPods> hosted = NamePods(problem, state, refusal, plan);
-  SettlePurchases(book);
   std::vector<Purchase>& purchases = book.purchases();
   const auto rank = [&](const Purchase& purchase) {
     const NodeOption& option = model.options[purchase.option];
@@ -156,13 +154,8 @@ Plan WritePlan(OrderBook& book, const std::string& refusal) {
     HostedPods& added = hosted[HostId(n)];
     if (!added.sets.empty())
       plan.existing_nodes.push_back({node.name, std::move(added.pods), std::move(added.headroom)});
-    if (const std::optional<Money>& price = model.node_prices[n]) {
-      plan.cluster_price_before += *price;
-    } else {
-      plan.unpriced_nodes.push_back(node.name);
-    }
   }
-  plan.cluster_price_after = plan.cluster_price_before + plan.price_per_hour;
+  PriceCluster(problem, model.node_prices, plan);
   return plan;
 }
 

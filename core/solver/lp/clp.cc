@@ -20,13 +20,14 @@ class ClpProgram final : public LinearProgram {
     bounds_changed_ = true;
   }
 
-  void AddColumn(double cost, const std::vector<Entry>& entries) override {
+  void AddColumn(double cost, const std::vector<Entry>& entries, double most) override {
     for (const Entry& entry : entries) {
       rows_.push_back(entry.row);
       coefficients_.push_back(entry.coefficient);
     }
     starts_.push_back(static_cast<CoinBigIndex>(rows_.size()));
     costs_.push_back(cost);
+    uppers_.push_back(std::min(most, COIN_DBL_MAX));
   }
 
   void Forbid(int column) override {
@@ -58,9 +59,10 @@ class ClpProgram final : public LinearProgram {
  private:
   void Flush() {
     if (costs_.empty()) return;
-    simplex_.addColumns(static_cast<int>(costs_.size()), nullptr, nullptr, costs_.data(), starts_.data(), rows_.data(),
-                        coefficients_.data());
+    simplex_.addColumns(static_cast<int>(costs_.size()), nullptr, uppers_.data(), costs_.data(), starts_.data(),
+                        rows_.data(), coefficients_.data());
     costs_.clear();
+    uppers_.clear();
     rows_.clear();
     coefficients_.clear();
     starts_.resize(1);
@@ -69,6 +71,7 @@ class ClpProgram final : public LinearProgram {
   ClpSimplex simplex_;
   bool bounds_changed_ = false;
   std::vector<double> costs_;
+  std::vector<double> uppers_;
   std::vector<CoinBigIndex> starts_ = {0};
   std::vector<int> rows_;
   std::vector<double> coefficients_;

@@ -20,7 +20,7 @@ class LinearProgram {
 
   virtual void RequireAtLeast(int row, double least) = 0;
   // Columns are numbered in the order in which they are added.
-  virtual void AddColumn(double cost, const std::vector<Entry>& entries) = 0;
+  virtual void AddColumn(double cost, const std::vector<Entry>& entries, double most) = 0;
   virtual void Forbid(int column) = 0;
   // False if it found no optimum.
   virtual bool Solve() = 0;

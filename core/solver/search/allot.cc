@@ -32,7 +32,7 @@ class Allotter {
     for (size_t i = 0; added && i < model_.partitions[pod_class.partition].size(); ++i) {
       Part part{.where = model_.partitions[pod_class.partition][i] & demand.where};
       if (!part.where.Any()) continue;
-      part.where.ForEach([&](ProfileId profile) { part.profile = profile; });
+      part.profile = part.where.First();
       part.appeal = AppealOf(state_, demand.pod_class, part.where);
       context_.work += 300;
       at->second.insert(std::upper_bound(at->second.begin(), at->second.end(), part,
@@ -114,6 +114,52 @@ class Allotter {
   size_t odd_pods_ = 0;
 };
 
+// The profiles in which the class's rules over domains see a pod as they do in this one.
+const ProfileSet& PartOf(const Model& model, ClassId pod_class, ProfileId profile) {
+  const int partition = model.classes[pod_class].partition;
+  if (partition < 0) return model.ShapeOfClass(pod_class).allowed;
+  return *std::ranges::find_if(model.partitions[partition], [&](const ProfileSet& each) { return each[profile]; });
+}
+
+// Gathers the pods of each portable unit on one host, and counts like bundles together.
+class Bundler {
+ public:
+  Bundler(const Model& model, std::vector<Demand>& demands) : model_(model), demands_(demands) {}
+
+  void Add(ClassId pod_class) { lifted_.emplace_back(model_.classes[pod_class].unit, pod_class); }
+
+  void EndHost(ProfileId profile) {
+    std::ranges::sort(lifted_);
+    for (auto first = lifted_.begin(); first != lifted_.end();) {
+      std::vector<ClassId> classes;
+      for (const int unit = first->first; first != lifted_.end() && first->first == unit; ++first)
+        classes.push_back(first->second);
+      const ProfileSet where = WhereTo(classes, profile);
+      const auto [at, added] = ids_.try_emplace({classes, where}, demands_.size());
+      if (added) demands_.push_back({classes.front(), 0, where, {classes.begin() + 1, classes.end()}});
+      ++demands_[at->second].count;
+    }
+    lifted_.clear();
+  }
+
+ private:
+  // Packing minds only the first pod's preferences, so none may fare worse than it did.
+  ProfileSet WhereTo(const std::vector<ClassId>& classes, ProfileId from) const {
+    ProfileSet where = model_.ShapeOfClass(classes.front()).allowed;
+    for (const ClassId c : classes) {
+      const Selector& selector = model_.SelectorOf(c);
+      where &= model_.ShapeOfClass(c).allowed & PartOf(model_, c, from);
+      where = where.Where([&](ProfileId to) { return selector.PenaltyAt(to) <= selector.PenaltyAt(from); });
+    }
+    return where;
+  }
+
+  const Model& model_;
+  std::vector<Demand>& demands_;
+  std::vector<std::pair<int, ClassId>> lifted_;  // with their units
+  absl::flat_hash_map<std::pair<std::vector<ClassId>, ProfileSet>, size_t> ids_;
+};
+
 }  // namespace
 
 Appeal AppealOf(const State& state, ClassId pod_class, const ProfileSet& profiles) {
@@ -153,22 +199,23 @@ std::vector<Demand> Lift(State& state, const std::vector<HostId>& hosts, const s
   const Model& model = state.model();
   std::vector<Demand> demands;
   absl::flat_hash_map<std::pair<ClassId, const ProfileSet*>, size_t> ids;
+  Bundler bundler(model, demands);
   for (const HostId host : hosts) {
+    const ProfileId profile = state.host(host).profile;
     for (int index = state.PodCount(host) - 1; index >= 0; --index) {
       const ClassId id = state.host(host).pods[index];
       if (!lifts(id)) continue;
-      const ProfileSet& allowed = model.ShapeOfClass(id).allowed;
-      const ProfileSet* part = &allowed;
-      if (const int partition = model.classes[id].partition; partition >= 0) {
-        const std::vector<ProfileSet>& parts = model.partitions[partition];
-        part = &*std::find_if(parts.begin(), parts.end(),
-                              [&](const ProfileSet& each) { return each[state.host(host).profile]; });
-      }
-      const auto [at, added] = ids.try_emplace({id, part}, demands.size());
-      if (added) demands.push_back({id, 0, allowed & *part});
-      ++demands[at->second].count;
       state.Remove(host, index);
+      if (model.IsBundled(id)) {
+        bundler.Add(id);
+        continue;
+      }
+      const ProfileSet& part = PartOf(model, id, profile);
+      const auto [at, added] = ids.try_emplace({id, &part}, demands.size());
+      if (added) demands.push_back({id, 0, model.ShapeOfClass(id).allowed & part});
+      ++demands[at->second].count;
     }
+    bundler.EndHost(profile);
     state.Release(host);
   }
   return demands;

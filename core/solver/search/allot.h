@@ -14,6 +14,7 @@ namespace stowage::core::solver {
 std::vector<Demand> Allot(State& state, const std::vector<Demand>& wanted, Context& context);
 
 // Takes the pods for which `lifts` holds off the hosts, as demands that keep them in the domains where they were.
+// The pods of a portable unit that shared a host come as a bundle.
 std::vector<Demand> Lift(State& state, const std::vector<HostId>& hosts, const std::function<bool(ClassId)>& lifts);
 
 // The left-out pods of the classes, free to go wherever they are allowed and `where`, if not null, lets them.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/solver/search/allot.h"
+#include "core/solver/search/insert.h"
 #include "core/solver/search/pack.h"
 #include "core/solver/search/settle.h"
 #include "core/solver/search/units.h"
@@ -37,17 +38,25 @@ std::map<int, Wave> Waves(const Model& model, bool sought, bool by_level) {
 void PlaceWave(State& state, const Wave& wave, int successes, const PackStyle& style, bool repack_units,
                Context& context) {
   const Model& model = state.model();
-  for (const int unit : wave.units) PlaceUnit(state, unit, successes, context);
-  std::vector<Demand> demands = Allot(state, LeftOutOf(state, wave.singles), context);
+  constexpr size_t kMostUnitsToBuild = 256;
+  std::vector<int> on_paper;
   std::vector<ClassId> classes = wave.singles;
-  if (repack_units && !wave.units.empty()) {
-    const auto lifts = [&](ClassId c) {
-      return model.classes[c].unit >= 0 && !model.units[model.classes[c].unit].by_host;
-    };
-    for (Demand& demand : Lift(state, state.all_slots().ToVector(), lifts)) {
-      classes.push_back(demand.pod_class);
-      demands.push_back(std::move(demand));
+  for (const int unit : wave.units) {
+    if (repack_units && wave.units.size() > kMostUnitsToBuild && !model.units[unit].by_host) {
+      on_paper.push_back(unit);
+      classes.insert(classes.end(), model.units[unit].classes.begin(), model.units[unit].classes.end());
+    } else {
+      PlaceUnit(state, unit, successes, context);
     }
+  }
+  std::vector<Demand> demands = AllotUnits(state, on_paper, LeftOutOf(state, wave.singles), context);
+  if (repack_units && !wave.units.empty() && !context.Stopped()) {
+    const auto lifts = [&](ClassId c) { return model.classes[c].unit >= 0 && !model.IsMoored(c); };
+    const State::Mark mark = state.Now();
+    std::vector<Demand> lifted = Lift(state, state.all_slots().ToVector(), lifts);
+    ShrinkSince(state, mark);
+    std::ranges::copy(ClassesOf(lifted), std::back_inserter(classes));
+    std::ranges::move(lifted, std::back_inserter(demands));
     SortUnique(classes);
   }
   Pack(state, std::move(demands), style, context);

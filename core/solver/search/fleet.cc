@@ -91,7 +91,7 @@ void BuyFleet(State& state, Backlog& backlog, const FleetEffort& effort, bool co
   const Model& model = state.model();
   ProfileSet profiles = model.NoProfiles();
   for (const Items::Item& item : backlog.items().list) profiles |= item.where;
-  PatternProgram::Setup setup{.keep_pool_spreads = true, .count_pods = count_pods};
+  PatternProgram::Setup setup{.count_pods = count_pods};
   profiles.ForEach([&](ProfileId id) {
     const Profile& profile = model.profiles[id];
     if (!profile.existing) setup.options.insert(setup.options.end(), profile.options.begin(), profile.options.end());

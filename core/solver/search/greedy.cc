@@ -1,5 +1,7 @@
 #include "core/solver/search/greedy.h"
 
+#include <queue>
+
 #include "core/solver/search/scan.h"
 
 namespace stowage::core::solver {
@@ -84,12 +86,12 @@ double Greedy::FillOnPaper(OptionId option, int anchor, Pattern& pattern) {
 }
 
 // A free node is still not wasted: it goes by a sliver of its list price.
-double Greedy::Dearness(const NodeOption& option) const {
+double Greedy::Dearness(const NodeOption& option, const QuotaLedger& quotas) const {
   const double price = static_cast<double>(option.cost) + 1e-3 * static_cast<double>(option.list_price) + 1;
   if (!style_.frugal) return price;
   double share = 0;
   for (const NodeDraw& draw : option.draws) {
-    share = std::max(share, static_cast<double>(draw.amount) / static_cast<double>(state_.quotas().Left(draw.quota)));
+    share = std::max(share, static_cast<double>(draw.amount) / static_cast<double>(quotas.Left(draw.quota)));
   }
   return share + 1e-15 * price;
 }
@@ -110,7 +112,7 @@ Greedy::Offer Greedy::BestOffer(int anchor) {
       const NodeOption& option = model_.options[id];
       if (anchor >= 0 && !model_.Holds(id, items_.largest_size[anchor])) continue;
       if (!state_.MayBuy(option)) continue;
-      const double dearness = Dearness(option);
+      const double dearness = Dearness(option, state_.quotas());
       if (!style_.frugal && all_value / dearness < std::max(finisher.merit, 0.5 * best.merit)) break;
       const double value = FillOnPaper(id, anchor, pattern);
       if (value / dearness > best.merit) best = {id, value / dearness, value, pattern};
@@ -158,6 +160,29 @@ void Greedy::BuyNodes() {
     if (backlog_.pods() < before) continue;
     if (anchor < 0) return;
     stuck[anchor] = 1;
+  }
+}
+
+void Greedy::BuyInTurns(std::vector<Greedy>& rivals) {
+  if (rivals.empty()) return;
+  const QuotaLedger at_first = rivals.front().state_.quotas();
+  const Context& context = rivals.front().context_;
+  std::vector<Offer> offers(rivals.size());
+  std::priority_queue<std::pair<double, size_t>> turns;
+  const auto queue_up = [&](size_t at) {
+    offers[at] = rivals[at].backlog_.pods() > 0 && !context.Stopped() ? rivals[at].BestOffer(-1) : Offer();
+    if (!offers[at].option) return;
+    turns.emplace(offers[at].value / rivals[at].Dearness(rivals[at].model_.options[offers[at].option], at_first), at);
+  };
+  for (size_t at = 0; at < rivals.size(); ++at) queue_up(at);
+  while (!turns.empty() && !context.Stopped()) {
+    const size_t at = turns.top().second;
+    turns.pop();
+    Greedy& greedy = rivals[at];
+    const int before = greedy.backlog_.pods();
+    const bool outbid = !greedy.state_.MayBuy(greedy.model_.options[offers[at].option]);
+    greedy.Buy(offers[at]);
+    if (outbid || greedy.backlog_.pods() < before) queue_up(at);
   }
 }
 

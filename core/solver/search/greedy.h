@@ -26,6 +26,8 @@ class Greedy {
   void TopUp(HostId host);
   // Buys nodes until no pod is left or none can be placed.
   void BuyNodes();
+  // The same for several frugal ones that compete for quotas: whichever places the most pods with them goes next.
+  static void BuyInTurns(std::vector<Greedy>& rivals);
 
  private:
   struct Offer {
@@ -41,7 +43,7 @@ class Greedy {
   Portion NextPortion();
   void Subtract(Portion portion);
   double FillOnPaper(OptionId option, int anchor, Pattern& pattern);
-  double Dearness(const NodeOption& option) const;
+  double Dearness(const NodeOption& option, const QuotaLedger& quotas) const;
   Offer BestOffer(int anchor);
   bool Buy(const Offer& offer);
 

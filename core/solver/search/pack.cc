@@ -1,6 +1,9 @@
 #include "core/solver/search/pack.h"
 
+#include <deque>
+
 #include "core/solver/search/insert.h"
+#include "core/solver/search/lots.h"
 
 namespace stowage::core::solver {
 namespace {
@@ -26,7 +29,7 @@ class Packer {
 
   // The least wanted tier goes first, so that its nodes are sized for the pods that need it and no others.
   void Run() {
-    while (true) {
+    while (!context_.Stopped()) {
       std::vector<Rung> rungs(demands_.size());
       int tier = -1;
       for (size_t i = 0; i < demands_.size(); ++i) {
@@ -56,22 +59,61 @@ class Packer {
     return {best.first, best.second};
   }
 
-  // Runs `step` on a backlog of the batch, each demand narrowed by `where`, and keeps the counts that it leaves.
-  template <typename Where, typename Step>
-  void WithBacklog(const std::vector<size_t>& batch, int items, Where where, Step step) {
-    std::vector<Demand> narrowed;
-    std::vector<size_t> origins;
+  // The batch's pods, each demand narrowed by `where`.
+  template <typename Where>
+  Lot LotOf(const std::vector<size_t>& batch, Where where) {
+    Lot lot;
     for (const size_t i : batch) {
-      Demand demand = {demands_[i].pod_class, demands_[i].count, where(i)};
-      if (demand.count == 0 || !demand.where.Any()) continue;
-      narrowed.push_back(std::move(demand));
-      origins.push_back(i);
+      if (demands_[i].count == 0) continue;
+      Demand demand = {demands_[i].pod_class, demands_[i].count, where(i), demands_[i].companions};
+      if (demand.where.Any()) lot.Add(std::move(demand), i);
     }
-    if (narrowed.empty()) return;
-    context_.work += 200 * static_cast<int64_t>(narrowed.size());
-    Backlog backlog(model_, std::move(narrowed), items);
+    return lot;
+  }
+
+  Backlog BacklogOf(const Lot& lot, int items) {
+    context_.work += 200 * std::ssize(lot.demands);
+    return {model_, lot.demands, items};
+  }
+
+  // Takes the pods that the lot's backlog has placed off the lot and off its origins.
+  void Account(const Backlog& backlog, Lot& lot) {
+    Lot rest;
+    for (size_t i = 0; i < lot.demands.size(); ++i) {
+      demands_[lot.origins[i]].count -= lot.demands[i].count - backlog.demands()[i].count;
+      if (backlog.demands()[i].count > 0) rest.Add(backlog.demands()[i], lot.origins[i]);
+    }
+    lot = std::move(rest);
+  }
+
+  template <typename Step>
+  void WithBacklog(Lot& lot, int items, Step step) {
+    if (lot.demands.empty() || context_.Stopped()) return;
+    Backlog backlog = BacklogOf(lot, items);
     step(backlog);
-    for (size_t i = 0; i < origins.size(); ++i) demands_[origins[i]].count = backlog.demands()[i].count;
+    Account(backlog, lot);
+  }
+
+  void BuyFor(Lot& lot, bool last_chance) {
+    if (style_.fleet.items > 0) {
+      WithBacklog(lot, style_.fleet.items, [&](Backlog& backlog) {
+        if (backlog.pods() >= kFewestForFleet && backlog.items().size() <= 4 * style_.fleet.items)
+          BuyFleet(state_, backlog, style_.fleet, last_chance, context_);
+      });
+    }
+    WithBacklog(lot, kGreedyItems,
+                [&](Backlog& backlog) { Greedy(state_, backlog, style_.greedy, context_).BuyNodes(); });
+  }
+
+  // One lot after another would let the first use up a quota that they share.
+  void BuyInTurns(std::vector<Lot>& lots) {
+    std::deque<Backlog> backlogs;
+    std::vector<Greedy> rivals;
+    rivals.reserve(lots.size());
+    for (const Lot& lot : lots)
+      rivals.emplace_back(state_, backlogs.emplace_back(BacklogOf(lot, kGreedyItems)), style_.greedy, context_);
+    Greedy::BuyInTurns(rivals);
+    for (size_t i = 0; i < lots.size(); ++i) Account(backlogs[i], lots[i]);
   }
 
   void FillSpareRoom(const std::vector<size_t>& batch, const std::vector<Rung>& rungs) {
@@ -80,9 +122,11 @@ class Packer {
       return demands_[i].where.Where(
           [&](ProfileId id) { return model_.SelectorOf(demands_[i].pod_class).PenaltyAt(id) <= rungs[i].penalty; });
     };
-    WithBacklog(batch, std::max(style_.fleet.items, kGreedyItems), no_worse, [&](Backlog& backlog) {
+    Lot lot = LotOf(batch, no_worse);
+    WithBacklog(lot, std::max(style_.fleet.items, kGreedyItems), [&](Backlog& backlog) {
       Greedy greedy(state_, backlog, style_.greedy, context_);
-      for (size_t i = 0; i < hosts_.size() && backlog.pods() > 0; ++i) greedy.TopUp(hosts_[i]);
+      for (size_t i = 0; i < hosts_.size() && backlog.pods() > 0 && (i % 64 != 63 || !context_.Stopped()); ++i)
+        greedy.TopUp(hosts_[i]);
     });
   }
 
@@ -100,16 +144,13 @@ class Packer {
       untried_[i] = untried_[i].Where([&](ProfileId id) { return !is_on_rung(id); });
       last_chance = last_chance && !untried_[i].Any();
     }
-    const auto where = [&](size_t i) { return on_rung[i]; };
     const State::Mark mark = state_.Now();
-    if (style_.fleet.items > 0) {
-      WithBacklog(batch, style_.fleet.items, where, [&](Backlog& backlog) {
-        if (backlog.pods() >= kFewestForFleet && backlog.items().size() <= 4 * style_.fleet.items)
-          BuyFleet(state_, backlog, style_.fleet, last_chance, context_);
-      });
+    std::vector<Lot> lots = DivideIntoLots(state_, LotOf(batch, [&](size_t i) { return on_rung[i]; }), context_);
+    if (style_.greedy.frugal && lots.size() > 1) {
+      BuyInTurns(lots);
+    } else {
+      for (Lot& lot : lots) BuyFor(lot, last_chance);
     }
-    WithBacklog(batch, kGreedyItems, where,
-                [&](Backlog& backlog) { Greedy(state_, backlog, style_.greedy, context_).BuyNodes(); });
     for (const HostId host : state_.TouchedSince(mark)) {
       Shrink(state_, host);
       if (state_.IsOpen(host)) hosts_.push_back(host);

@@ -76,17 +76,20 @@ void Ruin::MoveUnit(int unit) {
   PlaceUnit(state_, unit, 1 + context_.random.Below(4), context_);
 }
 
+// Bundles stay as they are.
+void Ruin::AllotAfresh(std::vector<ClassId> classes, std::vector<Demand>& demands) {
+  std::erase_if(classes, [&](ClassId c) { return model_.IsBundled(c); });
+  std::erase_if(demands, [&](const Demand& demand) { return !model_.IsBundled(demand.pod_class); });
+  std::ranges::move(Allot(state_, LeftOutOf(state_, classes), context_), std::back_inserter(demands));
+}
+
 void Ruin::Recreate(std::vector<HostId> hosts, std::vector<ClassId> left_out) {
   Random& random = context_.random;
   const State::Mark mark = state_.Now();
   std::vector<Demand> demands = Lift(state_, hosts, [](ClassId /*pod_class*/) { return true; });
-  std::vector<ClassId> classes;
+  std::vector<ClassId> classes = ClassesOf(demands);
   int pods = 0;
-  for (const Demand& demand : demands) {
-    classes.push_back(demand.pod_class);
-    pods += demand.count;
-  }
-  SortUnique(classes);
+  for (const Demand& demand : demands) pods += demand.count * (1 + static_cast<int>(demand.companions.size()));
   random.Shuffle(classes);
   context_.work += 500 + 100 * pods;
 
@@ -100,10 +103,10 @@ void Ruin::Recreate(std::vector<HostId> hosts, std::vector<ClassId> left_out) {
   if (disturbed) place_left_out();
   const bool one_by_one = random.Below(pods + 1) < 6 && !random.OneIn(4);
   if (!one_by_one) {
-    if (disturbed || random.OneIn(2)) demands = Allot(state_, LeftOutOf(state_, classes), context_);
+    if (disturbed || random.OneIn(2)) AllotAfresh(classes, demands);
+    // What was placed first may have taken a bundle's pods.
     std::erase_if(demands, [&](const Demand& demand) {
-      const int unit = model_.classes[demand.pod_class].unit;
-      return unit >= 0 && model_.units[unit].by_host;
+      return model_.IsMoored(demand.pod_class) || (disturbed && model_.IsBundled(demand.pod_class));
     });
     hosts.clear();
     for (int i = 0; i < std::min(state_.slots(), 32); ++i)
@@ -123,7 +126,10 @@ void Ruin::Recreate(std::vector<HostId> hosts, std::vector<ClassId> left_out) {
 bool Ruin::Try() {
   const State::Mark mark = state_.Now();
   const Score before = state_.score();
-  const int unit = model_.units.empty() || !context_.random.OneIn(8) ? -1 : context_.random.Below(model_.units.size());
+  // Lifting a unit looks at every pod.
+  const int unit = model_.units.empty() || !context_.random.OneIn(8 + model_.pods / kSmall)
+                       ? -1
+                       : context_.random.Below(model_.units.size());
   if (unit >= 0 && IsSought(model_, model_.units[unit].classes.front())) {
     MoveUnit(unit);
   } else {

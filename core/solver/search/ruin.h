@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "core/solver/state/backlog.h"
 #include "core/solver/state/context.h"
-#include "core/solver/state/state.h"
 
 namespace stowage::core::solver {
 
@@ -20,6 +20,7 @@ class Ruin {
   double Waste(HostId host) const;
   std::vector<HostId> ChooseHosts();
   std::vector<ClassId> ChooseLeftOut();
+  void AllotAfresh(std::vector<ClassId> classes, std::vector<Demand>& demands);
   void Recreate(std::vector<HostId> hosts, std::vector<ClassId> left_out);
   void MoveUnit(int unit);
 

@@ -1,12 +1,12 @@
 #include "core/solver/search/search.h"
 
 #include <optional>
-#include <thread>
 
 #include "core/solver/bound/lower_bound.h"
 #include "core/solver/search/construct.h"
 #include "core/solver/search/exact.h"
 #include "core/solver/search/improve.h"
+#include "core/solver/search/precedence.h"
 #include "support/parallel/for_each.h"
 
 namespace stowage::core::solver {
@@ -54,12 +54,17 @@ constexpr int kFewestPodsForThreads = 25;
 
 class Searcher {
  public:
-  Searcher(const Model& model, const SolveOptions& options, Stopper& stopper)
-      : model_(model), options_(options), stopper_(stopper), seeds_(options.seed), best_(model) {}
+  Searcher(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper)
+      : model_(model),
+        options_(options),
+        work_percent_(work_percent),
+        stopper_(stopper),
+        seeds_(options.seed),
+        best_(model) {}
 
   Found Run() {
     const int stages = static_cast<int>(options_.effort) + 1;
-    for (int s = 0; s < stages && !Unbeatable() && model_.pods > 0 && !stopper_.Stopped(); ++s) {
+    for (int s = 0; s < stages && model_.pods > 0 && !stopper_.Stopped() && !Unbeatable(); ++s) {
       s == 0 ? Begin(kStages[s]) : Deepen(kStages[s]);
       if (options_.on_progress) options_.on_progress({kStages[s].name, Money::Nanos(best_.price()), best_.left_out()});
     }
@@ -71,29 +76,32 @@ class Searcher {
   }
 
  private:
+  struct Proven {
+    Premises premises;
+    int64_t price;
+  };
+
   Context NewContext() { return {&stopper_, Random(seeds_.Next())}; }
 
-  int Threads() const {
-    if (model_.pods < kFewestPodsForThreads) return 1;
-    return options_.threads > 0 ? options_.threads : static_cast<int>(std::thread::hardware_concurrency());
-  }
+  int Threads() const { return model_.pods < kFewestPodsForThreads ? 1 : parallel::ThreadsOrAll(options_.threads); }
 
   // A small problem has few plans to try.
   int64_t ImproveWork(const Stage& stage) const {
     const int64_t pods = std::min(model_.pods, 50'000);
-    return stage.improve_base * std::min<int64_t>(pods, 100) / 100 + stage.improve_per_pod * pods;
+    return stage.improve_base * std::min<int64_t>(pods, 100) / 100 * work_percent_ / 100 + stage.improve_per_pod * pods;
   }
 
   // Every change to the best state during the search goes through here.
   State& EditBest() {
-    fluid_bound_.reset();
+    premises_.reset();
     return best_;
   }
 
+  const Premises& premises() { return premises_ ? *premises_ : premises_.emplace(Premises::Of(best_)); }
+
   int64_t Bound() {
-    if (!fluid_bound_) fluid_bound_ = FluidBound(best_);
-    const bool still_holds = bounded_ && SharesBound(*bounded_, best_);
-    return std::max(*fluid_bound_, still_holds ? pattern_bound_ : 0);
+    if (!fluid_ || fluid_->premises != premises()) fluid_ = {premises(), FluidBound(model_, premises(), stopper_)};
+    return std::max(fluid_->price, pattern_ && pattern_->premises.Cover(premises()) ? pattern_->price : 0);
   }
 
   bool Unbeatable() { return Within(0); }
@@ -115,14 +123,17 @@ class Searcher {
   void Exhaust(const Stage& stage) {
     Context context = NewContext();
     if (model_.pods <= kMostPodsToExhaust && !Unbeatable())
-      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust, context);
+      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust * work_percent_ / 100, context);
   }
 
   void Begin(const Stage& stage) {
     Context context = NewContext();
     EditBest() = Construct(model_, stage.construct, context);
+    ServeByPrecedence(EditBest(), context);
     Exhaust(stage);
-    if (!Within(stage.tolerance)) Improve(EditBest(), ImproveWork(stage), context);
+    if (context.Stopped() || Within(stage.tolerance)) return;
+    Improve(EditBest(), ImproveWork(stage), context);
+    ServeByPrecedence(EditBest(), context);
   }
 
   void Deepen(const Stage& stage) {
@@ -133,13 +144,13 @@ class Searcher {
       Improve(EditBest(), ImproveWork(stage) / 8, contexts[0]);
     if (Within(stage.tolerance)) return;
     std::optional<State> rebuilt;
-    int64_t bound = 0;
+    Proven proven = {premises(), 0};
     parallel::ForEach(2, Threads(), [&](size_t lane) {
       if (lane == 0) rebuilt = Construct(model_, stage.construct, contexts[0]);
-      if (lane == 1) bound = PatternBound(best_, stage.bound_rounds, contexts[1]);
+      if (lane == 1) proven.price = PatternBound(model_, proven.premises, stage.bound_rounds, contexts[1]);
     });
-    pattern_bound_ = std::max(bound, Bound());
-    bounded_ = best_;
+    proven.price = std::max(proven.price, Bound());
+    pattern_ = std::move(proven);
     Keep(*std::move(rebuilt));
     constexpr int kRounds = 3;
     for (int round = 0; round < kRounds && !Within(stage.tolerance) && !stopper_.Stopped(); ++round) {
@@ -149,26 +160,27 @@ class Searcher {
       });
       Keep(std::move(other));
     }
-    if (SharesBound(*bounded_, best_)) return;
-    pattern_bound_ = PatternBound(best_, stage.bound_rounds, contexts[0]);
-    bounded_ = best_;
+    ServeByPrecedence(EditBest(), contexts[0]);
+    if (pattern_->premises.Cover(premises()) || stopper_.Stopped()) return;
+    pattern_ = {premises(), PatternBound(model_, premises(), stage.bound_rounds, contexts[0])};
   }
 
   const Model& model_;
   const SolveOptions& options_;
+  int work_percent_;
   Stopper& stopper_;
   Random seeds_;
   State best_;
-  std::optional<int64_t> fluid_bound_;  // of best_, once it has been asked for
+  std::optional<Premises> premises_;  // of best_, once they have been asked for
   bool exhausted_ = false;
-  std::optional<State> bounded_;  // the state for which pattern_bound_ was proven
-  int64_t pattern_bound_ = 0;
+  std::optional<Proven> fluid_;
+  std::optional<Proven> pattern_;
 };
 
 }  // namespace
 
-Found Search(const Model& model, const SolveOptions& options, Stopper& stopper) {
-  return Searcher(model, options, stopper).Run();
+Found Search(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper) {
+  return Searcher(model, options, work_percent, stopper).Run();
 }
 
 }  // namespace stowage::core::solver

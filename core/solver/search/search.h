@@ -15,6 +15,7 @@ struct Found {
 };
 
 // The lanes of work are fixed by the problem, and threads only carry them, so their number cannot change the result.
-Found Search(const Model& model, const SolveOptions& options, Stopper& stopper);
+// `work_percent` is of the work that any problem gets, however few its pods.
+Found Search(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper);
 
 }  // namespace stowage::core::solver

@@ -65,9 +65,22 @@ std::vector<DomainChoice> DomainChoices(const State& state, const Unit& unit, Co
   return choices;
 }
 
+// The running hosts and the latest few new ones. The others are as a rule full, and thousands of units cannot each
+// look at them all.
+std::vector<HostId> HostsWorthFilling(const State& state) {
+  constexpr int kLatest = 64;
+  std::vector<HostId> hosts = IdRange<HostId>{HostId(0), HostId(state.running_hosts())}.ToVector();
+  for (HostId host(std::max(state.running_hosts(), state.slots() - kLatest)); host.index() < state.slots(); ++host)
+    hosts.push_back(host);
+  return hosts;
+}
+
 void Build(State& state, const Unit& unit, const ProfileSet& where, Context& context) {
   const State::Mark mark = state.Now();
-  if (!unit.by_host) Pack(state, Allot(state, LeftOutOf(state, unit.classes, &where), context), {}, context);
+  if (!unit.by_host) {
+    const std::vector<HostId> hosts = HostsWorthFilling(state);
+    Pack(state, Allot(state, LeftOutOf(state, unit.classes, &where), context), {.hosts = &hosts}, context);
+  }
   InsertAll(state, unit.classes, &where, {.roomiest = unit.by_host}, context);
   const auto is_short = [&](ClassId pod_class) { return state.groups().Offends(state.model().classes[pod_class]); };
   if (std::ranges::all_of(unit.classes, is_short)) {
@@ -77,10 +90,53 @@ void Build(State& state, const Unit& unit, const ProfileSet& where, Context& con
   }
 }
 
+void CountWithoutHosts(State& state, const std::vector<Demand>& demands, int step) {
+  for (const Demand& demand : demands)
+    state.CountWithoutHost(demand.pod_class, demand.where.First(), step * demand.count);
+}
+
+// In the first domain that takes all its pods with no rule between pods unmet, or else the best.
+std::vector<Demand> AllotUnit(State& state, const Unit& unit, Context& context) {
+  std::optional<std::pair<std::pair<int64_t, int64_t>, std::vector<Demand>>> best;
+  int64_t pods = 0;
+  for (const ClassId c : unit.classes) pods += state.LeftOut(c);
+  const int64_t penalty = state.faults().penalty;
+  for (const DomainChoice& choice : DomainChoices(state, unit, context)) {
+    std::vector<Demand> demands = Allot(state, LeftOutOf(state, unit.classes, &choice.where), context);
+    std::pair<int64_t, int64_t> harm = {pods, 0};
+    for (const Demand& demand : demands) {
+      harm.first -= demand.count;
+      harm.second += int64_t{state.model().SelectorOf(demand.pod_class).LeastPenalty(demand.where)} * demand.count;
+    }
+    CountWithoutHosts(state, demands, 1);
+    const int64_t between_pods = state.faults().penalty - penalty;
+    CountWithoutHosts(state, demands, -1);
+    harm.second += between_pods;
+    if (!best || harm < best->first) best = {harm, std::move(demands)};
+    if (harm.first == 0 && between_pods <= 0) break;
+  }
+  return std::move(best->second);
+}
+
 }  // namespace
+
+std::vector<Demand> AllotUnits(State& state, const std::vector<int>& units, const std::vector<Demand>& others,
+                               Context& context) {
+  std::vector<Demand> demands;
+  for (size_t i = 0; i < units.size() && !context.Stopped(); ++i) {
+    std::vector<Demand> allotted = AllotUnit(state, state.model().units[units[i]], context);
+    CountWithoutHosts(state, allotted, 1);
+    std::ranges::move(allotted, std::back_inserter(demands));
+  }
+  std::vector<Demand> rest = Allot(state, others, context);
+  CountWithoutHosts(state, demands, -1);
+  std::ranges::move(rest, std::back_inserter(demands));
+  return demands;
+}
 
 void PlaceUnit(State& state, int id, int successes, Context& context) {
   constexpr size_t kMostChoices = 64;
+  if (context.Stopped()) return;
   const Unit& unit = state.model().units[id];
   const std::vector<DomainChoice> choices = DomainChoices(state, unit, context);
   const State::Mark mark = state.Now();

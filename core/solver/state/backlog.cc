@@ -9,7 +9,7 @@ namespace stowage::core::solver {
 namespace {
 
 int HostsNeeded(const Model& model, const Demand& demand) {
-  const int cap = std::max(model.classes[demand.pod_class].wanted_host_cap, 1);
+  const int cap = std::max(demand.CapIn(model), 1);
   return (demand.count + cap - 1) / cap;
 }
 
@@ -33,9 +33,9 @@ class Clusterer {
     for (int i = 0; i < static_cast<int>(demands.size()); ++i) {
       const Demand& demand = demands[i];
       const int hosts = HostsNeeded(model, demand);
-      const double value = model.ShapeOfClass(demand.pod_class).value;
-      for (int d = 0; d < model.dims; ++d)
-        features_[i][d] = RoughLog2(static_cast<double>(model.SizeOf(demand.pod_class)[d]) + 0.01);
+      const double value = demand.ValueIn(model);
+      const Size size = demand.SizeIn(model);
+      for (int d = 0; d < model.dims; ++d) features_[i][d] = RoughLog2(static_cast<double>(size[d]) + 0.01);
       features_[i][model.dims] = 2.0 * hosts / most_hosts + 0.1 * RoughLog2(hosts);
       weights_.push_back(demand.count * value * std::sqrt(value));
       const int strictness = hosts == 1 ? 0 : (neediest[demand.where] == i ? 2 : (hosts * 10 >= most_hosts ? 1 : 0));
@@ -108,13 +108,47 @@ class Clusterer {
 
 }  // namespace
 
+Size Demand::SizeIn(const Model& model) const {
+  Size size(model.SizeOf(pod_class), model.SizeOf(pod_class) + model.dims);
+  for (const ClassId other : companions) {
+    for (int d = 0; d < model.dims; ++d) size[d] += model.SizeOf(other)[d];
+  }
+  return size;
+}
+
+double Demand::ValueIn(const Model& model) const {
+  double value = model.ShapeOfClass(pod_class).value;
+  for (const ClassId other : companions) value += model.ShapeOfClass(other).value;
+  return value;
+}
+
+// A bundle's classes are in order.
+int Demand::CapIn(const Model& model) const {
+  int cap = model.classes[pod_class].wanted_host_cap;
+  int alike = 1;
+  ClassId last = pod_class;
+  for (const ClassId other : companions) {
+    alike = std::exchange(last, other) == other ? alike + 1 : 1;
+    cap = std::min(cap, model.classes[other].wanted_host_cap / alike);
+  }
+  return companions.empty() ? cap : std::max(cap, 1);
+}
+
+std::vector<ClassId> ClassesOf(const std::vector<Demand>& demands) {
+  std::vector<ClassId> classes;
+  for (const Demand& demand : demands) {
+    classes.push_back(demand.pod_class);
+    classes.insert(classes.end(), demand.companions.begin(), demand.companions.end());
+  }
+  SortUnique(classes);
+  return classes;
+}
+
 Backlog::Backlog(const Model& model, std::vector<Demand> demands, int most_items)
     : model_(&model), demands_(std::move(demands)), items_(model.dims) {
   std::vector<std::vector<int>> clusters = Clusterer(model, demands_).Split(most_items);
   // Large pods first, as they are the hardest to add to a node later.
-  const auto value = [&](const std::vector<int>& members) {
-    return model.ShapeOfClass(demands_[members.front()].pod_class).value;
-  };
+  const auto value = [&](const std::vector<int>& members) { return demands_[members.front()].ValueIn(model); };
   std::stable_sort(clusters.begin(), clusters.end(), [&](auto& a, auto& b) { return value(a) > value(b); });
   for (const std::vector<int>& members : clusters) AddItem(members);
 }
@@ -126,23 +160,21 @@ void Backlog::AddItem(const std::vector<int>& members) {
   std::vector<Queued>& queue = queues_.emplace_back();
   int hosts = 1;
   int64_t caps = 0;
+  absl::InlinedVector<internal::Wide, 4> total(model_->dims);
   for (const int member : members) {
     const Demand& demand = demands_[member];
     item.count += demand.count;
-    item.value += demand.count * model_->ShapeOfClass(demand.pod_class).value;
+    item.value += demand.count * demand.ValueIn(*model_);
     hosts = std::max(hosts, HostsNeeded(*model_, demand));
-    caps += std::min(demand.count, model_->classes[demand.pod_class].wanted_host_cap);
+    caps += std::min(demand.count, demand.CapIn(*model_));
     queue.push_back(Enqueue(member));
-  }
-  for (int d = 0; d < model_->dims; ++d) {
-    internal::Wide total = 0;
-    for (const int member : members) {
-      const Amount size = model_->SizeOf(demands_[member].pod_class)[d];
-      total += internal::Wide{size} * demands_[member].count;
-      largest[d] = std::max(largest[d], size);
+    const Size size = demand.SizeIn(*model_);
+    for (int d = 0; d < model_->dims; ++d) {
+      total[d] += internal::Wide{size[d]} * demand.count;
+      largest[d] = std::max(largest[d], size[d]);
     }
-    mean[d] = static_cast<Amount>((total + item.count / 2) / item.count);
   }
+  for (int d = 0; d < model_->dims; ++d) mean[d] = static_cast<Amount>((total[d] + item.count / 2) / item.count);
   std::make_heap(queue.begin(), queue.end());
   item.value /= item.count;
   item.per_node =
@@ -152,8 +184,28 @@ void Backlog::AddItem(const std::vector<int>& members) {
 }
 
 Backlog::Queued Backlog::Enqueue(int demand) const {
-  const int cap = model_->classes[demands_[demand].pod_class].wanted_host_cap;
+  const int cap = demands_[demand].CapIn(*model_);
   return {static_cast<double>(demands_[demand].count) / std::max(cap, 1), demand};
+}
+
+int Backlog::Put(State& state, HostId host, const Demand& demand, int most) {
+  if (demand.companions.empty()) {
+    const int count = state.Vacancies(host, demand.pod_class, most, true);
+    for (int i = 0; i < count; ++i) state.Add(host, demand.pod_class);
+    return count;
+  }
+  const auto add = [&](ClassId pod_class) {
+    if (state.Vacancies(host, pod_class, 1, true) == 0) return false;
+    state.Add(host, pod_class);
+    return true;
+  };
+  for (int count = 0; count < most; ++count) {
+    const State::Mark mark = state.Now();
+    if (add(demand.pod_class) && std::ranges::all_of(demand.companions, add)) continue;
+    state.Rollback(mark);
+    return count;
+  }
+  return most;
 }
 
 int Backlog::Take(State& state, HostId host, int item, int wanted) {
@@ -169,8 +221,7 @@ int Backlog::Take(State& state, HostId host, int item, int wanted) {
       Demand& demand = demands_[queue.back().demand];
       // Each demand gives its share, so that the pods taken have the item's mean size.
       const int share = static_cast<int>((int64_t{wanted} * demand.count + in_item - 1) / in_item);
-      const int count = state.Vacancies(host, demand.pod_class, std::min({share, wanted - taken, demand.count}), true);
-      for (int i = 0; i < count; ++i) state.Add(host, demand.pod_class);
+      const int count = Put(state, host, demand, std::min({share, wanted - taken, demand.count}));
       demand.count -= count;
       taken += count;
       misses += count == 0 ? 1 : 0;

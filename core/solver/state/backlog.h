@@ -13,7 +13,18 @@ struct Demand {
   ClassId pod_class;
   int count;
   ProfileSet where;
+  // If any, each of the pods goes in a bundle with one pod of each of these, which is packed as if it were one.
+  std::vector<ClassId> companions;
+
+  // These are of one bundle.
+  Size SizeIn(const Model& model) const;
+  double ValueIn(const Model& model) const;
+  // How many bundles one host should take.
+  int CapIn(const Model& model) const;
 };
+
+// The classes of all their pods, in order.
+std::vector<ClassId> ClassesOf(const std::vector<Demand>& demands);
 
 // Pods of like size that may go to the same profiles.
 struct Items {
@@ -60,6 +71,8 @@ class Backlog {
     }
   };
 
+  // Returns how many the host took.
+  static int Put(State& state, HostId host, const Demand& demand, int most);
   void AddItem(const std::vector<int>& members);
   Queued Enqueue(int demand) const;
 
