@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <limits>
 #include <set>
 
@@ -14,13 +15,14 @@
 #include "stowage/manifests.h"
 #include "stowage/proto.h"
 #include "stowage/readings.h"
+#include "support/text/file.h"
 #include "support/text/words.h"
 
 namespace stowage::cli {
 namespace {
 
 // A saved problem opens with the tag of `format_version`, a byte that no YAML or JSON opens with.
-bool IsSavedProblem(std::string_view bytes) { return bytes.starts_with('\x08'); }
+bool IsSavedProblem(std::istream& bytes) { return bytes.peek() == '\x08'; }
 
 absl::StatusOr<Input> ReadSavedProblem(const InputFlags& flags, const std::string& path, std::string_view bytes) {
   if (flags.paths.size() > 1) {
@@ -38,13 +40,14 @@ absl::StatusOr<Input> ReadSavedProblem(const InputFlags& flags, const std::strin
   return Input{*std::move(problem)};
 }
 
-// Returns the kinds that the cluster serves.
+// Into an empty reader. Returns the kinds that the cluster serves.
 absl::StatusOr<std::vector<std::string>> ReadLiveCluster(const InputFlags& flags, ManifestReader& reader) {
   if (!flags.live()) return std::vector<std::string>();
   const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(flags.api);
   if (!api.ok()) return api.status();
   return kube::Survey(**api, kube::Kinds(),
-                      [&](std::string json) { return reader.AddText("cluster", std::move(json)); });
+                      {.take = [&](std::string json) { return reader.AddText("cluster", std::move(json)); },
+                       .start_over = [&] { reader = ManifestReader(); }});
 }
 
 // A saved problem is not for the reader, so its bytes are returned.
@@ -54,10 +57,12 @@ absl::StatusOr<std::optional<std::string>> AddPathTo(ManifestReader& reader, con
   if (std::error_code error; path != "-" && std::filesystem::is_directory(path, error)) {
     status = reader.AddPath(path);
   } else {
-    absl::StatusOr<std::string> bytes = ReadFile(path, console);
-    if (!bytes.ok()) return bytes.status();
-    if (IsSavedProblem(*bytes)) return std::optional(*std::move(bytes));
-    status = reader.AddText(DisplayName(path), *std::move(bytes));
+    const size_t size = path == "-" ? 0 : text::SizeOfFile(path);
+    std::ifstream file;
+    if (path != "-") file.open(path, std::ios::binary);
+    std::istream& bytes = path == "-" ? console.in : file;
+    if (IsSavedProblem(bytes)) return text::ReadBytes(DisplayName(path), bytes, size);
+    status = reader.AddStream(DisplayName(path), bytes, size);
   }
   if (!status.ok()) return status;
   return std::optional<std::string>();

@@ -8,6 +8,7 @@
 // docs/manifests.md lists the kinds and fields that are read, and the limits on input.
 #pragma once
 
+#include <iosfwd>
 #include <map>
 #include <memory>
 #include <string>
@@ -64,6 +65,9 @@ class ManifestReader {
   // Reads one object, many documents or a List, in UTF-8 or UTF-16. `name` stands for the text in messages.
   // InvalidArgument gives the name, line, object and field at fault; the objects before the fault are kept.
   absl::Status AddText(std::string_view name, std::string text);
+  // AddText for all that is left of a stream, which must not be set to throw. It is read in pieces, so a long List
+  // never lies in memory. `expected_size`, if known, lets a text over the limit be refused at once.
+  absl::Status AddStream(std::string_view name, std::istream& stream, size_t expected_size = 0);
   // Reads a file, or every .yaml, .yml and .json file under a folder, in name order. Errors are those of AddText,
   // and InvalidArgument for a path that cannot be read.
   absl::Status AddPath(const std::string& path);

@@ -8,12 +8,16 @@ namespace {
 
 constexpr absl::Duration kPageTimeout = absl::Seconds(70);  // the server gives up after a minute
 
-absl::StatusOr<Listing> ListInPages(Channel& channel, const Resource& resource, int page_size) {
-  Listing listing;
+}  // namespace
+
+absl::StatusOr<std::string> ListInPages(Channel& channel, const Resource& resource, int page_size,
+                                        const std::function<void(ListedObject)>& take) {
   const document::ParseOptions options{.take_item = [&](document::Value item, document::Value /*list*/) {
-    listing.objects.push_back(ReadListed(item, resource));
+    ListedObject object = ReadListed(item, resource);
+    if (!item.failed()) take(std::move(object));
     return true;
   }};
+  std::string version;
   std::string next;
   do {
     http::Form query = {{"limit", std::to_string(page_size)}};
@@ -21,28 +25,27 @@ absl::StatusOr<Listing> ListInPages(Channel& channel, const Resource& resource, 
     absl::StatusOr<std::string> page =
         channel.Send({.path = resource.Path() + "?" + http::FormEncode(query), .timeout = kPageTimeout});
     if (!page.ok()) return page.status();
-    listing.version.clear();
+    version.clear();
     const auto read = [&](document::Value root) {
-      listing.version = root["metadata"]["resourceVersion"].String();
+      version = root["metadata"]["resourceVersion"].String();
       next = root["metadata"]["continue"].String();
     };
     const absl::Status status = document::Parse(resource.Path(), *std::move(page), read, options);
     if (!status.ok()) return absl::UnavailableError(status.message());
-    if (listing.version.empty()) return absl::UnavailableError(resource.Path() + ": the reply is not a list");
+    if (version.empty()) return absl::UnavailableError(resource.Path() + ": the reply is not a list");
   } while (!next.empty());
-  return listing;
+  return version;
 }
 
-}  // namespace
-
 absl::StatusOr<Listing> List(Channel& channel, const Resource& resource) {
-  // Pages from before and after a token's expiry do not add up to one moment. So start again, with fewer of them.
-  absl::StatusOr<Listing> listing;
-  for (const int page_size : {500, 5000, 50000}) {
-    listing = ListInPages(channel, resource, page_size);
-    if (!absl::IsOutOfRange(listing.status())) break;
+  absl::StatusOr<std::string> version;
+  for (const int page_size : kPageSizes) {
+    std::vector<ListedObject> objects;
+    version = ListInPages(channel, resource, page_size, [&](ListedObject each) { objects.push_back(std::move(each)); });
+    if (version.ok()) return Listing{std::move(objects), *std::move(version)};
+    if (!absl::IsOutOfRange(version.status())) break;
   }
-  return listing;
+  return version.status();
 }
 
 ListedObject ReadListed(document::Value object, const Resource& resource) {

@@ -92,6 +92,12 @@ absl::Status Dispatcher::Add(std::string_view name, std::string text, const std:
   return document::Parse(name, std::move(text), [&](Value root) { Read(root, {}, {}); }, {take_item, warn});
 }
 
+absl::Status Dispatcher::Add(std::string_view name, std::istream& stream, size_t expected_size,
+                             const std::function<void(std::string)>& warn) {
+  const auto take_item = [&](Value item, Value list) { return TakeItem(item, list); };
+  return document::ParseStream(name, stream, expected_size, [&](Value root) { Read(root, {}, {}); }, {take_item, warn});
+}
+
 absl::StatusOr<std::vector<std::string>> Dispatcher::Update(std::string_view name, std::string text) {
   std::map<std::string, int> counted = std::exchange(kinds_, {});
   Warnings warnings;

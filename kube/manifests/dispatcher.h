@@ -9,6 +9,8 @@ class Dispatcher {
  public:
   // Each document of the text is an object, a List, or a plain array of objects.
   absl::Status Add(std::string_view name, std::string text, const std::function<void(std::string)>& warn);
+  absl::Status Add(std::string_view name, std::istream& stream, size_t expected_size,
+                   const std::function<void(std::string)>& warn);
   // For objects that may have been read before, so their kinds are not counted. Returns the text's warnings.
   absl::StatusOr<std::vector<std::string>> Update(std::string_view name, std::string text);
   // The same, but an object that cannot be read is set aside and fails nothing else. The error is the text's first.

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "kube/kinds/kinds.h"
@@ -73,10 +74,16 @@ absl::Status ManifestReader::AddText(std::string_view name, std::string text) {
                                 [&](std::string warning) { state_->warnings.Add(std::move(warning)); });
 }
 
+absl::Status ManifestReader::AddStream(std::string_view name, std::istream& stream, size_t expected_size) {
+  return state_->dispatcher.Add(name, stream, expected_size,
+                                [&](std::string warning) { state_->warnings.Add(std::move(warning)); });
+}
+
 absl::Status ManifestReader::AddPath(const std::string& path) {
   if (std::error_code error; !fs::is_directory(path, error)) {
-    absl::StatusOr<std::string> bytes = text::ReadBytes(path);
-    return bytes.ok() ? AddText(path, *std::move(bytes)) : bytes.status();
+    const size_t size = text::SizeOfFile(path);
+    std::ifstream file(path, std::ios::binary);
+    return AddStream(path, file, size);
   }
   const absl::StatusOr<std::vector<fs::path>> files = ManifestsUnder(path);
   if (!files.ok()) return files.status();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "support/text/escape.h"
 
 namespace stowage::document {
@@ -17,11 +19,29 @@ void ForEachChild(const Node& parent, Visitor visit) {
 
 }  // namespace
 
-Builder::Builder(Tree& tree, const std::function<void(Value)>& read, size_t text_size)
-    : tree_(tree), read_(read), alias_allowance_(kAliasAllowance + 20 * text_size) {}
+Builder::Builder(Tree& tree, const std::function<void(Value)>& read, const Source& source)
+    : tree_(tree), read_(read), source_(source) {}
 
 void Builder::Fail(int line, std::string_view message) {
   if (ok()) tree_.status = absl::InvalidArgumentError(fmt::format("{}:{}: {}", tree_.name, line, message));
+}
+
+void Builder::KeepAll() {
+  const std::span<Node> fresh = std::span(nodes_).subspan(std::exchange(kept_nodes_, nodes_.size()));
+  if (fresh.empty()) return;
+  std::string& copy = strings_.emplace_back();
+  for (const Node& node : fresh) copy.append(node.key).append(node.text);
+  const char* at = copy.data();
+  for (Node& node : fresh) {
+    node.key = {at, node.key.size()};
+    node.text = {at + node.key.size(), node.text.size()};
+    at += node.key.size() + node.text.size();
+  }
+}
+
+void Builder::Truncate(size_t count) {
+  nodes_.resize(count);
+  kept_nodes_ = std::min(kept_nodes_, count);
 }
 
 void Builder::Add(NodeType type, std::string_view text, int line) {
@@ -93,8 +113,10 @@ void Builder::Remember(std::string_view anchor, size_t index, size_t depth) {
 }
 
 bool Builder::Spend(size_t bytes, int line) {
-  if (bytes > alias_allowance_) Fail(line, "aliases expand to over 32 MiB plus 20 times the size of the text");
-  alias_allowance_ -= std::min(bytes, alias_allowance_);
+  alias_bytes_ += bytes;
+  if (alias_bytes_ > kAliasAllowance + 20 * source_.size()) {
+    Fail(line, "aliases expand to over 32 MiB plus 20 times the size of the text");
+  }
   return ok();
 }
 
@@ -121,7 +143,7 @@ bool Builder::NeedsRewrite(const Node& map) {
 // Leaves each key once: the last of the map's own, as kubectl does, else the first that `<<` brings.
 void Builder::Rewrite(size_t index) {
   const std::vector<Node> old(nodes_.begin() + static_cast<ptrdiff_t>(index), nodes_.end());
-  nodes_.resize(index + 1);
+  Truncate(index + 1);
   std::map<std::string_view, const Node*> own;
   ForEachChild(old.front(), [&](const Node& field) {
     if (field.merges || own.insert_or_assign(field.key, &field).second) return;
@@ -166,7 +188,7 @@ void Builder::Deliver(size_t index, size_t strings) {
     anchors_.clear();
     anchored_strings_ = 0;
   }
-  nodes_.resize(index);
+  Truncate(index);
   strings_.resize(std::max(strings, anchored_strings_));
 }
 

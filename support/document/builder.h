@@ -3,8 +3,10 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "support/document/document.h"
+#include "support/document/source.h"
 
 namespace stowage::document {
 
@@ -34,12 +36,14 @@ struct Tree {
 // Takes a parser's events, and hands over each item and document as it ends. Does nothing once it has failed.
 class Builder {
  public:
-  Builder(Tree& tree, const std::function<void(Value)>& read, size_t text_size);
+  Builder(Tree& tree, const std::function<void(Value)>& read, const Source& source);
 
   bool ok() const { return tree_.status.ok(); }
   void Fail(int line, std::string_view message);
   // A copy that lasts as long as the node that is added next.
   std::string_view Keep(std::string_view text) { return strings_.emplace_back(text); }
+  // Copies what the nodes still need of the source's text, so that it can go. Not within an item.
+  void KeepAll();
 
   bool WantsKey() const { return !open_.empty() && nodes_[open_.back().index].type == NodeType::kMap && !has_key_; }
   void Key(std::string_view key, int line, bool merges = false) {
@@ -72,24 +76,38 @@ class Builder {
   bool Reach(size_t depth, int line);
   bool NeedsRewrite(const Node& map);
   void Rewrite(size_t index);
+  void Truncate(size_t count);
   void Deliver(size_t index, size_t strings);
 
   Tree& tree_;
   const std::function<void(Value)>& read_;
+  const Source& source_;
   std::vector<Node> nodes_;
+  size_t kept_nodes_ = 0;  // the first so many point into strings_ alone
   std::vector<Container> open_;
   Node key_;
   bool has_key_ = false;
   std::deque<std::string> strings_;
   size_t anchored_strings_ = 0;  // anchors may point into this many
   std::map<std::string, Anchored, std::less<>> anchors_;
-  size_t alias_allowance_;
+  size_t alias_bytes_ = 0;
   std::vector<std::string_view> keys_;
 };
 
-// Returns false, having added nothing, if the text is not a run of JSON objects and arrays.
-bool ParseJson(std::string_view text, Builder& builder);
-void ParseYaml(std::string_view text, Builder& builder);
+// Where the JSON parser leaves off: at the start of the text, or else just after a closing bracket.
+struct YamlStart {
+  struct Bracket {
+    NodeType type;
+    int line;
+  };
+  bool follows_json = false;
+  int line = 1;
+  std::vector<Bracket> open;  // the outermost first
+};
+
+// Reads a run of JSON objects and arrays. If it meets what only YAML allows, the rest is for ParseYaml.
+std::optional<YamlStart> ParseJson(Source& source, Builder& builder);
+void ParseYaml(Source& source, const YamlStart& start, Builder& builder);
 
 inline constexpr char kTemplateHint[] = "this looks like an unrendered template, so render it first";
 inline bool LooksLikeTemplate(std::string_view text) {

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <iosfwd>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -146,12 +147,16 @@ struct ParseOptions {
   // `items`. An entry that it takes (true) is left out of the document, so a long list needs the memory of one entry.
   std::function<bool(Value item, Value list)> take_item;
   std::function<void(std::string)> warn;  // if empty, warnings are dropped
+  size_t piece_size = size_t{64} << 10;   // how many bytes of a stream are read at once; at least 1
 };
 
 // Calls `read` with each document that is not empty. `name` stands for the bytes in messages. Takes what text::Decode
 // does, anchors and merge keys, and concatenated JSON.
 absl::Status Parse(std::string_view name, std::string bytes, const std::function<void(Value)>& read,
                    const ParseOptions& options = {});
+// The same, holding only the text of the documents or items at hand. `expected_size` is zero if it is not known.
+absl::Status ParseStream(std::string_view name, std::istream& bytes, size_t expected_size,
+                         const std::function<void(Value)>& read, const ParseOptions& options = {});
 absl::Status ParseFile(const std::string& path, const std::function<void(Value)>& read,
                        const ParseOptions& options = {});
 

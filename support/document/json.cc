@@ -1,78 +1,57 @@
 // JSON, with line numbers. Strings without escapes stay in the text. This is not simdjson because Debian has no archive
 // of it, and the C library must link statically.
-#include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "support/document/builder.h"
+#include "support/document/json_scanner.h"
 #include "support/text/encoding.h"
 
 namespace stowage::document {
 namespace {
 
-constexpr auto kInScalar = [] {
-  std::array<bool, 256> allowed{};
-  for (const char each : std::string_view("0123456789+-.Etruefalsn")) allowed[each] = true;
-  return allowed;
-}();
-
-// The quote that closes the string whose contents start at `at`, or `end`.
-const char* EndOfString(const char* at, const char* end) {
-  while (at < end && *at != '"') at += *at == '\\' ? 2 : 1;
-  return std::min(at, end);
-}
-
-// Cuts the text into its top-level values; the last may be unfinished. Gives none for what only YAML allows, such
-// as comments, bare words and trailing commas.
-std::vector<std::string_view> SplitJson(std::string_view text) {
-  std::vector<std::string_view> values;
-  const char* const end = text.data() + text.size();
-  const char* start = nullptr;
-  int64_t depth = 0;
-  char last = 0;
-  for (const char* at = text.data(); at < end; ++at) {
-    const char next = *at;
-    if (next == ' ' || next == '\n' || next == '\r' || next == '\t') continue;
-    const bool opens = next == '{' || next == '[';
-    if (depth == 0 && !opens) return {};
-    if (opens) {
-      if (depth++ == 0) start = at;
-    } else if (next == '"') {
-      at = EndOfString(at + 1, end);
-      if (at == end) break;
-    } else if (next == '}' || next == ']') {
-      if (last == ',') return {};
-      if (--depth == 0) values.emplace_back(start, at + 1);
-    } else if (next == ':' ? last != '"' : next != ',' && !kInScalar[static_cast<unsigned char>(next)]) {
-      return {};
-    }
-    last = next;
-  }
-  if (depth > 0) values.emplace_back(start, end);
-  return values;
-}
-
 class JsonReader {
  public:
-  JsonReader(std::string_view text, Builder& builder) : builder_(builder), at_(text.data()) {}
+  JsonReader(Source& source, Builder& builder) : source_(source), builder_(builder) {}
 
-  // Only space lies between one document and the next.
-  void ReadDocument(std::string_view text) {
-    end_ = text.data() + text.size();
-    Read();
+  std::optional<YamlStart> ReadDocuments() {
+    while (GoesOn() && Peek() != 0) Read();
+    return std::move(yaml_);
   }
 
  private:
+  // Stretches end only after a value, so this is asked before each next one.
+  bool GoesOn() {
+    if (at_ == end_ && builder_.ok() && !yaml_) NextStretch();
+    return builder_.ok() && !yaml_;
+  }
+
+  void NextStretch() {
+    if (!source_.ended()) builder_.KeepAll();
+    const std::optional<std::string_view> stretch = scanner_.NextStretch(source_);
+    if (!source_.status().ok()) {
+      builder_.Fail(line_, "the rest cannot be read");
+    } else if (stretch) {
+      at_ = stretch->data();
+      end_ = at_ + stretch->size();
+      source_.Skip(stretch->size());
+    } else {
+      yaml_ = YamlStart{.follows_json = at_ != nullptr, .line = line_};
+    }
+  }
+
   void Fail(std::string_view why) {
     builder_.Fail(line_, "invalid or cut-off JSON: " + std::string(at_ < end_ ? why : "the text ends too soon"));
   }
 
   // The next character that is no space, or zero at the end.
   char Peek() {
-    for (; at_ < end_; ++at_) {
+    while (at_ < end_) {
       if (*at_ == '\n') {
         ++line_;
-      } else if (*at_ != ' ' && *at_ != '\r' && *at_ != '\t') {
+        at_ = SkipIndent(at_ + 1, end_);
+      } else if (*at_ == ' ' || *at_ == '\r' || *at_ == '\t') {
+        ++at_;
+      } else {
         return *at_;
       }
     }
@@ -100,8 +79,9 @@ class JsonReader {
   }
 
   void ReadChildren(NodeType type, char closer) {
+    const int first_line = line_;
     builder_.Open(type, line_);
-    for (bool first = true; builder_.ok() && !Take(closer); first = false) {
+    for (bool first = true; GoesOn() && !Take(closer); first = false) {
       if (!first && !Take(',')) return Fail(std::string("expected a comma or ") + closer);
       if (type == NodeType::kMap) {
         if (!Take('"')) return Fail("expected a key in quotes");
@@ -110,13 +90,17 @@ class JsonReader {
       }
       if (builder_.ok()) Read();
     }
-    builder_.Close();
+    if (yaml_) {
+      yaml_->open.insert(yaml_->open.begin(), {type, first_line});
+    } else {
+      builder_.Close();
+    }
   }
 
   // Whoever asks for a number judges its spelling.
   void ReadWord() {
     const char* const start = at_;
-    while (at_ < end_ && kInScalar[static_cast<unsigned char>(*at_)]) ++at_;
+    while (at_ < end_ && kInJsonWord[static_cast<unsigned char>(*at_)]) ++at_;
     const std::string_view word(start, at_);
     const bool number = !word.empty() && (word[0] == '-' || (word[0] >= '0' && word[0] <= '9'));
     if (!number && word != "true" && word != "false" && word != "null") return Fail("expected a value");
@@ -165,21 +149,19 @@ class JsonReader {
     return unit;
   }
 
+  Source& source_;
   Builder& builder_;
-  const char* at_;
-  const char* end_ = nullptr;
+  JsonScanner scanner_;
+  std::optional<YamlStart> yaml_;  // once the scanner has met it
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;  // of the stretch
   int line_ = 1;
 };
 
 }  // namespace
 
-bool ParseJson(std::string_view text, Builder& builder) {
-  const std::vector<std::string_view> values = SplitJson(text);
-  JsonReader reader(text, builder);
-  for (const std::string_view value : values) {
-    if (builder.ok()) reader.ReadDocument(value);
-  }
-  return !values.empty();
+std::optional<YamlStart> ParseJson(Source& source, Builder& builder) {
+  return JsonReader(source, builder).ReadDocuments();
 }
 
 }  // namespace stowage::document

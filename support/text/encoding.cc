@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <utility>
 
 #include "support/text/escape.h"
 #include "support/text/file.h"
@@ -15,18 +16,29 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kDosEndOfFile = '\x1A';  // `copy a+b` on Windows adds it
+constexpr size_t kMarkOfUtf16Size = 2;
+constexpr size_t kLongestCharacter = 4;
 
 size_t ValidLength(std::string_view bytes) {
   // Most files are all ASCII, which is far quicker to pass over than to decode.
-  const auto* const first = std::find_if(bytes.begin(), bytes.end(), [](char each) { return (each & 0x80) != 0; });
-  return utf8::find_invalid(first, bytes.end()) - bytes.begin();
+  uint8_t bits = 0;
+  for (const char each : bytes) bits |= static_cast<uint8_t>(each);
+  return bits < 0x80 ? bytes.size() : utf8::find_invalid(bytes.begin(), bytes.end()) - bytes.begin();
 }
 
-absl::Status FaultAfter(std::string_view name, std::string_view before, std::string_view cause) {
-  // Old Macs end lines with a carriage return alone.
-  const auto line = 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
-  return absl::InvalidArgumentError(fmt::format("{}:{}: {}; save the file as UTF-8", Excerpt(name), line, cause));
+// std::count, several times as fast: a tally of one byte lets the compiler keep one in each lane of a vector.
+size_t CountOf(char wanted, std::string_view text) {
+  constexpr size_t kBlock = 128;
+  size_t count = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    uint8_t tally = 0;
+    for (size_t i = 0; i < kBlock; ++i) tally += text[i] == wanted ? 1 : 0;
+    count += tally;
+  }
+  return count + std::ranges::count(text, wanted);
 }
+
+bool IsFirstOfPair(char16_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
 
 std::u16string UnitsOf(std::string_view bytes, bool big_endian) {
   std::u16string units(bytes.size() / 2, 0);
@@ -55,27 +67,73 @@ void DropByteOrderMarks(std::string& text) {
 }  // namespace
 
 absl::StatusOr<std::string> Decode(std::string_view name, std::string bytes) {
-  if (bytes.starts_with("\x1F\x8B")) return Refuse(name, "is compressed with gzip; unpack it first");
-  std::string text;
-  if (const bool big_endian = bytes.starts_with("\xFE\xFF"); big_endian || bytes.starts_with("\xFF\xFE")) {
-    if (!AppendUtf16(UnitsOf(bytes, big_endian), text) || (bytes.size() % 2 != 0 && !bytes.ends_with(kDosEndOfFile))) {
-      return FaultAfter(name, text, "the file is marked as UTF-16, but holds half a character");
+  return Decoder(name).Next(std::move(bytes), /*last=*/true);
+}
+
+absl::StatusOr<std::string> Decoder::Next(std::string bytes, bool last) {
+  bytes.insert(0, std::exchange(cut_short_, {}));
+  if (encoding_ == Encoding::kNotSeenYet) {
+    if (bytes.size() < kMarkOfUtf16Size && !last) {
+      cut_short_ = std::move(bytes);
+      return std::string();
     }
-  } else {
-    text = std::move(bytes);
+    if (bytes.starts_with("\x1F\x8B")) return Refuse(name_, "is compressed with gzip; unpack it first");
+    encoding_ = Encoding::kUtf8;
+    if (bytes.starts_with("\xFF\xFE")) encoding_ = Encoding::kUtf16Little;
+    if (bytes.starts_with("\xFE\xFF")) encoding_ = Encoding::kUtf16Big;
   }
+  std::string text;
+  bool whole_characters = true;
+  if (encoding_ == Encoding::kUtf8) {
+    text = std::move(bytes);
+  } else {
+    whole_characters = AppendWide(bytes, last, text);
+  }
+  if (absl::Status status = KeepValid(text, last); !status.ok()) return status;
+  if (!whole_characters) return FaultAfter(text, "the file is marked as UTF-16, but holds half a character");
+  if (!last) {
+    line_feeds_ += CountOf('\n', text);
+    carriage_returns_ += CountOf('\r', text);
+  }
+  DropMarks(text);
+  return text;
+}
+
+bool Decoder::AppendWide(std::string_view bytes, bool last, std::string& text) {
+  std::u16string units = UnitsOf(bytes, encoding_ == Encoding::kUtf16Big);
+  if (last) return AppendUtf16(units, text) && (bytes.size() % 2 == 0 || bytes.ends_with(kDosEndOfFile));
+  if (!units.empty() && IsFirstOfPair(units.back())) units.pop_back();
+  cut_short_ = bytes.substr(2 * units.size());
+  return AppendUtf16(units, text);
+}
+
+absl::Status Decoder::KeepValid(std::string& text, bool last) {
   const std::string_view valid(text.data(), ValidLength(text));
   if (const size_t zero = valid.find('\0'); zero != std::string_view::npos) {
-    return FaultAfter(name, valid.substr(0, zero),
+    return FaultAfter(valid.substr(0, zero),
                       "a zero byte is not text, so this may be UTF-16 with no byte order mark, or UTF-32");
   }
-  if (valid.size() < text.size()) {
-    const auto byte = static_cast<uint8_t>(text[valid.size()]);
-    return FaultAfter(name, valid, fmt::format("the byte 0x{:02X} is not UTF-8", byte));
+  if (valid.size() == text.size()) return absl::OkStatus();
+  if (last || text.size() - valid.size() >= kLongestCharacter) {
+    return FaultAfter(valid, fmt::format("the byte 0x{:02X} is not UTF-8", static_cast<uint8_t>(text[valid.size()])));
   }
+  cut_short_ = text.substr(valid.size());
+  text.resize(valid.size());
+  return absl::OkStatus();
+}
+
+// The end-of-file mark is one only if no text follows it.
+void Decoder::DropMarks(std::string& text) {
   DropByteOrderMarks(text);
-  if (text.ends_with(kDosEndOfFile)) text.pop_back();
-  return text;
+  if (end_mark_waits_) text.insert(0, 1, kDosEndOfFile);
+  end_mark_waits_ = text.ends_with(kDosEndOfFile);
+  if (end_mark_waits_) text.pop_back();
+}
+
+absl::Status Decoder::FaultAfter(std::string_view before, std::string_view cause) const {
+  // Old Macs end lines with a carriage return alone.
+  const size_t line = 1 + std::max(line_feeds_ + CountOf('\n', before), carriage_returns_ + CountOf('\r', before));
+  return absl::InvalidArgumentError(fmt::format("{}:{}: {}; save the file as UTF-8", Excerpt(name_), line, cause));
 }
 
 bool IsUtf8(std::string_view bytes) { return ValidLength(bytes) == bytes.size(); }

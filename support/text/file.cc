@@ -14,11 +14,20 @@ absl::Status Refuse(std::string_view name, std::string_view why) {
   return absl::InvalidArgumentError(Excerpt(name).append(": ").append(why));
 }
 
-absl::StatusOr<std::string> ReadBytes(const std::string& path) {
-  std::error_code no_size;  // a pipe has none
+absl::Status RefuseUnreadable(std::string_view name) {
+  return Refuse(name, "cannot read it: " + std::generic_category().message(errno));
+}
+
+size_t SizeOfFile(const std::string& path) {
+  std::error_code no_size;
   const size_t size = std::filesystem::file_size(path, no_size);
+  return no_size ? 0 : size;
+}
+
+absl::StatusOr<std::string> ReadBytes(const std::string& path) {
+  const size_t size = SizeOfFile(path);
   std::ifstream file(path, std::ios::binary);
-  return ReadBytes(path, file, no_size ? 0 : size);
+  return ReadBytes(path, file, size);
 }
 
 absl::StatusOr<std::string> ReadBytes(std::string_view name, std::istream& stream, size_t expected_size) try {
@@ -30,7 +39,7 @@ absl::StatusOr<std::string> ReadBytes(std::string_view name, std::istream& strea
     if (bytes.size() + count > kMaxTextSize) return Refuse(name, kTooLarge);
     bytes.append(block.data(), count);
   }
-  if (!stream.eof()) return Refuse(name, "cannot read it: " + std::generic_category().message(errno));
+  if (!stream.eof()) return RefuseUnreadable(name);
   return bytes;
 } catch (const std::bad_alloc&) {
   return Refuse(name, kNoMemory);

@@ -1,4 +1,4 @@
-// Whole files and streams, up to the size that the parsers take.
+// The bytes of files and streams, up to the size that the parsers take.
 #pragma once
 
 #include <iosfwd>
@@ -18,6 +18,11 @@ inline constexpr char kNoMemory[] = "is too large for the memory at hand";
 // InvalidArgument, as "name: why".
 absl::Status Refuse(std::string_view name, std::string_view why);
 
+// Why a stream has just failed.
+absl::Status RefuseUnreadable(std::string_view name);
+
+// Zero if it has none, like a pipe.
+size_t SizeOfFile(const std::string& path);
 // A file that is too large is refused before any of it is read.
 absl::StatusOr<std::string> ReadBytes(const std::string& path);
 absl::StatusOr<std::string> ReadBytes(std::string_view name, std::istream& stream, size_t expected_size = 0);
