@@ -87,7 +87,10 @@ class NameColumn {
 
   int Read(Cells& cells) {
     const std::string_view text = cells.Text(column_);
+    // Most rows repeat the one above.
+    if (!ids_.empty() && text == last_.first) return last_.second;
     const auto [at, added] = ids_.try_emplace(text, static_cast<int>(ids_.size()));
+    last_ = *at;
     if (!added) return at->second;
     if (const auto [other, fresh] = by_lower_.try_emplace(text::Lower(cells.Name(column_, required_)), text); !fresh) {
       cells.Fail(column_, text::Quoted(text) + " and " + text::Quoted(other->second) + " differ only in letter case");
@@ -99,6 +102,7 @@ class NameColumn {
   int column_;
   bool required_;
   absl::flat_hash_map<std::string_view, int> ids_;
+  std::pair<std::string_view, int> last_;
   absl::flat_hash_map<std::string, std::string_view> by_lower_;
 };
 

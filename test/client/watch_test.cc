@@ -162,6 +162,13 @@ TEST_CASE("plan reads a live cluster, counts each pod once, and writes nothing")
   CHECK(cli::Has(ran.out, "live-pool"));
   CHECK(cluster.Count("^GET .*reader") == cluster.Count("reader"));
 
+  // A list that expires is read again, and what came before does not count twice.
+  cluster.SetFaults(R"({"match":"pods.*continue","code":410})");
+  const cli::Ran again = cli::Stowage({"plan", "--kubeconfig", config, "--effort", "fast", "--stats"});
+  CHECK(cluster.Count(R"(/pods\?limit=5000 )") == 1);
+  CHECK(cli::Has(again.err, "pending_pods: 3\n"));
+  CHECK(!cli::Has(again.err, "duplicate"));
+
   // An autoscaler counts, but a user who may not list it still gets a plan.
   cluster.server.Post("/apis/autoscaling/v2/namespaces/n/horizontalpodautoscalers",
                       R"({"metadata":{"name":"h"},"spec":{"minReplicas":5,"maxReplicas":9,

@@ -1,6 +1,8 @@
 // YAML and JSON documents, and the Kubernetes objects in them.
 #include "stowage/manifests.h"
 
+#include <sstream>
+
 #include "core/problem/validate.h"
 #include "stowage/catalog.h"
 #include "support/document/document.h"
@@ -9,11 +11,16 @@
 namespace stowage::fuzz::manifests {
 namespace {
 
-absl::StatusOr<std::string> AsJson(std::string text) {
+// Whole, unless it is given a size of pieces.
+absl::StatusOr<std::string> AsJson(const std::string& text, size_t piece_size = 0) {
   std::string json;
-  absl::Status status = document::Parse("in", std::move(text), [&](document::Value root) {
+  const auto read = [&](document::Value root) {
     json.append(root.is_scalar() ? "[" + root.Json() + "]" : root.Json()).append("\n");
-  });
+  };
+  std::istringstream stream(text);
+  absl::Status status = piece_size == 0
+                            ? document::Parse("in", text, read)
+                            : document::ParseStream("in", stream, text.size(), read, {.piece_size = piece_size});
   if (!status.ok()) return status;
   return json;
 }
@@ -56,6 +63,7 @@ void FollowTwice(std::string_view input) {
 int Run(std::string_view input) {
   const absl::StatusOr<std::string> json = AsJson(std::string(input));
   if (Accepted(json.status())) Expect(AsJson(*json) == json, "a document reads back from its JSON", *json);
+  Expect(AsJson(std::string(input), 1 + input.size() % 7) == json, "pieces read as the whole does");
   FollowTwice(input);
   const absl::StatusOr<Manifests> read = Read(std::string(input));
   if (!Accepted(read.status())) return 0;

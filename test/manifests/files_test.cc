@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 
 #include "support/document/document.h"
 #include "test/manifests/read.h"
@@ -92,6 +93,10 @@ items:
   for (const auto& [name, text] : spellings) {
     INFO(name);
     CHECK(Read(text).pods == clean.pods);
+    std::istringstream stream(text);
+    ManifestReader reader;
+    REQUIRE(reader.AddStream("in", stream) == absl::OkStatus());
+    CHECK(reader.Build()->problem.pods == clean.pods);
   }
 }
 

@@ -1,0 +1,1 @@
+stowage_test(document LIBRARIES stowage::document stowage::text)
