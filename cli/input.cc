@@ -18,6 +18,10 @@
 #include "support/text/file.h"
 #include "support/text/words.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace stowage::cli {
 namespace {
 
@@ -94,6 +98,13 @@ absl::StatusOr<Input> ReadPaths(const InputFlags& flags, const Console& console,
   return Input{std::move(manifests->problem), std::move(manifests->kinds)};
 }
 
+// The reader leaves many small holes in the heap, which the large arrays of a catalog and a solve cannot use.
+void ReturnFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 void ApplyFlags(const InputFlags& flags, Problem& problem) {
   if (!flags.region.empty()) problem.home_region = flags.region;
   if (flags.now) problem.now = *flags.now;
@@ -168,6 +179,7 @@ absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console,
   const Stopwatch stopwatch;
   absl::StatusOr<Input> input = ReadPaths(flags, console, flags.live() ? absl::Now() : default_now, source);
   if (!input.ok()) return input;
+  ReturnFreedMemory();
   const absl::Duration parsing = stopwatch.elapsed();
   Problem& problem = input->problem;
   if (absl::Status status = LoadCatalog(flags.inventory, problem); !status.ok()) return status;

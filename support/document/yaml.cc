@@ -11,7 +11,9 @@
 namespace stowage::document {
 namespace {
 
-std::string_view View(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+std::string_view View(const yaml_char_t* text) {
+  return text == nullptr ? std::string_view() : reinterpret_cast<const char*>(text);
+}
 
 void AddScalar(const yaml_event_t& event, int line, Builder& builder) {
   const auto& scalar = event.data.scalar;

@@ -3,8 +3,18 @@
 #include <algorithm>
 
 #include "support/document/builder.h"
+#include "support/text/count.h"
 
 namespace stowage::document {
+namespace {
+
+// Whether any of these lines might have a cause.
+bool HasSuspectCharacter(std::string_view lines) {
+  const auto has = [&](char each) { return lines.find(each) != std::string_view::npos; };
+  return has('\t') || has('`') || has("\u00A0"[0]) || LooksLikeTemplate(lines);
+}
+
+}  // namespace
 
 bool HasMisplacedHardSpace(std::string_view text) {
   const size_t at = text.find("\u00A0");
@@ -12,6 +22,20 @@ bool HasMisplacedHardSpace(std::string_view text) {
 }
 
 void YamlHints::Add(std::string_view text) {
+  constexpr size_t kBlock = 2048;
+  while (!text.empty()) {
+    const size_t last_end = text.substr(0, kBlock).rfind('\n');
+    const std::string_view block = text.substr(0, last_end == std::string_view::npos ? kBlock : last_end + 1);
+    if (last_line_.empty() && block.ends_with('\n') && !HasSuspectCharacter(block)) {
+      whole_lines_ += text::CountOf('\n', block);
+    } else {
+      AddLineByLine(block);
+    }
+    text.remove_prefix(block.size());
+  }
+}
+
+void YamlHints::AddLineByLine(std::string_view text) {
   constexpr size_t kMostJudged = size_t{1} << 20;  // of one line, which may be the whole text
   while (true) {
     const size_t end = text.find('\n');

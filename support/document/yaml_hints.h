@@ -28,6 +28,7 @@ class YamlHints {
  private:
   enum class Cause : uint8_t { kNone, kTemplate, kFence, kHardSpace, kTab };
 
+  void AddLineByLine(std::string_view text);
   static Cause CauseIn(std::string_view line);
   Cause CauseOn(size_t line) const;
 

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <utility>
 
+#include "support/text/count.h"
 #include "support/text/escape.h"
 #include "support/text/file.h"
 
@@ -24,18 +25,6 @@ size_t ValidLength(std::string_view bytes) {
   uint8_t bits = 0;
   for (const char each : bytes) bits |= static_cast<uint8_t>(each);
   return bits < 0x80 ? bytes.size() : utf8::find_invalid(bytes.begin(), bytes.end()) - bytes.begin();
-}
-
-// std::count, several times as fast: a tally of one byte lets the compiler keep one in each lane of a vector.
-size_t CountOf(char wanted, std::string_view text) {
-  constexpr size_t kBlock = 128;
-  size_t count = 0;
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    uint8_t tally = 0;
-    for (size_t i = 0; i < kBlock; ++i) tally += text[i] == wanted ? 1 : 0;
-    count += tally;
-  }
-  return count + std::ranges::count(text, wanted);
 }
 
 bool IsFirstOfPair(char16_t unit) { return unit >= 0xD800 && unit < 0xDC00; }

@@ -143,6 +143,8 @@ TEST_CASE("a fault far into a YAML text has its line and its hint") {
   CHECK(Transcript("[\n" + kStretch + "{},\n\n\x02]", piece_size) ==
         "f:4: invalid YAML: control characters are not allowed");
   CHECK(Transcript("a:\n" + lines + "```\n" + lines, piece_size).ends_with("; remove the Markdown fence"));
+  CHECK(Transcript("a:\n" + lines + "\t- b\n" + lines, piece_size).ends_with("; indent with spaces, not tabs"));
+  CHECK(Transcript("a:\n" + lines + "{% if b %}\n" + lines, piece_size).ends_with("so render it first"));
   CHECK(Transcript("a: ${X}\nb:\n" + lines + "]\n", piece_size)
             .ends_with("from line 1; this looks like an unrendered template, so render it first"));
 }
