@@ -43,13 +43,15 @@ class PolicyPricer {
     // Two searches of a large problem differ by this much with no rule to tell them apart.
     constexpr size_t kFewNodes = 10;
     const Plan& plan = solution.planned.plan;
-    if (plan.nodes.size() > kFewNodes) noise_ = Money::Nanos(plan.price_per_hour.nanos() / 100);
+    const int percent = options_.effort == Effort::kFast ? 2 : 1;
+    if (plan.nodes.size() > kFewNodes) noise_ = Money::Nanos(plan.price_per_hour.nanos() / 100 * percent);
+    near_its_bound_ = plan.unschedulable.empty() && plan.price_per_hour - plan.lower_bound_per_hour <= noise_;
     options_.effort = std::min(options_.effort, by_first_plans_ ? Effort::kFast : Effort::kBalanced);
   }
 
-  // One solve without any of the rules shows, as a rule, that none of them costs anything.
+  // A bound or one solve without any of the rules shows, as a rule, that none of them costs anything.
   std::vector<PolicyCost> Run(const std::vector<CostlyRule>& rules) const {
-    Outlook without_all = Without(rules, Effort::kFast, options_.threads);
+    Outlook without_all = BoundRulesOutSaving(rules) ? Outlook() : Without(rules, Effort::kFast, options_.threads);
     const bool in_doubt = without_all.may_save && (without_all.saving == Money() || rules.size() == 1);
     if (in_doubt && options_.effort != Effort::kFast) without_all = Without(rules, options_.effort, options_.threads);
     std::vector<PolicyCost> costs;
@@ -72,12 +74,20 @@ class PolicyPricer {
     bool may_save = false;  // by its bound
   };
 
-  solver::Planned PlanWithout(const std::vector<CostlyRule>& rules, const Piece& piece,
-                              const SolveOptions& options) const {
+  // Returns use(cluster).
+  template <typename Use>
+  static auto WithoutRules(const std::vector<CostlyRule>& rules, const Piece& piece, Use use) {
     Problem problem = piece.cluster->problem();
     for (const CostlyRule& rule : rules) rule.lift(problem.policy);
-    const Cluster cluster(problem, piece.cutting != nullptr ? piece.cutting->excerpt : Excerpt());
-    return solver::MakePlan(cluster, piece.around, {}, options, stopper_, solver::Detail::kPrice);
+    return use(Cluster(problem, piece.cutting != nullptr ? piece.cutting->excerpt : Excerpt()));
+  }
+
+  bool BoundRulesOutSaving(const std::vector<CostlyRule>& rules) const {
+    if (pieces_.size() > 1 || !near_its_bound_) return false;
+    const Piece& piece = pieces_.front();
+    const Money bound = WithoutRules(
+        rules, piece, [&](const Cluster& cluster) { return solver::BoundOnAll(cluster, piece.around, stopper_); });
+    return piece.planned.plan.price_per_hour - bound <= noise_;
   }
 
   Outlook Without(const std::vector<CostlyRule>& rules, Effort effort, int threads) const {
@@ -92,7 +102,9 @@ class PolicyPricer {
     ForEachPiece(pieces_, PiecesWhere(pieces_, any_bears), options, [&](size_t i, const SolveOptions& own) {
       if (stopper_.Stopped()) return;
       const Piece& piece = pieces_[i];
-      const solver::Planned other = PlanWithout(rules, piece, own);
+      const solver::Planned other = WithoutRules(rules, piece, [&](const Cluster& cluster) {
+        return solver::MakePlan(cluster, piece.around, {}, own, stopper_, solver::Detail::kPrice);
+      });
       const Money price = by_first_plans_ ? piece.first_price : piece.planned.plan.price_per_hour;
       if (other.pods_left_out <= (by_first_plans_ ? piece.first_left_out : piece.planned.pods_left_out))
         savings[i] = price - other.plan.price_per_hour;
@@ -108,6 +120,7 @@ class PolicyPricer {
   SolveOptions options_;
   Stopper& stopper_;
   Money noise_;
+  bool near_its_bound_ = false;
 };
 
 }  // namespace

@@ -4,12 +4,14 @@
 
 namespace stowage::outcome {
 
-Launcher::Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels)
+Launcher::Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels,
+                   ResourcesByOffering& resources)
     : cluster_(cluster),
       columns_(columns),
       pool_(pool),
       own_labels_(std::move(own_labels)),
-      shared_labels_(core::WithSharedLabels(pool, own_labels_)) {}
+      shared_labels_(core::WithSharedLabels(pool, own_labels_)),
+      resources_(resources) {}
 
 bool Launcher::CanLaunch(int offering) {
   if (!launchable_) launchable_ = cluster_.Launchable(pool_, own_labels_);
@@ -116,7 +118,11 @@ Launchers::Launchers(const core::Cluster& cluster, const std::vector<std::string
 }
 
 Launcher& Launchers::For(const NodePool& pool, const Labels& own_labels) {
-  return launchers_.try_emplace(own_labels, cluster_, columns_, pool, own_labels).first->second;
+  if (const auto known = launchers_.find(own_labels); known != launchers_.end()) return known->second;
+  Labels shaping = own_labels;
+  std::erase_if(shaping, [&](const auto& label) { return !cluster_.ShapesNodes(label.first); });
+  Launcher::ResourcesByOffering& resources = resources_[{&pool, std::move(shaping)}];
+  return launchers_.try_emplace(own_labels, cluster_, columns_, pool, own_labels, resources).first->second;
 }
 
 const std::vector<Launcher*>& Launchers::AllOf(const NodePool& pool) {

@@ -40,8 +40,12 @@ using LabelColumns = std::vector<std::pair<const std::string*, const CatalogInde
 // Offerings go by their index in the catalog. References that it returns last as long as it does.
 class Launcher {
  public:
-  // `columns` are the catalog's labels that rules read, and outlive this.
-  Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels);
+  using ResourcesByOffering = absl::flat_hash_map<int, std::unique_ptr<core::NodeResources>>;
+
+  // `columns` are the catalog's labels that rules read. `resources` are shared with the pool's other launchers that
+  // make the same nodes. Both outlive this.
+  Launcher(const core::Cluster& cluster, const LabelColumns& columns, const NodePool& pool, Labels own_labels,
+           ResourcesByOffering& resources);
 
   const NodePool& pool() const { return pool_; }
   const Labels& own_labels() const { return own_labels_; }
@@ -73,7 +77,7 @@ class Launcher {
   std::map<int, core::NodeShape> shapes_;
   std::map<std::vector<int32_t>, Look> looks_;
   absl::flat_hash_map<int, const Look*> look_of_;
-  absl::flat_hash_map<int, std::unique_ptr<core::NodeResources>> resources_;
+  ResourcesByOffering& resources_;
   std::map<std::string, std::map<std::string_view, LaunchDomain>, std::less<>> domains_;
 };
 
@@ -93,6 +97,7 @@ class Launchers {
   const core::Cluster& cluster_;
   std::optional<core::Cluster> readers_;  // if any nodes are removed
   LabelColumns columns_;
+  std::map<std::pair<const NodePool*, Labels>, Launcher::ResourcesByOffering> resources_;
   std::map<Labels, Launcher> launchers_;  // own labels hold the pool's name
   std::map<const NodePool*, std::vector<Launcher*>> by_pool_;
   std::vector<Launcher*> all_;

@@ -60,13 +60,14 @@ NodeKinds::NodeKinds(const core::Cluster& cluster) {
   }
 }
 
-Supply::Supply(Outcome& outcome, const NodeKinds& kinds, Launcher& launcher)
+Supply::Supply(Outcome& outcome, const NodeKinds& kinds, Launcher& launcher, SharedUsage usage)
     : outcome_(&outcome),
       kinds_(&kinds),
       launcher_(&launcher),
+      usage_(std::move(usage)),
       own_labels_(core::WithSharedLabels(launcher.pool(), launcher.own_labels())),
-      offerings_(cluster().Launchable(pool(), own_labels_, {.out_of_stock = true, .sold_out = true, .impaired = true})),
-      nodes_(kinds.example.size()) {
+      offerings_(
+          cluster().Launchable(pool(), own_labels_, {.out_of_stock = true, .sold_out = true, .impaired = true})) {
   core::NameHost(core::kUnnamedHost, own_labels_);
 }
 
@@ -104,6 +105,7 @@ std::set<std::string, std::less<>> Supply::ValuesOf(std::string_view key, const 
 }
 
 const EmptyNode& Supply::NodeOf(int kind) {
+  nodes_.resize(kinds_->example.size());
   if (nodes_[kind]) return *nodes_[kind];
   const int offering = kinds_->example[kind];
   const Look& look = launcher_->LookOf(offering);
@@ -111,25 +113,22 @@ const EmptyNode& Supply::NodeOf(int kind) {
 }
 
 std::vector<int64_t>& Supply::SpareColumn(const std::string& resource) {
-  return spare_.try_emplace(resource, nodes_.size(), -1).first->second;
+  return spare_.try_emplace(resource, kinds_->example.size(), -1).first->second;
 }
 
 void Supply::CountUse() {
-  const Usage usage(*outcome_);
-  caps_.resize(kinds_->of_offering.size());
-  launched_ = usage.bought();
+  const Usage& usage = *usage_ ? **usage_ : usage_->emplace(*outcome_);
   pool_use_ = usage.Of(pool());
-  if (!cluster().quotas().empty()) quotas_of_offering_.resize(caps_.size());
   for (const Quota* quota : cluster().quotas()) {
     Quantity& left = quota_left_.emplace_back(quota->amount);
+    std::vector<bool>& draws = drawing_.emplace_back(kinds_->of_offering.size());
     if (quota->discount) continue;
     const QuotaUse use = usage.Of(*quota);
     left -= use.bought + use.running;
-    std::vector<int> drawing(caps_.size());
+    std::vector<int> drawing(draws.size());
     std::iota(drawing.begin(), drawing.end(), 0);
     for (const Requirement& each : quota->requirements) LabelFor(each.key).Keep(each, drawing);
-    for (const int offering : drawing)
-      quotas_of_offering_[offering].push_back(static_cast<int>(quota_left_.size()) - 1);
+    for (const int offering : drawing) draws[offering] = true;
   }
   for (const NodeSpread& spread : pool().spreads) spread_tallies_.push_back(TallyAfter(*outcome_, pool(), spread));
 }
@@ -145,17 +144,19 @@ Cap Supply::NodeSpreadCap(int spread, int offering) {
   return {Cap::kNodeSpread, spread, open ? core::kNoLimit : 0};
 }
 
-const Cap& Supply::TightestCap(int offering) {
+Cap Supply::TightestCap(int offering) {
   if (caps_.empty()) CountUse();
-  std::optional<Cap>& known = caps_[offering];
-  if (known) return *known;
+  if (const auto known = caps_.find(offering); known != caps_.end()) return known->second;
   Cap tightest{.left = core::kNoLimit};
   const auto consider = [&](const Cap& cap) {
     if (cap.draw > 0 && cap.launches() < tightest.launches()) tightest = cap;
   };
   const Offering& listed = cluster().offering(offering);
   const EmptyNode& node = NodeOf(kinds_->of_offering[offering]);
-  if (listed.available) consider({Cap::kStock, offering, *listed.available - launched_[offering]});
+  if (listed.available) {
+    const std::map<int, int64_t>& bought = (*usage_)->bought();
+    consider({Cap::kStock, offering, *listed.available - (bought.contains(offering) ? bought.at(offering) : 0)});
+  }
   if (cluster().SoldOut(offering)) consider({Cap::kSoldOut, offering, 0});
   if (cluster().Impaired(listed)) consider({Cap::kImpaired, offering, 0});
   if (pool().replicas) consider({Cap::kStaticPool, 0, *pool().replicas - pool_use_.staying});
@@ -166,18 +167,17 @@ const Cap& Supply::TightestCap(int offering) {
     // A pool that is past a limit launches nothing, not even a node without the resource.
     consider({Cap::kLimit, limit++, left.millis(), left < Quantity() ? 1 : draw.millis()});
   }
-  if (!quotas_of_offering_.empty()) {
-    for (const int at : quotas_of_offering_[offering]) {
-      const Quota& quota = *cluster().quotas()[at];
-      const Quantity draw = core::QuotaDraw(quota, node.resources.capacity) +
-                            quota.per_pod * (static_cast<int64_t>(node.daemons.size()) + 1);
-      consider({Cap::kQuota, at, quota_left_[at].millis(), draw.millis()});
-    }
+  for (int at = 0; at < std::ssize(drawing_); ++at) {
+    if (!drawing_[at][offering]) continue;
+    const Quota& quota = *cluster().quotas()[at];
+    const Quantity draw = core::QuotaDraw(quota, node.resources.capacity) +
+                          quota.per_pod * (static_cast<int64_t>(node.daemons.size()) + 1);
+    consider({Cap::kQuota, at, quota_left_[at].millis(), draw.millis()});
   }
   for (int spread = 0; spread < static_cast<int>(pool().spreads.size()); ++spread) {
     consider(NodeSpreadCap(spread, offering));
   }
-  return known.emplace(tightest);
+  return caps_[offering] = tightest;
 }
 
 }  // namespace stowage::outcome

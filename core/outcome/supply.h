@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -46,8 +47,11 @@ struct Exclusion {
 
 class Supply {
  public:
+  // Filled by the first of an outcome's supplies to need it.
+  using SharedUsage = std::shared_ptr<std::optional<Usage>>;
+
   // The references outlive this.
-  Supply(Outcome& outcome, const NodeKinds& kinds, Launcher& launcher);
+  Supply(Outcome& outcome, const NodeKinds& kinds, Launcher& launcher, SharedUsage usage);
 
   const core::Cluster& cluster() const { return outcome_->cluster; }
   const NodePool& pool() const { return launcher_->pool(); }
@@ -72,7 +76,7 @@ class Supply {
   }
 
   // The cap that allows the fewest launches of the offering beside the plan.
-  const Cap& TightestCap(int offering);
+  Cap TightestCap(int offering);
   // These two are known once a cap has been asked for. The second goes by the pool's spreads.
   const PoolUse& pool_use() const { return pool_use_; }
   const NodeSpreadTally& spread_tally(int spread) const { return spread_tallies_[spread]; }
@@ -84,6 +88,7 @@ class Supply {
   Outcome* outcome_;
   const NodeKinds* kinds_;
   Launcher* launcher_;
+  SharedUsage usage_;
   Labels own_labels_;
   std::vector<int> offerings_;
   std::optional<std::vector<Exclusion>> exclusions_;
@@ -91,11 +96,10 @@ class Supply {
   std::map<std::string, std::vector<int64_t>> spare_;
 
   // Filled by CountUse.
-  std::vector<std::optional<Cap>> caps_;
+  absl::flat_hash_map<int, Cap> caps_;  // by offering
   PoolUse pool_use_;
-  std::map<int, int64_t> launched_;
   std::vector<Quantity> quota_left_;
-  std::vector<std::vector<int>> quotas_of_offering_;
+  std::vector<std::vector<bool>> drawing_;  // by quota and offering
   std::vector<NodeSpreadTally> spread_tallies_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/problem/reasons.h"
+#include "core/problem/spot_share.h"
 #include "core/solver/bound/lower_bound.h"
 #include "core/solver/compile/avoided_types.h"
 #include "core/solver/finish/break_deadlocks.h"
@@ -23,6 +24,7 @@ struct Attempt {
   std::unique_ptr<const Model> model;
   Found found;
   StockOut stock_out;
+  std::optional<int64_t> price_with_crowd;  // of the attempt before it, if it caps a spot type
 
   LeftOut PodsLeftOut() const {
     const Score score = found.state.score();
@@ -56,6 +58,7 @@ class Planner {
     PlaceMorePods(best);
     TryFewerDomains(best);
     LimitSpotPremium(best);
+    ThinCrowdedType(best);
     return Finish(best, detail);
   }
 
@@ -184,6 +187,52 @@ class Planner {
     }
   }
 
+  // The purchases, with as much spot variety as the ceiling allows.
+  struct Varied {
+    OrderBook book;
+    bool kept_spot = false;
+    int64_t share_cost = 0;
+  };
+  Varied Vary(const Attempt& attempt) const {
+    Varied varied = {OrderBook(cluster_, attempt.found.state)};
+    if (attempt.price_with_crowd) varied.book.LiftQuota(static_cast<int>(attempt.model->quotas.size()) - 1);
+    varied.kept_spot = attempt.Has(&Profile::fragile) && KeepSpot(varied.book);
+    varied.share_cost = VarySpot(varied.book, around_, ceiling_ + Premium(around_.spot_price.nanos()));
+    const int64_t price = attempt.found.state.price();
+    varied.share_cost += std::max<int64_t>(price - attempt.price_with_crowd.value_or(price), 0);
+    return varied;
+  }
+
+  // Giving nodes another type keeps their pods as they were packed for the old one. Where that is dear, a search that
+  // knows the type's share does better.
+  void ThinCrowdedType(Attempt& best) {
+    constexpr int kFewNodes = 32;
+    const State& state = best.found.state;
+    if (state.new_hosts() <= kFewNodes || !around_.spot_nodes_by_type.empty() || stopper_.Stopped()) return;
+    std::map<int, int> nodes_by_type;
+    int nodes = 0;
+    for (const HostId host : state.NewHosts()) {
+      const int offering = state.OptionOf(host).offering;
+      if (cluster_.offering(offering).capacity_type != kSpot) continue;
+      ++nodes_by_type[CatalogIndex::Of(cluster_.catalog()).TypeOf(offering)];
+      ++nodes;
+    }
+    const int share = MostSpotNodesOfOneType(policy_, nodes);
+    const auto crowded = std::ranges::find_if(nodes_by_type, [&](const auto& each) { return each.second > share; });
+    if (crowded == nodes_by_type.end()) return;
+    const Varied retyped = Vary(best);
+    if (retyped.share_cost <= state.price() / 100) return;
+    without_.spot_fallbacks = !best.Has(&Profile::fragile);
+    without_.capped_spot_type = crowded->first;
+    without_.capped_at = share;
+    Attempt thinned = Try(options_.effort);
+    thinned.price_with_crowd = state.price();
+    if (!SharesPods(state, thinned.found.state) || Vary(thinned).book.Price() >= retyped.book.Price()) return;
+    thinned.Unprove();
+    thinned.found.lower_bound = best.found.lower_bound;
+    best = std::move(thinned);
+  }
+
   int64_t Bound(const Attempt& best, int64_t price, bool kept_spot) const {
     // A node without fallbacks lies outside a model that has them.
     if (kept_spot || price < best.found.lower_bound) return std::min(bare_bound_, price);
@@ -199,13 +248,12 @@ class Planner {
       PreferReadyNodes(cluster_.problem(), state);
     }
     const Deadlocks deadlocks = BreakDeadlocks(state, context);
-    OrderBook book(cluster_, state);
-    const bool kept_spot = best.Has(&Profile::fragile) && KeepSpot(book);
+    auto [book, kept_spot, share_cost] = Vary(best);
     Planned planned{.pods_left_out = best.PodsLeftOut(),
                     .score = state.score(),
                     .pod_cap_may_bind = PodCapMayBind(state),
                     .left_dear_nodes = best.stock_out.pods_left};
-    planned.spot_share_cost = Money::Nanos(VarySpot(book, around_, ceiling_ + Premium(around_.spot_price.nanos())));
+    planned.spot_share_cost = Money::Nanos(share_cost);
     const int64_t price = book.Price();
     const bool stopped = stopper_.tripped();
     Plan& plan = planned.plan;
@@ -274,6 +322,13 @@ class Planner {
 Planned MakePlan(const Cluster& cluster, const Surroundings& around, Relaxations without, const SolveOptions& options,
                  Stopper& stopper, Detail detail) {
   return Planner(cluster, around, std::move(without), options, stopper).Run(detail);
+}
+
+Money BoundOnAll(const Cluster& cluster, const Surroundings& around, Stopper& stopper) {
+  const Model model = Compile(cluster, {.spot_fallbacks = true}, around, &stopper);
+  Premises premises{.last_tier = model.tiers - 1};
+  for (const PodClass& pod_class : model.classes) premises.placed.push_back(pod_class.buys ? pod_class.count : 0);
+  return Money::Nanos(stopper.Stopped() ? 0 : FluidBound(model, premises, stopper));
 }
 
 }  // namespace stowage::core::solver

@@ -33,4 +33,7 @@ enum class Detail { kWhole, kPrice };
 Planned MakePlan(const Cluster& cluster, const Surroundings& around, Relaxations without, const SolveOptions& options,
                  Stopper& stopper, Detail detail = Detail::kWhole);
 
+// A quick bound on the price of placing every pod, which takes no search.
+Money BoundOnAll(const Cluster& cluster, const Surroundings& around, Stopper& stopper);
+
 }  // namespace stowage::core::solver

@@ -4,6 +4,21 @@
 #include "core/verify/rules.h"
 
 namespace stowage {
+namespace {
+
+// The policy's count of pods gives way where it would keep pods out, and such a node then states a higher one than the
+// policy leaves it. One whose pool or class sets the count is no sign of that.
+bool LiftsPodCap(const core::Cluster& cluster, const Plan& plan) {
+  const Quantity cap = Quantity::Units(cluster.problem().policy.max_pods_per_node);
+  return std::ranges::any_of(plan.nodes, [&](const PlannedNode& node) {
+    const NodePool* pool = cluster.FindPool(node.pool);
+    const Offering* offering = cluster.catalog().FindOffering(node.offering_id);
+    return pool != nullptr && offering != nullptr && node.allocatable.Get(kPods) > cap &&
+           core::ShapeOf(cluster, *pool, node.labels, *offering).resources.allocatable.Get(kPods) == cap;
+  });
+}
+
+}  // namespace
 
 std::vector<Violation> verify::Check(const core::Cluster& cluster, const Plan& plan,
                                      std::vector<std::string>* bind_order) {
@@ -29,11 +44,9 @@ std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
   if (const absl::Status status = core::ValidateProblem(problem); !status.ok()) {
     return {{reason::kInvalidProblem, std::string(status.message())}};
   }
-  std::vector<Violation> violations = verify::Check(core::Cluster(problem), plan);
-  // The policy's count of pods gives way where it would keep pods out, and such a node then states a higher one.
-  const int cap = problem.policy.max_pods_per_node;
-  const auto lifts_cap = [&](const PlannedNode& node) { return node.allocatable.Get(kPods) > Quantity::Units(cap); };
-  if (violations.empty() || cap == 0 || std::ranges::none_of(plan.nodes, lifts_cap)) return violations;
+  const core::Cluster cluster(problem);
+  std::vector<Violation> violations = verify::Check(cluster, plan);
+  if (violations.empty() || !LiftsPodCap(cluster, plan)) return violations;
   Problem uncapped = problem;
   uncapped.policy.max_pods_per_node = 0;
   return verify::Check(core::Cluster(uncapped), plan);

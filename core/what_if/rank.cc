@@ -1,6 +1,5 @@
 // Solves the problem without each constraint in turn.
 #include <span>
-#include <thread>
 
 #include "core/problem/validate.h"
 #include "core/what_if/afresh.h"
@@ -60,8 +59,7 @@ absl::Status TryEach(std::span<Tried> tried, const Problem& problem, const Plan&
 
 absl::Status RankAfresh(const Problem& problem, const RankOptions& options, Trials& trials, Ranking& ranking) {
   // Each thread holds a copy of the problem and its model.
-  const int threads = options.solve.threads > 0 ? options.solve.threads
-                                                : static_cast<int>(std::min(std::thread::hardware_concurrency(), 8U));
+  const int threads = options.solve.threads > 0 ? options.solve.threads : std::min(parallel::ThreadsOrAll(0), 8);
   const Effort effort = options.solve.effort;
   absl::StatusOr<Plan> plan = trials.Run(problem);
   if (!plan.ok()) return plan.status();

@@ -24,13 +24,41 @@ Verdict MinValuesMiss(Supply& supply, const std::vector<int>& offerings) {
   return {};
 }
 
+std::vector<Fitter> HeaviestFirst(std::vector<Fitter> fitters) {
+  std::stable_sort(fitters.begin(), fitters.end(), [](const Fitter& a, const Fitter& b) {
+    return a.supply().pool().weight > b.supply().pool().weight;
+  });
+  return fitters;
+}
+
+core::AdmissionIndex IndexOf(const std::vector<Fitter>& fitters) {
+  std::vector<const std::vector<Taint>*> taints;
+  taints.reserve(fitters.size());
+  for (const Fitter& fitter : fitters) taints.push_back(&fitter.supply().pool().taints);
+  return {taints, [&](int fitter, const std::string& key, core::AdmissionIndex::Values& values) {
+            const CatalogIndex::Label label = fitters[fitter].supply().LabelFor(key);
+            for (int id = 0; id < static_cast<int>(label.ids()); ++id) values.push_back(label.Value(id));
+          }};
+}
+
+core::AdmissionIndex IndexOf(const std::vector<outcome::Host>& hosts) {
+  std::vector<const std::vector<Taint>*> taints;
+  taints.reserve(hosts.size());
+  for (const outcome::Host& host : hosts) taints.push_back(&host.taints());
+  return {taints, [&](int host, const std::string& key, core::AdmissionIndex::Values& values) {
+            values.push_back(FindLabel(hosts[host].labels(), key));
+          }};
+}
+
 }  // namespace
 
 Diagnosis::Diagnosis(outcome::Outcome& outcome)
-    : outcome_(outcome), kinds_(outcome.cluster), rules_(outcome), fitters_(FittersOf(outcome, kinds_)) {
-  std::stable_sort(fitters_.begin(), fitters_.end(), [](const Fitter& a, const Fitter& b) {
-    return a.supply().pool().weight > b.supply().pool().weight;
-  });
+    : outcome_(outcome),
+      kinds_(outcome.cluster),
+      rules_(outcome),
+      fitters_(HeaviestFirst(FittersOf(outcome, kinds_))),
+      fitter_index_(IndexOf(fitters_)),
+      host_index_(IndexOf(outcome.hosts)) {
   for (const outcome::Host& host : outcome.hosts) loads_.push_back(outcome.LoadOf(host.pods));
 }
 
@@ -48,10 +76,9 @@ const std::vector<int64_t>& Diagnosis::Spare(const std::string& resource) {
 
 const std::vector<int>& Diagnosis::AdmittingHosts(const PodSpec& spec) {
   const auto [at, added] = admitting_hosts_.try_emplace(core::AdmissionKey(spec));
-  for (int host = 0; added && host < std::ssize(outcome_.hosts); ++host) {
-    const outcome::Host& each = outcome_.hosts[host];
-    if (each.takes_pods() && core::Admits(spec, each.labels(), each.taints())) at->second.push_back(host);
-  }
+  if (!added) return at->second;
+  at->second = host_index_.Admitting(spec);
+  std::erase_if(at->second, [&](int host) { return !outcome_.hosts[host].takes_pods(); });
   return at->second;
 }
 
@@ -74,20 +101,8 @@ std::vector<int> Diagnosis::HostsWithRoom(const Applicant& pod) {
   return hosts;
 }
 
-std::vector<int> Diagnosis::FittersFor(const PodSpec& spec) {
-  if (fitter_index_) return fitter_index_->Admitting(spec);
-  std::vector<const std::vector<Taint>*> taints;
-  taints.reserve(fitters_.size());
-  for (const Fitter& fitter : fitters_) taints.push_back(&fitter.supply().pool().taints);
-  const auto any_in_catalog = [this](int fitter, const std::string& key, core::AdmissionIndex::Values& values) {
-    const CatalogIndex::Label label = fitters_[fitter].supply().LabelFor(key);
-    for (int id = 0; id < static_cast<int>(label.ids()); ++id) values.push_back(label.Value(id));
-  };
-  return fitter_index_.emplace(taints, any_in_catalog).Admitting(spec);
-}
-
 std::string Diagnosis::OtherRegion(const Applicant& pod, const std::vector<Places::Offers>& except) {
-  for (const int at : FittersFor(pod.set->spec)) {
+  for (const int at : fitter_index_.Admitting(pod.set->spec)) {
     if (std::ranges::count(except, &fitters_[at], &Places::Offers::fitter) > 0) continue;
     if (std::string hint = fitters_[at].Widening(pod, true); !hint.empty()) return hint;
   }
@@ -141,7 +156,7 @@ Verdict Diagnosis::Obstacle(const Applicant& pod, const Places& places) {
   for (const Places::Offers& offers : places.offers) {
     Supply& supply = offers.fitter->supply();
     for (const int offering : offers.offerings) {
-      const Cap& each = supply.TightestCap(offering);
+      const Cap each = supply.TightestCap(offering);
       if (each.launches() > 0) {
         Verdict miss = MinValuesMiss(supply, offers.offerings);
         if (miss.reason.empty()) return {};
@@ -165,7 +180,7 @@ Diagnosis::Finding Diagnosis::Examine(int set, const Applicant& pod, bool with_a
                         text::Listed(Names(unsupported.begin(), unsupported.end()), unsupported.size())}};
   }
   Places places{.hosts = HostsWithRoom(pod)};
-  for (const int at : FittersFor(pod.set->spec)) {
+  for (const int at : fitter_index_.Admitting(pod.set->spec)) {
     Fitter::Fit fit = fitters_[at].Try(pod);
     if (!fit.offerings.empty()) places.offers.push_back({&fitters_[at], std::move(fit.offerings)});
   }

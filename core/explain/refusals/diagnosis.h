@@ -37,8 +37,6 @@ class Diagnosis {
   std::string OtherRegion(const Applicant& pod, const std::vector<Places::Offers>& except = {});
 
  private:
-  // The fitters whose own labels and taints suit the pod, so that hundreds of others need not be asked.
-  std::vector<int> FittersFor(const PodSpec& spec);
   Verdict NearestMiss(const Applicant& pod);
   const std::vector<int>& AdmittingHosts(const PodSpec& spec);
   std::vector<int> HostsWithRoom(const Applicant& pod);
@@ -50,7 +48,9 @@ class Diagnosis {
   outcome::NodeKinds kinds_;
   DomainRules rules_;
   std::vector<Fitter> fitters_;  // heaviest pool first
-  std::optional<core::AdmissionIndex> fitter_index_;
+  // It goes by their own labels and taints, and by all that the catalog has, so that hundreds need not be asked.
+  core::AdmissionIndex fitter_index_;
+  core::AdmissionIndex host_index_;
   std::vector<core::NodeLoad> loads_;  // by host
   std::map<std::string, std::vector<int64_t>> spare_;
   std::map<std::string, std::vector<int>> admitting_hosts_;

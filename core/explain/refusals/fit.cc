@@ -48,7 +48,9 @@ std::vector<int> KindsAmong(const outcome::NodeKinds& kinds, const std::vector<i
 
 std::vector<Fitter> FittersOf(outcome::Outcome& outcome, const outcome::NodeKinds& kinds) {
   std::vector<Fitter> fitters;
-  for (outcome::Launcher* launcher : outcome.launchers.All()) fitters.emplace_back(Supply(outcome, kinds, *launcher));
+  const auto usage = std::make_shared<std::optional<outcome::Usage>>();
+  for (outcome::Launcher* launcher : outcome.launchers.All())
+    fitters.emplace_back(Supply(outcome, kinds, *launcher, usage));
   return fitters;
 }
 

@@ -5,10 +5,9 @@
 namespace stowage::core::solver {
 namespace {
 
-template <typename T>
-double Dot(const double* one, const T* other, int dims) {
+double Dot(const double* one, const double* other, int dims) {
   double sum = 0;
-  for (int d = 0; d < dims; ++d) sum += one[d] * static_cast<double>(other[d]);
+  for (int d = 0; d < dims; ++d) sum += one[d] * other[d];
   return sum;
 }
 
@@ -16,7 +15,7 @@ double Dot(const double* one, const T* other, int dims) {
 
 Market::Market(const Model& model, const std::vector<Need>& needs, const std::vector<OptionId>& new_options,
                const std::vector<OptionId>& running_options, int64_t NodeOption::*price)
-    : needs_(needs), dims_(model.dims), rooms_(dims_), free_room_(dims_), choices_(needs.size()) {
+    : needs_(needs), dims_(model.dims), sizes_(dims_), rooms_(dims_), free_room_(dims_), choices_(needs.size()) {
   // The options of a profile stand together.
   for (const OptionId option : new_options) {
     if (stalls_.empty() || stalls_.back().profile != model.options[option].profile)
@@ -44,6 +43,7 @@ void Market::ListOffers(const Model& model) {
   IdVector<ProfileId, int> stall_of(model.profiles.size(), -1);
   for (int s = 0; s < std::ssize(stalls_); ++s) stall_of[stalls_[s].profile] = s;
   for (const Need& need : needs_) {
+    std::ranges::copy(need.size, sizes_.AddRow());
     for (const Need::Part& part : need.parts) {
       part.where.ForEach([&](ProfileId profile) {
         const int s = stall_of[profile];
@@ -51,7 +51,7 @@ void Market::ListOffers(const Model& model) {
         offers_.push_back(s);
         for (int d = 0; d < dims_; ++d) reach_[s][d] += static_cast<double>(need.size[d]) * part.most;
       });
-      ends_of_offers_.push_back(offers_.size());
+      first_offers_.push_back(offers_.size());
     }
   }
 }
@@ -71,38 +71,43 @@ void Market::SetPrices(size_t s) {
   }
 }
 
+// The part's cheapest stall, or -1, and what one pod pays there.
+std::pair<int, double> Market::Cheapest(size_t part, const double* size) const {
+  double least = INFINITY;
+  int best = -1;
+  for (size_t offer = first_offers_[part]; offer < first_offers_[part + 1]; ++offer) {
+    const double price = Dot(prices_[offers_[offer]], size, dims_);
+    best = price < least ? offers_[offer] : best;
+    least = std::min(least, price);
+  }
+  return {best, best < 0 ? 0 : least};
+}
+
 // Returns what all the pods pay.
 double Market::Shop() {
   double paid = 0;
-  std::vector<double> size(dims_);
   std::vector<double> prices;
   std::vector<int> chosen;
   std::vector<int> pods;
-  size_t offer = 0;
-  auto end = ends_of_offers_.begin();
+  size_t part = 0;
   for (size_t n = 0; n < needs_.size(); ++n) {
     const Need& need = needs_[n];
-    std::ranges::copy(need.size, size.begin());
-    prices.assign(need.parts.size(), 0);
-    chosen.assign(need.parts.size(), -1);
-    for (size_t p = 0; p < need.parts.size(); ++p, ++end) {
-      double least = INFINITY;
-      int best = -1;
-      for (; offer < *end; ++offer) {
-        const double price = Dot(prices_[offers_[offer]], size.data(), dims_);
-        best = price < least ? offers_[offer] : best;
-        least = std::min(least, price);
-      }
-      if (best >= 0) prices[p] = least;
-      chosen[p] = best;
+    const auto buy = [&](int stall, double price, int count) {
+      if (stall < 0) return;
+      paid += price * count;
+      for (int d = 0; d < dims_; ++d) loads_[stall][d] += sizes_[n][d] * count;
+      choices_[n] = stalls_[stall].profile;
+    };
+    if (need.parts.size() == 1) {
+      const auto [stall, price] = Cheapest(part++, sizes_[n]);
+      buy(stall, price, need.count);
+      continue;
     }
+    prices.resize(need.parts.size());
+    chosen.resize(need.parts.size());
+    for (size_t p = 0; p < need.parts.size(); ++p) std::tie(chosen[p], prices[p]) = Cheapest(part++, sizes_[n]);
     need.Divide(prices, pods);
-    for (size_t p = 0; p < need.parts.size(); ++p) {
-      if (chosen[p] < 0) continue;
-      paid += prices[p] * pods[p];
-      for (int d = 0; d < dims_; ++d) loads_[chosen[p]][d] += size[d] * pods[p];
-      choices_[n] = stalls_[chosen[p]].profile;
-    }
+    for (size_t p = 0; p < need.parts.size(); ++p) buy(chosen[p], prices[p], pods[p]);
   }
   return paid;
 }

@@ -38,6 +38,7 @@ class Market {
 
   void ListOffers(const Model& model);
   void SetPrices(size_t stall);
+  std::pair<int, double> Cheapest(size_t part, const double* size) const;
   double Shop();
   void Adjust(size_t stall, double step);
 
@@ -50,12 +51,14 @@ class Market {
   Table<double> weights_;
   Table<double> prices_;
   Table<double> loads_;
+
+  Table<double> sizes_;  // by need
   Table<double> rooms_;
   std::vector<double> prices_of_nodes_;
   std::vector<double> free_room_;
   // The stalls that can serve each part of each need, one list after another.
   std::vector<int> offers_;
-  std::vector<size_t> ends_of_offers_;
+  std::vector<size_t> first_offers_ = {0};
   std::vector<ProfileId> choices_;
 };
 

@@ -42,7 +42,7 @@ using NodeDraws = absl::InlinedVector<NodeDraw, 2>;
 struct QuotaOrigin {
   int offering = -1;
   int pool = -1;
-  int index = 0;
+  int index = 0;  // negative for a quota of the solver's own
 
   auto operator<=>(const QuotaOrigin&) const = default;
 };

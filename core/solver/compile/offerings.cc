@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/problem/catalog_index.h"
 #include "core/problem/running_use.h"
 #include "core/solver/compile/offer_sheet.h"
 
@@ -18,6 +19,7 @@ class OfferingCompiler {
     for (int q = 0; q < std::ssize(cluster_.quotas()); ++q)
       AddQuota({.index = q}, cluster_.quotas()[q]->amount - use_.OfQuota(q));
     for (int pool = 0; pool < std::ssize(cluster_.pools()); ++pool) ListPool(pool);
+    if (draft_.without.capped_spot_type >= 0) AddQuota({.index = -1}, Quantity::Units(draft_.without.capped_at));
     const std::vector<bool> binds = BindingQuotas();
     size_t offers = 0;
     for (const Source& source : sources_) offers += source.sheet->offers.size();
@@ -107,6 +109,12 @@ class OfferingCompiler {
     }
   }
 
+  bool IsCapped(int offering) const {
+    return draft_.without.capped_spot_type >= 0 &&
+           CatalogIndex::Of(cluster_.catalog()).TypeOf(offering) == draft_.without.capped_spot_type &&
+           cluster_.offering(offering).capacity_type == kSpot;
+  }
+
   void AddOptions(const Source& source, const std::vector<bool>& binds) {
     const OfferSheet& sheet = *source.sheet;
     const size_t first_label_set = draft_.label_sets.size();
@@ -126,6 +134,7 @@ class OfferingCompiler {
         const int quota = source.quotas[draw.quota];
         if (binds[quota] && draw.amount != 0) option.draws.push_back({quota, draw.amount});
       }
+      if (IsCapped(offer.offering)) option.draws.push_back({static_cast<int>(model_.quotas.size()) - 1, 1000});
       if (std::exchange(last_body, offer.body) == offer.body) {
         std::copy_n(model_.room[id] - model_.dims, model_.dims, model_.room[id]);
       } else {

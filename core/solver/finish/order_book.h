@@ -72,6 +72,8 @@ class OrderBook {
     return quotas_.Affords(model().options[option], &model().options[purchase.option]);
   }
 
+  void LiftQuota(int quota) { quotas_.Lift(quota); }
+
   void Switch(Purchase& purchase, OptionId option) {
     Faults unused;
     quotas_.CountNode(model().options[purchase.option], -1, unused);

@@ -47,6 +47,7 @@ std::vector<Draw> DrawsOf(const OrderBook& book) {
   }
   std::vector<Draw> draws;
   draws.reserve(more_by_fallback.size());
+  std::erase_if(more_by_fallback, [&](const auto& each) { return model.quota_origins[each.first].index < 0; });
   for (const auto& [quota, more] : more_by_fallback)
     draws.push_back(
         {model.quota_origins[quota], model.quotas[quota], model.quotas[quota] - book.quotas().Left(quota), more});

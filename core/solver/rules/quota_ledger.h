@@ -20,6 +20,9 @@ class QuotaLedger {
     for (const NodeDraw& draw : option.draws) Take(draw.quota, Wide{draw.amount} * step, faults);
   }
 
+  // Makes a quota that is not overdrawn too large to bind.
+  void Lift(int quota) { left_[quota] = kUnlimited; }
+
   // Whether there is enough for a node of this option, in place of `instead` if that is not null.
   bool Affords(const NodeOption& option, const NodeOption* instead = nullptr) const {
     return std::ranges::all_of(option.draws, [&](const NodeDraw& draw) {

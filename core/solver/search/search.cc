@@ -1,5 +1,6 @@
 #include "core/solver/search/search.h"
 
+#include <array>
 #include <optional>
 
 #include "core/solver/bound/lower_bound.h"
@@ -76,6 +77,7 @@ class Searcher {
   }
 
  private:
+  using Lanes = std::array<Context, 2>;
   struct Proven {
     Premises premises;
     int64_t price;
@@ -136,13 +138,32 @@ class Searcher {
     ServeByPrecedence(EditBest(), context);
   }
 
+  // In rounds of two lanes, while they pay.
+  void ImproveInLanes(const Stage& stage, Lanes& contexts) {
+    constexpr int kRounds = 3;
+    for (int round = 0; round < kRounds && !stopper_.Stopped() && !Within(stage.tolerance); ++round) {
+      const int64_t before = best_.price();
+      State other = best_;
+      parallel::ForEach(2, Threads(), [&](size_t lane) {
+        Improve(lane == 0 ? EditBest() : other, ImproveWork(stage) / kRounds, contexts[lane]);
+      });
+      Keep(std::move(other));
+      const auto gain = static_cast<double>(before - best_.price()) / static_cast<double>(std::max<int64_t>(before, 1));
+      if (gain < stage.tolerance / 10 && Within(2 * stage.tolerance)) return;
+    }
+  }
+
   void Deepen(const Stage& stage) {
     Exhaust(stage);
-    Context contexts[] = {NewContext(), NewContext()};
-    // A plan that is nearly good enough gets there sooner by a short search than by being built again.
+    Lanes contexts = {NewContext(), NewContext()};
+    // A plan that is nearly good enough gets there sooner by searching on than by being built again.
     if (!Within(stage.tolerance) && Within(2 * stage.tolerance))
       Improve(EditBest(), ImproveWork(stage) / 8, contexts[0]);
-    if (Within(stage.tolerance)) return;
+    if (Within(stage.tolerance) || stopper_.Stopped()) return;
+    if (Within(3 * stage.tolerance)) {
+      ImproveInLanes(stage, contexts);
+      if (Within(2 * stage.tolerance)) return;
+    }
     std::optional<State> rebuilt;
     Proven proven = {premises(), 0};
     parallel::ForEach(2, Threads(), [&](size_t lane) {
@@ -152,14 +173,7 @@ class Searcher {
     proven.price = std::max(proven.price, Bound());
     pattern_ = std::move(proven);
     Keep(*std::move(rebuilt));
-    constexpr int kRounds = 3;
-    for (int round = 0; round < kRounds && !Within(stage.tolerance) && !stopper_.Stopped(); ++round) {
-      State other = best_;
-      parallel::ForEach(2, Threads(), [&](size_t lane) {
-        Improve(lane == 0 ? EditBest() : other, ImproveWork(stage) / kRounds, contexts[lane]);
-      });
-      Keep(std::move(other));
-    }
+    ImproveInLanes(stage, contexts);
     ServeByPrecedence(EditBest(), contexts[0]);
     if (pattern_->premises.Cover(premises()) || stopper_.Stopped()) return;
     pattern_ = {premises(), PatternBound(model_, premises(), stage.bound_rounds, contexts[0])};

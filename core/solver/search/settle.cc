@@ -20,6 +20,9 @@ bool Sweep(State& state, int from_level, bool groups_too, Context& context) {
                            (state.Broken() > 0 &&
                             (state.Offends(host, id) || state.balance().BrokenSlot(state.ProfileOf(host)) != nullptr));
       if (offends) state.Remove(host, index);
+      // A smaller node may mend a spread by cores, where closing it would leave its domain the lowest and fault the
+      // rest.
+      if (offends && model.CountsCores(state.ProfileOf(host))) Shrink(state, host);
       evicted = evicted || offends;
     }
     context.work += 2 + 10 * state.PodCount(host);
