@@ -53,6 +53,7 @@ PatternProgram::PatternProgram(const State& state, const Items& items, Setup set
   }
   first_pattern_ = items.size();
   AddLeeways();
+  FindTwins();
   Refresh();
   Seed();
 }
@@ -177,7 +178,7 @@ void PatternProgram::Refresh() {
     Pattern rest = columns_[c].pattern;
     for (Portion& portion : rest) portion.count = std::min(portion.count, items_.list[portion.item].count);
     std::erase_if(rest, [](Portion portion) { return portion.count == 0; });
-    AddPattern(columns_[c].option, std::move(rest));
+    AddPattern(columns_[c].option, rest);
   }
   std::erase_if(sources_,
                 [&](const Source& source) { return !state_.quotas().Affords(model_.options[source.option]); });
@@ -222,7 +223,31 @@ std::vector<LinearProgram::Entry> PatternProgram::Entries(OptionId id, const Pat
   return entries;
 }
 
-void PatternProgram::AddPattern(OptionId option, Pattern pattern) {
+void PatternProgram::FindTwins() {
+  std::map<std::pair<int64_t, Size>, std::vector<OptionId>> alike;
+  for (const Source& source : sources_) {
+    const NodeOption& option = model_.options[source.option];
+    const auto is_spread = [&](int row) { return side_rows_[row].quota < 0; };
+    if (std::ranges::none_of(side_rows_of_profile_[option.profile], is_spread)) continue;
+    const Amount* room = model_.room[source.option];
+    alike[{option.price, Size(room, room + model_.dims)}].push_back(source.option);
+  }
+  for (const auto& [key, options] : alike) {
+    for (const OptionId option : options) twins_[option] = options;
+  }
+}
+
+void PatternProgram::AddPattern(OptionId option, const Pattern& pattern) {
+  AddColumn(option, pattern);
+  const auto twins = twins_.find(option);
+  if (twins == twins_.end()) return;
+  for (const OptionId twin : twins->second) {
+    const auto may_go = [&](Portion portion) { return items_.list[portion.item].where[model_.options[twin].profile]; };
+    if (std::ranges::all_of(pattern, may_go) && state_.quotas().Affords(model_.options[twin])) AddColumn(twin, pattern);
+  }
+}
+
+void PatternProgram::AddColumn(OptionId option, Pattern pattern) {
   std::vector<int> key = {option.index()};
   for (const Portion portion : pattern) key.insert(key.end(), {portion.item, portion.count});
   if (pattern.empty() || !known_.insert(std::move(key)).second) return;
@@ -286,7 +311,7 @@ int PatternProgram::Generate(const std::vector<double>& duals, bool all_sources,
       }
       const double excess = std::clamp(1 - price / std::max(fill.value, 1e-12), 0.002, 0.5);
       for (const Portion portion : fill.pattern) shaded[portion.item] *= 1 - excess;
-      AddPattern(source.option, std::move(fill.pattern));
+      AddPattern(source.option, fill.pattern);
     }
   }
   return static_cast<int>(columns_.size() - before);
@@ -347,7 +372,7 @@ void PatternProgram::Deflate(const Source& source, int splits, std::vector<doubl
     if (fill.upper_limit <= allowed) return;
     if (fill.value > allowed && retry < kMostRetries) {
       for (const Portion portion : fill.pattern) duals[portion.item] *= price / fill.value;
-      AddPattern(source.option, std::move(fill.pattern));
+      AddPattern(source.option, fill.pattern);
       continue;
     }
     for (int i = 0; i < items_.size(); ++i) duals[i] *= source.limits[i] > 0 ? allowed / fill.upper_limit : 1;

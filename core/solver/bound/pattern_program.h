@@ -2,6 +2,7 @@
 // each option, each filled how, cover the items for the least money?
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -69,7 +70,10 @@ class PatternProgram {
   void ListSideRows();
   void AddLeeways();
   void Seed();
-  void AddPattern(OptionId option, Pattern pattern);
+  void FindTwins();
+  // With its twins, as a spread can use a pattern only if the other domains have its like.
+  void AddPattern(OptionId option, const Pattern& pattern);
+  void AddColumn(OptionId option, Pattern pattern);
   // The coefficient in a side row of a node without pods, and of one pod of an item on it.
   double NodeEntry(const SideRow& row, const NodeOption& option) const;
   double PodEntry(const SideRow& row, const NodeOption& option, int item) const;
@@ -99,6 +103,7 @@ class PatternProgram {
   std::vector<Source> sources_;
   std::vector<SideRow> side_rows_;
   IdVector<ProfileId, std::vector<int>> side_rows_of_profile_;
+  std::map<OptionId, std::vector<OptionId>> twins_;  // of the same price and room, under a pool's spread
   std::vector<Column> columns_;
   std::set<std::vector<int>> known_;
   std::vector<double> duals_;
