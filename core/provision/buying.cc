@@ -4,6 +4,7 @@
 #include "core/problem/reasons.h"
 #include "core/provision/allowance.h"
 #include "core/provision/holds.h"
+#include "core/provision/narrow_view.h"
 #include "core/provision/stages.h"
 #include "core/provision/view.h"
 #include "fmt/format.h"
@@ -199,10 +200,41 @@ void SolveAroundProbes(ProvisionPass& pass, const std::set<std::string>& wanted)
   if (plan.ok()) Nominate(pass, *plan, ClaimNodes(pass, view, plan->nodes));
 }
 
+struct Solved {
+  Problem view;
+  absl::StatusOr<Plan> plan;
+  bool explained = true;  // its refusals are fit to be told
+};
+
+// Whether it refuses a pod for the first time, or the known refusals are due to be looked at again.
+bool NeedsExplaining(const ProvisionPass& pass, const Plan& plan) {
+  return std::ranges::any_of(plan.unschedulable, [&](const Refusal& each) {
+    return pass.pending.contains(each.pod) &&
+           (!pass.state.refusals.contains(each.pod) || pass.state.next_explanation <= pass.now);
+  });
+}
+
+// Only the whole cluster can say why a pod is refused, but a pod that never fits must not slow all others down.
+Solved SolveNarrowlyFirst(ProvisionPass& pass, const std::set<std::string>& wanted) {
+  constexpr size_t kFewestToNarrow = 100;
+  const SolveOptions options = pass.Hurried(pass.options.solve);
+  std::optional<Problem> part;
+  if (pass.workers.size() >= kFewestToNarrow) part = NarrowViewForBuying(pass, wanted);
+  if (part) {
+    absl::StatusOr<Plan> plan = Solve(*part, options);
+    // A solve that ran out of time is not made twice.
+    const bool stopped = plan.ok() && plan->status == PlanStatus::kStopped;
+    if (stopped || (plan.ok() && !NeedsExplaining(pass, *plan))) return {*std::move(part), std::move(plan), stopped};
+  }
+  Problem view = ViewForBuying(pass, wanted);
+  absl::StatusOr<Plan> plan = Solve(view, options);
+  pass.state.next_explanation = pass.now + pass.options.retry_interval;
+  return {std::move(view), std::move(plan)};
+}
+
 // Returns false if a group was rolled back, which spoils the plan.
 bool SolveFor(ProvisionPass& pass, const std::set<std::string>& wanted) {
-  const Problem view = ViewForBuying(pass, wanted);
-  const absl::StatusOr<Plan> plan = Solve(view, pass.Hurried(pass.options.solve));
+  const auto [view, plan, explained] = SolveNarrowlyFirst(pass, wanted);
   if (!plan.ok()) {
     pass.Warn("SOLVE_FAILED", "", plan.status().ToString());
     for (const std::string& pod : wanted) pass.state.refusals.try_emplace(pod);
@@ -217,7 +249,7 @@ bool SolveFor(ProvisionPass& pass, const std::set<std::string>& wanted) {
   }
   Nominate(pass, *plan, ClaimNodes(pass, view, plan->nodes));
   if (!plan->nodes.empty()) pass.state.last_purchase = pass.now;
-  ReportRefusals(pass, plan->unschedulable);
+  if (explained) ReportRefusals(pass, plan->unschedulable);
   return true;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 void ListOfferings(ProvisionPass& pass) {
   std::set<std::string> wanted;
-  for (const NodePool& pool : pass.problem.pools) wanted.insert(pool.node_class);
+  for (const NodePool& pool : pass.pools) wanted.insert(pool.node_class);
   if (wanted.empty()) wanted.insert("");
   OfferingBook& book = pass.state.offerings;
   std::vector<std::string> unused;
@@ -22,7 +22,7 @@ void ListOfferings(ProvisionPass& pass) {
   for (const std::string& name : wanted) {
     Listing& listing = book.listings()[name];
     if (listing.calling) continue;
-    std::vector<NodeClass> classes = core::ClassesNamed(name, pass.problem.node_classes);
+    std::vector<NodeClass> classes = core::ClassesNamed(name, pass.node_classes);
     if (classes == listing.classes && !pass.Due(listing.due)) continue;
     listing.classes = classes;
     listing.calling = true;
@@ -34,9 +34,8 @@ void ListOfferings(ProvisionPass& pass) {
 void Repeat(ProvisionPass& pass, Poll& poll, CloudCall::Kind kind, absl::Duration interval) {
   if (poll.calling || !pass.Due(poll.due)) return;
   poll = {.calling = true, .due = pass.now + interval};
-  pass.Call(
-      {.kind = kind,
-       .node_classes = kind == CloudCall::Kind::kListMachines ? pass.problem.node_classes : std::vector<NodeClass>()});
+  pass.Call({.kind = kind,
+             .node_classes = kind == CloudCall::Kind::kListMachines ? pass.node_classes : std::vector<NodeClass>()});
 }
 
 void CallAbout(ProvisionPass& pass, TrackedClaim& claim, CloudCall call) {
@@ -45,8 +44,8 @@ void CallAbout(ProvisionPass& pass, TrackedClaim& claim, CloudCall call) {
 }
 
 // A node must boot with the pool's own kubelet settings, as the plan counted on them.
-std::vector<NodeClass> ClassesToBoot(const Problem& problem, const NodePool* pool) {
-  std::vector<NodeClass> classes = core::ClassesNamed(pool != nullptr ? pool->node_class : "", problem.node_classes);
+std::vector<NodeClass> ClassesToBoot(const ProvisionPass& pass, const NodePool* pool) {
+  std::vector<NodeClass> classes = core::ClassesNamed(pool != nullptr ? pool->node_class : "", pass.node_classes);
   if (pool == nullptr || pool->kubelet == KubeletSettings()) return classes;
   classes.push_back({.name = pool->node_class});  // for a provider that has no class of its own
   for (NodeClass& each : classes) each.kubelet = core::MergedKubelet(each.kubelet, pool->kubelet);
@@ -63,7 +62,7 @@ void Launch(ProvisionPass& pass, TrackedClaim& claim) {
                         .name = claim->name,
                         .pool = claim->pool,
                         .offerings = claim->offerings,
-                        .node_classes = ClassesToBoot(pass.problem, pool),
+                        .node_classes = ClassesToBoot(pass, pool),
                         .labels = claim->labels,
                         .taints = claim->taints,
                         .hugepages = claim->hugepages}});

@@ -86,12 +86,20 @@ std::vector<TrackedClaim*> ClaimBook::Read(const Snapshot& snapshot, uint64_t se
     tracked.edited_ |= clock.was_set() && (tracked->phase != ClaimPhase::kReady || tracked->failure);
   }
   std::vector<TrackedClaim*> added;
+  // A store that lists its claims by name saves the search for each.
+  auto next = claims_.begin();
+  const auto find = [&](const std::string& name) {
+    const auto found = next != claims_.end() && next->first == name ? next : claims_.find(name);
+    if (found == claims_.end()) return static_cast<TrackedClaim*>(nullptr);
+    next = std::next(found);
+    return &found->second;
+  };
   for (const Claim& claim : snapshot.claims) {
     if (const auto erased = erased_.find(claim.name); erased != erased_.end()) {
       erased->second.seen = now;
       continue;
     }
-    TrackedClaim* tracked = Find(claim.name);
+    TrackedClaim* tracked = find(claim.name);
     if (tracked == nullptr) {
       Claim own = WithTimers(claim, [&](absl::Time time) { return clock.Own(time); });
       own.phase_since = std::min(own.phase_since, now);

@@ -19,6 +19,10 @@ int Total(const Replicas& replicas) {
   return total;
 }
 
+bool IsJust(const Replicas& replicas, const History::Count& count) {
+  return replicas.size() == 1 && replicas.begin()->second == count.pods && replicas.begin()->first == count.revision;
+}
+
 // Returns by how many pods it has been scaled.
 int Follow(History::Workload& workload, Replicas replicas, absl::Time now) {
   if (replicas == workload.replicas) return 0;
@@ -52,19 +56,30 @@ absl::Time History::Workload::ExpectedBack() const {
   return regrew < shrank && shrank - regrew <= kLongestTrough ? shrank + 2 * trough : absl::InfinitePast();
 }
 
-void History::Note(absl::flat_hash_map<std::string, Replicas> workloads, int pending, absl::Time now,
-                   absl::Duration horizon) {
+const std::string& History::NameOf(std::string_view namespace_name, std::string_view name) const {
+  name_.assign(namespace_name).push_back('/');
+  return name_.append(name);
+}
+
+void History::Note(const std::vector<Count>& counts, int pending, absl::Time now, absl::Duration horizon) {
+  std::vector<int> earlier;  // by count, the one before it of the same workload
+  earlier.reserve(counts.size());
+  pods_ = 0;
+  for (const Count& count : counts) {
+    Entry& entry = workloads_[NameOf(count.namespace_name, count.name)];
+    earlier.push_back(std::exchange(entry.last_count, static_cast<int>(earlier.size())));
+    pods_ += count.pods;
+  }
   int64_t changed = 0;
   for (auto each = workloads_.begin(); each != workloads_.end();) {
     const auto known = each++;
-    if (workloads.contains(known->first)) continue;
-    changed += Follow(known->second, {}, now);
-    if (now - known->second.shrank > 2 * kLongestTrough) workloads_.erase(known);
-  }
-  pods_ = 0;
-  for (auto& [name, replicas] : workloads) {
-    pods_ += Total(replicas);
-    changed += Follow(workloads_[name], std::move(replicas), now);
+    Workload& workload = known->second.workload;
+    const int last = std::exchange(known->second.last_count, -1);
+    if (last >= 0 && earlier[last] < 0 && IsJust(workload.replicas, counts[last])) continue;
+    Replicas replicas;
+    for (int at = last; at >= 0; at = earlier[at]) replicas[std::string(counts[at].revision)] += counts[at].pods;
+    changed += Follow(workload, std::move(replicas), now);
+    if (last < 0 && now - workload.shrank > 2 * kLongestTrough) workloads_.erase(known);
   }
   if (!std::exchange(begun_, true)) changed = pending;
   while (!changes_.empty() && changes_.front().at + horizon <= now) changes_.pop_front();
@@ -79,7 +94,7 @@ void History::NoteBoot(absl::Duration time) {
 
 const History::Workload* History::Find(const std::string& name) const {
   const auto found = workloads_.find(name);
-  return found == workloads_.end() ? nullptr : &found->second;
+  return found == workloads_.end() ? nullptr : &found->second.workload;
 }
 
 // Whether it has been still for much longer than it ever paused between changes. Then what can be saved is saved at
@@ -93,7 +108,8 @@ bool History::IsAtRest(absl::Time now) const {
 // The new pods of a rollout go where the scheduler likes, and so would take the room that a step counts on.
 bool History::IsRolling(absl::Time now) const {
   int64_t rolling = 0;
-  for (const auto& [name, workload] : workloads_) rolling += now - workload.replaced < boot_time() ? workload.size : 0;
+  for (const auto& [name, entry] : workloads_)
+    rolling += now - entry.workload.replaced < boot_time() ? entry.workload.size : 0;
   return rolling > 0 && IsMany(rolling);
 }
 

@@ -36,12 +36,21 @@ class History {
     absl::Time ExpectedBack() const;
   };
 
-  // Takes in all the workloads as they are now. Of the first that it is given, `pending` pods count as new.
-  void Note(absl::flat_hash_map<std::string, Replicas> workloads, int pending, absl::Time now, absl::Duration horizon);
+  // Some pods of one revision.
+  struct Count {
+    std::string_view namespace_name;
+    std::string_view name;
+    std::string_view revision;
+    int pods = 0;
+  };
+
+  // Takes in all the pods as they are now. Of the first that it is given, `pending` count as new.
+  void Note(const std::vector<Count>& counts, int pending, absl::Time now, absl::Duration horizon);
   void NoteBoot(absl::Duration time);
 
   // Null if it has no pods, and has had none of late.
   const Workload* Find(const std::string& name) const;
+  const Workload* Find(const PodSet& set) const { return Find(NameOf(set.namespace_name, set.name)); }
   // How long the pods are expected to stay as they are: for as long as scaling last took to add or remove a fiftieth
   // of them, which is about enough to undo a saving. While as many are in rollouts, for only a boot.
   // At most `horizon`.
@@ -56,11 +65,19 @@ class History {
     int64_t pods = 0;
   };
 
+  struct Entry {
+    Workload workload;
+    int last_count = -1;  // within Note, where its chain of counts begins
+  };
+
+  // As WorkloadOf, but good only until the next call.
+  const std::string& NameOf(std::string_view namespace_name, std::string_view name) const;
   bool IsMany(int64_t pods) const { return 50 * pods >= pods_; }
   bool IsAtRest(absl::Time now) const;
   bool IsRolling(absl::Time now) const;
 
-  absl::flat_hash_map<std::string, Workload> workloads_;
+  absl::flat_hash_map<std::string, Entry> workloads_;
+  mutable std::string name_;
   std::deque<Change> changes_;
   int64_t pods_ = 0;
   bool begun_ = false;

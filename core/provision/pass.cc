@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/problem/node_classes.h"
 #include "core/problem/pod_loss.h"
+#include "core/problem/quick_pairing.h"
 #include "fmt/format.h"
 
 namespace stowage::provision {
@@ -49,58 +51,73 @@ bool Worker::LetGo() const {
          (node != nullptr && node->state == NodeState::kDeleting);
 }
 
-ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen, const Problem& cluster)
+ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
     : state(memory),
       options(memory.options),
       snapshot(seen),
-      problem(cluster),
+      problem(seen.problem),
+      pools(problem.pools),
+      node_classes(problem.node_classes),
       now(memory.clock.now()),
-      nodes_(cluster.nodes) {
-  for (const Node& node : problem.nodes) by_name_[node.name] = &workers.emplace_back(Worker{.node = &node});
+      by_name_(problem.nodes.size() + seen.claims.size()) {
+  core::NameClasses(pools, node_classes);
+  for (const Node& node : problem.nodes) {
+    by_name_.Set(node.name, IndexOf(&node));
+    workers.push_back({.node = &node});
+  }
   PairClaims();
   SeatPods();
+  MarkStuckPods();
   LinkSteps();
 }
 
-Worker& ProvisionPass::Pair(Worker* worker, TrackedClaim& claim) {
-  if (worker == nullptr || worker->claim != nullptr) worker = &workers.emplace_back();
-  worker->claim = &claim;
-  by_name_.try_emplace(claim->name, worker);
-  return *worker;
+Worker& ProvisionPass::Pair(int index, TrackedClaim& claim) {
+  if (index < 0 || workers[index].claim != nullptr) {
+    index = static_cast<int>(workers.size());
+    workers.emplace_back();
+  }
+  workers[index].claim = &claim;
+  if (by_name_.Find(claim->name) < 0) by_name_.Set(claim->name, index);
+  return workers[index];
 }
 
 void ProvisionPass::PairClaims() {
   std::vector<const Claim*> claims;
   for (const auto& [name, claim] : state.claims) claims.push_back(&*claim);
-  const std::vector<const Node*> nodes = nodes_.Pair(claims);
+  const std::vector<const Node*> nodes = core::PairQuickly(problem.nodes, claims);
   auto node = nodes.begin();
-  for (auto& [name, claim] : state.claims) Pair(WorkerOf(*node++), claim);
+  for (auto& [name, claim] : state.claims) Pair(IndexOf(*node++), claim);
 }
 
 void ProvisionPass::SeatPods() {
+  state.seating.Read(problem.pods, by_name_, workers.size());
+  for (size_t at = 0; at < workers.size(); ++at) workers[at].pods = state.seating.PodsOn(at);
+  for (size_t at = 0; at < problem.pods.size(); ++at) {
+    const PodSet& set = problem.pods[at];
+    if (set.role == PodRole::kHeadroom || set.role == PodRole::kDaemon) continue;
+    if (set.replicas > 0 || seating().TallyOf(at).unbound > 0)
+      set.ForEachPending([&](std::string name) { pending[std::move(name)] = &set; });
+  }
+}
+
+void ProvisionPass::MarkStuckPods() {
   // For the kubelet to kill the pod and report that.
   constexpr absl::Duration kSlack = absl::Minutes(1);
   const auto known = std::exchange(state.terminating_since, {});
-  const auto is_stuck = [&](BoundPod each) {
-    std::pair key(each.Name(), each.pod->node);
-    const auto found = known.find(key);
-    const absl::Time since = state.terminating_since[std::move(key)] = found != known.end() ? found->second : now;
-    return Due(since + each.pod->termination_grace + kSlack);
-  };
-  for (const PodSet& set : problem.pods) {
-    if (set.role == PodRole::kHeadroom) continue;
-    if (set.role != PodRole::kDaemon) set.ForEachPending([&](std::string name) { pending[std::move(name)] = &set; });
-    for (const Pod& pod : set.pods) {
-      Worker* worker = pod.node.empty() ? nullptr : FindWorker(pod.node);
-      if (worker != nullptr) worker->pods.push_back({&set, &pod, pod.terminating && is_stuck({&set, &pod})});
+  for (const int worker : seating().with_terminating_pods()) {
+    for (BoundPod& each : state.seating.PodsOn(worker)) {
+      if (!each.pod->terminating) continue;
+      std::pair key(each.Name(), each.pod->node);
+      const auto found = known.find(key);
+      const absl::Time since = state.terminating_since[std::move(key)] = found != known.end() ? found->second : now;
+      each.stuck = Due(since + each.pod->termination_grace + kSlack);
     }
   }
 }
 
-Worker* ProvisionPass::FindWorker(std::string_view name) {
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? nullptr : found->second;
-}
+int ProvisionPass::IndexOfWorker(std::string_view name) const { return by_name_.Find(name); }
+
+Worker* ProvisionPass::FindWorker(std::string_view name) { return WorkerAt(IndexOfWorker(name)); }
 
 Worker* ProvisionPass::FindOpenWorker(std::string_view name) {
   Worker* worker = FindWorker(name);
@@ -109,12 +126,13 @@ Worker* ProvisionPass::FindOpenWorker(std::string_view name) {
 
 Worker* ProvisionPass::FindNode(const Machine& machine) {
   const Worker* named = FindWorker(machine.name);
-  return WorkerOf(nodes_.Find(machine.id, machine.name, named != nullptr ? named->name() : machine.name));
+  if (!nodes_) nodes_.emplace(problem.nodes);
+  return WorkerAt(IndexOf(nodes_->Find(machine.id, machine.name, named != nullptr ? named->name() : machine.name)));
 }
 
 Worker& ProvisionPass::AddWorker(Claim claim) {
   TrackedClaim& tracked = state.claims.Add(std::move(claim), options.solve.seed, state.clock);
-  return Pair(FindWorker(tracked->node), tracked);
+  return Pair(IndexOfWorker(tracked->node), tracked);
 }
 
 void ProvisionPass::LinkSteps() {
@@ -127,15 +145,15 @@ void ProvisionPass::LinkSteps() {
 }
 
 const NodePool* ProvisionPass::FindPool(std::string_view name) const {
-  const auto found = std::ranges::find(problem.pools, name, &NodePool::name);
-  return found == problem.pools.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(pools, name, &NodePool::name);
+  return found == pools.end() ? nullptr : &*found;
 }
 
 const core::Cluster& ProvisionPass::rules() {
   if (rules_) return *rules_;
   rules_problem_ = {.catalog = state.offerings.catalog(),
-                    .pools = problem.pools,
-                    .node_classes = problem.node_classes,
+                    .pools = pools,
+                    .node_classes = node_classes,
                     .overlays = problem.overlays,
                     .policy = problem.policy};
   return rules_.emplace(rules_problem_);

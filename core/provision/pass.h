@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "core/provision/history.h"
 #include "core/provision/offering_book.h"
 #include "core/provision/search_pace.h"
+#include "core/provision/seating.h"
 
 namespace stowage::provision {
 
@@ -94,6 +96,7 @@ struct State {
   Clock clock;
   ClaimBook claims;
   OfferingBook offerings;
+  Seating seating;
   absl::Time lessons_expire = absl::InfinitePast();
 
   int64_t next_call = 1;
@@ -117,6 +120,7 @@ struct State {
   absl::Time batch_grew;
   absl::Time last_purchase = absl::InfinitePast();
   absl::Time next_retry = absl::InfinitePast();
+  absl::Time next_explanation = absl::InfinitePast();  // of the refusals that are known
   bool solve_now = false;
   bool crowded = false;  // the batch has a pod whose room another took
 
@@ -125,7 +129,7 @@ struct State {
   std::map<std::string, absl::Time> surge_since;  // by pending pod
   absl::Time next_deletion_costs = absl::InfinitePast();
   std::vector<DeletionCost> deletion_costs;
-  size_t seating = 0;  // a hash of the pods and nodes that they were worked out for
+  size_t seating_hash = 0;  // a hash of the pods and nodes that they were worked out for
   absl::Time deletion_costs_sent = absl::InfinitePast();
 
   SearchPace search_pace;
@@ -141,20 +145,11 @@ struct State {
   absl::Time next_rescue = absl::InfinitePast();
 };
 
-struct BoundPod {
-  const PodSet* set;
-  const Pod* pod;
-  // Terminating for longer than it may, so it is as good as gone.
-  bool stuck = false;
-
-  std::string Name() const { return set->namespace_name + '/' + pod->name; }
-};
-
 // A machine as the provisioner knows it: by its node, its claim, or both.
 struct Worker {
   const Node* node = nullptr;
   TrackedClaim* claim = nullptr;
-  std::vector<BoundPod> pods;
+  std::span<const BoundPod> pods;
   ActiveStep* removed_by = nullptr;
 
   const std::string& name() const { return node != nullptr ? node->name : (*claim)->name; }
@@ -181,13 +176,15 @@ struct Worker {
 // One call of Provisioner::Step.
 class ProvisionPass {
  public:
-  // `cluster` stands in for the snapshot's problem.
-  ProvisionPass(State& memory, const Snapshot& seen, const Problem& cluster);
+  ProvisionPass(State& memory, const Snapshot& seen);
 
   State& state;
   const ProvisionerOptions& options;
   const Snapshot& snapshot;
   const Problem& problem;
+  // These stand in for the problem's, as core::NameClasses leaves them.
+  std::vector<NodePool> pools;
+  std::vector<NodeClass> node_classes;
   const absl::Time now;  // the own time of `state.clock`
   Actions actions;
   std::deque<Worker> workers;
@@ -197,7 +194,9 @@ class ProvisionPass {
 
   // By the name of its node or its claim. Null if there is none.
   Worker* FindWorker(std::string_view name);
-  // The same, or null if it takes no pods.
+  // Its place in `workers`, or NameIndex::kMissing.
+  int IndexOfWorker(std::string_view name) const;
+  // As FindWorker, or null if it takes no pods.
   Worker* FindOpenWorker(std::string_view name);
   // The worker that has the machine's node. Null if there is none.
   Worker* FindNode(const Machine& machine);
@@ -206,6 +205,7 @@ class ProvisionPass {
   void LinkSteps();
   // As the snapshot has it. Null if it has none.
   const NodePool* FindPool(std::string_view name) const;
+  const Seating& seating() const { return state.seating; }
   bool paused() const { return problem.settings.pause_disruption; }
   // The pools, classes and overlays on the present catalog, with no nodes or pods. Needs a catalog.
   const core::Cluster& rules();
@@ -229,12 +229,16 @@ class ProvisionPass {
 
  private:
   void PairClaims();
-  Worker& Pair(Worker* worker, TrackedClaim& claim);
-  Worker* WorkerOf(const Node* node) { return node == nullptr ? nullptr : &workers[node - problem.nodes.data()]; }
+  Worker& Pair(int index, TrackedClaim& claim);
+  int IndexOf(const Node* node) const {
+    return node == nullptr ? NameIndex::kMissing : static_cast<int>(node - problem.nodes.data());
+  }
+  Worker* WorkerAt(int index) { return index < 0 ? nullptr : &workers[index]; }
   void SeatPods();
+  void MarkStuckPods();
 
-  absl::flat_hash_map<std::string_view, Worker*> by_name_;
-  core::NodeFinder nodes_;
+  NameIndex by_name_;
+  std::optional<core::NodeFinder> nodes_;
   Problem rules_problem_;
   std::optional<core::Cluster> rules_;
 };

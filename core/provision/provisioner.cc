@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/problem/node_classes.h"
 #include "core/provision/holds.h"
 #include "core/provision/stages.h"
 
@@ -18,12 +17,7 @@ class StateMachine final : public Provisioner {
     state_.clock.Read(now, snapshot.uptime);
     for (const TrackedClaim* claim : state_.claims.Read(snapshot, state_.options.solve.seed, state_.clock))
       Resume(**claim);
-    std::optional<Problem> with_classes;
-    if (core::NamesAnyClass(snapshot.problem.pools)) {
-      with_classes = snapshot.problem;
-      core::NameClasses(with_classes->pools, with_classes->node_classes);
-    }
-    ProvisionPass pass(state_, snapshot, with_classes ? *with_classes : snapshot.problem);
+    ProvisionPass pass(state_, snapshot);
     TakeResults(pass, std::move(results));
     FollowNodes(pass);
     FollowSuccessors(pass);

@@ -81,7 +81,7 @@ void OrderDeletions(ProvisionPass& pass) {
   state.next_deletion_costs = pass.now + kOrderInterval;
   const bool fresh = pass.now < state.deletion_costs_sent + kSendAgainAfter;
   const size_t seating = HashOfSeating(pass);
-  if (std::exchange(state.seating, seating) == seating && fresh) return;
+  if (std::exchange(state.seating_hash, seating) == seating && fresh) return;
   const absl::flat_hash_map<std::string_view, size_t> ranks = RankNodes(pass);
   std::vector<DeletionCost> costs;
   for (const PodSet& set : pass.problem.pods) {

@@ -36,8 +36,7 @@ Node NodeOf(ProvisionPass& pass, const Worker& worker) {
     node.taints = claim.taints;
     if (const NodePool* pool = pass.rules().FindPool(claim.pool)) DropTaints(pool->startup_taints, node.taints);
   }
-  DropTaints(pass.options.startup_taints, node.taints);
-  DropTaints({{kDrainingTaint}}, node.taints);
+  DropPassingTaints(pass, node.taints);
   const absl::Time phase_since = pass.state.clock.TimeOfDay(claim.phase_since);
   // The cloud bills from the launch.
   if (node.created == absl::InfinitePast() || (claim.created != absl::InfinitePast() && claim.created < node.created))
@@ -138,17 +137,36 @@ void Shield(Node& node) {
   node.allocatable = {};
 }
 
-View MakeView(ProvisionPass& pass, const std::set<std::string>& wanted, const ActiveStep* undone,
-              const std::string& probed) {
-  Problem view = pass.problem;
-  view.catalog = pass.state.offerings.catalog();
-  view.now = pass.state.clock.TimeOfDay(pass.now);
-  view.home_region = HomeRegion(pass);
-  for (std::string& id : pass.state.offerings.SoldOut(pass.now)) view.sold_out.push_back(std::move(id));
-  view.nodes.clear();
+// The snapshot's problem with these pods, and with no nodes or disruption budgets.
+Problem ProblemWith(ProvisionPass& pass, std::vector<PodSet> pods) {
+  const Problem& seen = pass.problem;
+  return {.catalog = pass.state.offerings.catalog(),
+          .pools = pass.pools,
+          .pods = std::move(pods),
+          .daemon_sets = seen.daemon_sets,
+          .node_classes = pass.node_classes,
+          .overlays = seen.overlays,
+          .quotas = seen.quotas,
+          .sold_out = seen.sold_out,
+          .namespace_labels = seen.namespace_labels,
+          .home_region = HomeRegion(pass),
+          .policy = seen.policy,
+          .settings = seen.settings,
+          .now = pass.state.clock.TimeOfDay(pass.now)};
+}
+
+Problem WholeProblem(ProvisionPass& pass) {
+  Problem view = ProblemWith(pass, pass.problem.pods);
+  view.pod_disruption_budgets = pass.problem.pod_disruption_budgets;
   for (const Worker& worker : pass.workers) {
     if (Exists(worker)) view.nodes.push_back(NodeOf(pass, worker));
   }
+  return view;
+}
+
+View MakeView(ProvisionPass& pass, Problem view, const std::set<std::string>& wanted, const ActiveStep* undone,
+              const std::string& probed) {
+  for (std::string& id : pass.state.offerings.SoldOut(pass.now)) view.sold_out.push_back(std::move(id));
   const PodMover mover(pass, wanted, undone);
   for (PodSet& set : view.pods) mover.Apply(set);
   std::erase_if(view.pods, [](const PodSet& set) { return set.pods.empty() && set.replicas == 0; });
@@ -182,6 +200,20 @@ void DropTaints(const std::vector<Taint>& passing, std::vector<Taint>& taints) {
   });
 }
 
+void DropPassingTaints(const ProvisionPass& pass, std::vector<Taint>& taints) {
+  DropTaints(pass.options.startup_taints, taints);
+  DropTaints({{kDrainingTaint}}, taints);
+}
+
+std::optional<std::string> ZoneInView(ProvisionPass& pass, const Worker& worker) {
+  if (!Exists(worker)) return std::nullopt;
+  const auto zone_of = [](const Node& node) {
+    const std::string* zone = FindLabel(node.labels, kZoneLabel);
+    return zone == nullptr ? std::nullopt : std::optional(*zone);
+  };
+  return worker.node != nullptr ? zone_of(*worker.node) : zone_of(UnregisteredNode(pass, **worker.claim));
+}
+
 std::set<const Worker*> AwaitedWorkers(ProvisionPass& pass) {
   std::set<const Worker*> awaited;
   for (const auto& [pod, nomination] : pass.state.nominations) awaited.insert(pass.FindWorker(nomination.worker));
@@ -193,11 +225,19 @@ std::set<const Worker*> AwaitedWorkers(ProvisionPass& pass) {
 }
 
 Problem ViewForBuying(ProvisionPass& pass, const std::set<std::string>& wanted, const std::string& probed) {
-  return MakeView(pass, wanted, nullptr, probed).problem;
+  return MakeView(pass, WholeProblem(pass), wanted, nullptr, probed).problem;
+}
+
+Problem ViewForBuying(ProvisionPass& pass, const std::set<std::string>& wanted, Excerpt excerpt) {
+  Problem part = ProblemWith(pass, std::move(excerpt.pods));
+  for (const Worker* worker : excerpt.workers) {
+    if (Exists(*worker)) part.nodes.push_back(NodeOf(pass, *worker));
+  }
+  return MakeView(pass, std::move(part), wanted, nullptr, "").problem;
 }
 
 Problem ViewForConsolidating(ProvisionPass& pass, const ActiveStep* undone) {
-  auto [view, frozen_pools] = MakeView(pass, {}, undone, "");
+  auto [view, frozen_pools] = MakeView(pass, WholeProblem(pass), {}, undone, "");
   // Pending pods are left out of the view, but they still use up their disruption budgets.
   const core::PodBudgets budgets(pass.problem);
   for (int i = 0; i < std::ssize(view.pod_disruption_budgets); ++i) {

@@ -33,32 +33,31 @@ struct RolloutProgress {
 
 void FollowWorkloads(ProvisionPass& pass) {
   State& state = pass.state;
-  absl::flat_hash_map<std::string, Replicas> workloads;
-  workloads.reserve(pass.problem.pods.size());
+  std::vector<History::Count> counts;
+  counts.reserve(pass.problem.pods.size());
   const auto count = [&](const PodSet& set, int64_t pods) {
-    if (pods > 0) workloads[WorkloadOf(set)][std::string(RevisionOf(set))] += static_cast<int>(pods);
+    if (pods > 0) counts.push_back({set.namespace_name, set.name, RevisionOf(set), static_cast<int>(pods)});
   };
-  for (const PodSet& set : pass.problem.pods) {
+  for (size_t at = 0; at < pass.problem.pods.size(); ++at) {
+    const PodSet& set = pass.problem.pods[at];
     if (set.role != PodRole::kManaged && set.role != PodRole::kBare) continue;
-    count(set, set.replicas + std::ranges::count(set.pods, false, &Pod::terminating));
+    count(set, set.replicas + std::ssize(set.pods) - pass.seating().TallyOf(at).terminating);
   }
   // Our own evictions are no change.
   for (const SuccessorRoom& vacancy : state.vacancies) count(*vacancy.set, 1);
-  state.history.Note(std::move(workloads), static_cast<int>(pass.pending.size()), pass.now,
-                     pass.options.payback_horizon);
+  state.history.Note(counts, static_cast<int>(pass.pending.size()), pass.now, pass.options.payback_horizon);
   if (pass.options.payback_horizon == absl::ZeroDuration()) return;
 
   std::erase_if(state.swings, [&](const auto& entry) { return state.history.Find(entry.first) == nullptr; });
   for (auto& [name, swing] : state.swings) swing.missing = swing.seats;
   for (const PodSet& set : pass.problem.pods) {
     if (set.role != PodRole::kManaged) continue;
-    const std::string name = WorkloadOf(set);
-    const History::Workload* workload = state.history.Find(name);
+    const History::Workload* workload = state.history.Find(set);
     if (workload == nullptr) continue;
     if (workload->replicas.size() <= 1 && workload->Swings(pass.now)) {
-      FollowSwing(pass, name, set);
-    } else {
-      state.swings.erase(name);
+      FollowSwing(pass, WorkloadOf(set), set);
+    } else if (!state.swings.empty()) {
+      state.swings.erase(WorkloadOf(set));
     }
   }
 }
@@ -93,7 +92,7 @@ void LeaveSurges(ProvisionPass& pass, std::set<std::string>& wanted) {
   if (wanted.empty()) return;
   std::map<std::string, RolloutProgress> rollouts;
   for (const PodSet& set : pass.problem.pods) {
-    const History::Workload* workload = set.role == PodRole::kManaged ? state.history.Find(WorkloadOf(set)) : nullptr;
+    const History::Workload* workload = set.role == PodRole::kManaged ? state.history.Find(set) : nullptr;
     if (workload == nullptr || workload->replicas.size() < 2) continue;
     RolloutProgress& rollout = rollouts[WorkloadOf(set)];
     rollout.under_way |= !pass.Due(workload->replaced + kRolloutStep);

@@ -183,7 +183,7 @@ TEST_CASE("the pods are expected to stay as they are for as long as a fiftieth o
   const absl::Duration horizon = absl::Hours(6);
   const auto minute = [](int count) { return absl::UnixEpoch() + absl::Minutes(count); };
   provision::History history;
-  const auto note = [&](int at, int pods) { history.Note({{"default/web", {{"", pods}}}}, 0, minute(at), horizon); };
+  const auto note = [&](int at, int pods) { history.Note({{"default", "web", "", pods}}, 0, minute(at), horizon); };
   note(0, 100);
   CHECK(history.Lifetime(minute(1), horizon) == horizon);
   note(10, 101);
@@ -191,8 +191,8 @@ TEST_CASE("the pods are expected to stay as they are for as long as a fiftieth o
   note(20, 100);
   note(30, 99);
   CHECK(history.Lifetime(minute(35), horizon) == absl::Minutes(15));
-  history.Note({{"default/web", {{"", 80}, {"next", 40}}}}, 0, minute(36), horizon);
-  history.Note({{"default/web", {{"next", 99}}}}, 0, minute(37), horizon);
+  history.Note({{"default", "web", "", 80}, {"default", "web", "next", 40}}, 0, minute(36), horizon);
+  history.Note({{"default", "web", "next", 99}}, 0, minute(37), horizon);
   CHECK(history.Lifetime(minute(37), horizon) == history.boot_time());
   // Still for twice as long as it ever paused.
   CHECK(history.Lifetime(minute(49), horizon) == absl::Minutes(29));
