@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/problem/pairing.h"
+#include "core/problem/prefetch.h"
 
 namespace stowage::core {
 namespace {
@@ -19,6 +20,8 @@ bool PairByIds(const std::vector<Node>& nodes, const std::vector<const Claim*>& 
                std::vector<const Node*>& paired, std::vector<bool>& taken) {
   absl::flat_hash_map<uint64_t, size_t> by_id(2 * nodes.size());
   std::string buffer;
+  for (const Node& node : nodes) Prefetch(node.provider_id);
+  for (const Claim* claim : claims) Prefetch(claim->machine_id);
   for (size_t at = 0; at < nodes.size(); ++at) {
     const std::string& id = nodes[at].provider_id;
     if (!id.empty() && !by_id.try_emplace(HashOfId(id, buffer), at).second) return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "core/problem/prefetch.h"
 #include "core/provision/digest.h"
 #include "fmt/format.h"
 #include "stowage/internal/cluster_mark.h"
@@ -58,6 +59,24 @@ TrackedClaim* ClaimBook::Find(std::string_view name) {
   return found == claims_.end() ? nullptr : &found->second;
 }
 
+size_t ClaimBook::PlaceOf(const std::string& name) const {
+  const auto name_of = [](const TrackedClaim& each) -> const std::string& { return each->name; };
+  return std::ranges::lower_bound(in_order_, name, {}, name_of) - in_order_.begin();
+}
+
+TrackedClaim& ClaimBook::Insert(Claim claim) {
+  std::string name = claim.name;
+  TrackedClaim& tracked = claims_.emplace(std::move(name), std::move(claim)).first->second;
+  in_order_.emplace(in_order_.begin() + PlaceOf(tracked->name), tracked);
+  return tracked;
+}
+
+void ClaimBook::Drop(const std::string& name) {
+  if (!claims_.contains(name)) return;
+  in_order_.erase(in_order_.begin() + PlaceOf(name));
+  claims_.erase(name);
+}
+
 void ClaimBook::Identify(const Snapshot& snapshot, uint64_t seed, absl::Time now) {
   if (!snapshot.cluster_id.empty()) {
     mark_ = Digest::Of(snapshot.cluster_id);
@@ -79,31 +98,29 @@ Owner ClaimBook::OwnerOf(std::string_view uid_or_key) const {
 std::vector<TrackedClaim*> ClaimBook::Read(const Snapshot& snapshot, uint64_t seed, const Clock& clock) {
   const absl::Time now = clock.now();
   Identify(snapshot, seed, now);
-  for (const std::string& name : snapshot.unreadable_claims) claims_.erase(name);
-  for (auto& [name, tracked] : claims_) {
+  for (const std::string& name : snapshot.unreadable_claims) Drop(name);
+  for (TrackedClaim& tracked : in_order_) {
+    core::Prefetch(tracked->name);
     tracked.stored_revision_ = -1;
     // A successor must find as much time left as there is now.
     tracked.edited_ |= clock.was_set() && (tracked->phase != ClaimPhase::kReady || tracked->failure);
   }
   std::vector<TrackedClaim*> added;
-  // A store that lists its claims by name saves the search for each.
-  auto next = claims_.begin();
-  const auto find = [&](const std::string& name) {
-    const auto found = next != claims_.end() && next->first == name ? next : claims_.find(name);
-    if (found == claims_.end()) return static_cast<TrackedClaim*>(nullptr);
-    next = std::next(found);
-    return &found->second;
-  };
+  for (const Claim& claim : snapshot.claims) core::Prefetch(claim.name);
+  size_t next = 0;
   for (const Claim& claim : snapshot.claims) {
     if (const auto erased = erased_.find(claim.name); erased != erased_.end()) {
       erased->second.seen = now;
       continue;
     }
-    TrackedClaim* tracked = find(claim.name);
+    // A store that lists its claims by name saves the search for each.
+    if (!IsAt(next, claim.name)) next = PlaceOf(claim.name);
+    TrackedClaim* tracked = IsAt(next, claim.name) ? &in_order_[next].get() : nullptr;
+    ++next;
     if (tracked == nullptr) {
       Claim own = WithTimers(claim, [&](absl::Time time) { return clock.Own(time); });
       own.phase_since = std::min(own.phase_since, now);
-      tracked = added.emplace_back(&claims_.emplace(claim.name, std::move(own)).first->second);
+      tracked = added.emplace_back(&Insert(std::move(own)));
       tracked->launch_answered = now;
       tracked->may_have_machine = !core::IsOnlyARecord(claim);
       if (tracked->starting()) tracked->on_trial_since = (*tracked)->phase_since;
@@ -133,7 +150,7 @@ TrackedClaim& ClaimBook::Add(Claim claim, uint64_t seed, const Clock& clock) {
   } while (claims_.contains(claim.name) || erased_.contains(claim.name));
   claim.created = clock.TimeOfDay(now);
   claim.phase_since = now;
-  TrackedClaim& tracked = claims_.emplace(claim.name, claim).first->second;
+  TrackedClaim& tracked = Insert(std::move(claim));
   tracked.inherited = false;
   tracked.edited_ = true;
   return tracked;
@@ -142,7 +159,7 @@ TrackedClaim& ClaimBook::Add(Claim claim, uint64_t seed, const Clock& clock) {
 void ClaimBook::Write(const Clock& clock, Actions& actions) {
   const absl::Time now = clock.now();
   for (auto& [name, erased] : erased_) {
-    claims_.erase(name);
+    Drop(name);
     if (erased.seen < now) continue;
     if (erased.asked + kRepeatAfter <= now) {
       actions.erase.push_back(name);
@@ -152,7 +169,7 @@ void ClaimBook::Write(const Clock& clock, Actions& actions) {
   }
   std::erase_if(erased_, [&](const auto& entry) { return entry.second.seen + absl::Minutes(10) < now; });
 
-  for (auto& [name, tracked] : claims_) {
+  for (TrackedClaim& tracked : in_order_) {
     if (tracked.edited_) ++tracked.claim_.revision;
     if (tracked.stored_revision_ >= tracked.claim_.revision) continue;
     if (std::exchange(tracked.edited_, false) || tracked.written_ + kRepeatAfter <= now) {

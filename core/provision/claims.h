@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -97,9 +98,8 @@ enum class Owner {
 
 class ClaimBook {
  public:
-  using Map = std::map<std::string, TrackedClaim, std::less<>>;
-  Map::iterator begin() { return claims_.begin(); }
-  Map::iterator end() { return claims_.end(); }
+  // By name. Good until one is added or dropped, though each claim stays where it is.
+  const std::vector<std::reference_wrapper<TrackedClaim>>& all() { return in_order_; }
   // Null if there is none.
   TrackedClaim* Find(std::string_view name);
 
@@ -121,8 +121,17 @@ class ClaimBook {
   };
 
   void Identify(const Snapshot& snapshot, uint64_t seed, absl::Time now);
+  TrackedClaim& Insert(Claim claim);
+  void Drop(const std::string& name);
+  // Where in `in_order_` it is, or would be.
+  size_t PlaceOf(const std::string& name) const;
+  bool IsAt(size_t place, const std::string& name) const {
+    return place < in_order_.size() && in_order_[place].get()->name == name;
+  }
 
-  Map claims_;
+  std::map<std::string, TrackedClaim, std::less<>> claims_;
+  // A pass goes through them many times, and in a tree it would wait for each before it could find the next.
+  std::vector<std::reference_wrapper<TrackedClaim>> in_order_;
   std::map<std::string, Erased> erased_;
   uint64_t made_ = 0;
   std::string mark_;

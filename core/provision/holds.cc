@@ -118,8 +118,9 @@ void StoreHolds(ProvisionPass& pass) {
     failure.workloads.push_back(workload);
     failure.workload_failures = std::max(failure.workload_failures, hold.failures);
   }
-  for (auto& [name, claim] : pass.state.claims) {
-    const auto found = records.find(name);
+  for (TrackedClaim& claim : pass.state.claims.all()) {
+    const auto found = records.find(claim->name);
+    if (found == records.end() && !claim->failure) continue;
     const std::optional<LaunchFailure> failure = found != records.end() ? std::optional(found->second) : std::nullopt;
     if (claim->failure != failure) claim.Edit().failure = failure;
   }

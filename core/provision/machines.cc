@@ -183,7 +183,7 @@ void TakeMachines(ProvisionPass& pass, const MachineList& list, const OpenCall& 
   const auto unreachable = [&](const Offering& offering) {
     return std::ranges::count(list.unreachable_regions, offering.region) > 0;
   };
-  for (auto& [name, claim] : pass.state.claims) {
+  for (TrackedClaim& claim : pass.state.claims.all()) {
     if (core::IsOnlyARecord(*claim)) continue;
     if (const auto made = by_key.find(claim.IdempotencyKey()); claim->machine_id.empty() && made != by_key.end()) {
       Attach(pass, claim, *made->second);
@@ -195,7 +195,7 @@ void TakeMachines(ProvisionPass& pass, const MachineList& list, const OpenCall& 
       if (!claim.ending) claim.unfound_since = absl::InfiniteFuture();
       if (claim->out_of_sight) claim.Edit().out_of_sight = false;
       if (!std::exchange(claim.drifted, !machine.drift.empty()) && claim.drifted) {
-        pass.Note("DRIFTED", name, fmt::format("{} has drifted: {}", name, machine.drift));
+        pass.Note("DRIFTED", claim->name, fmt::format("{} has drifted: {}", claim->name, machine.drift));
       }
       continue;
     }

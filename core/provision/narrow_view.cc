@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/problem/closed_pool.h"
+#include "core/problem/prefetch.h"
 #include "core/provision/node_sample.h"
 #include "core/provision/view.h"
 
@@ -72,6 +73,7 @@ class Narrower {
   void ReduceLimits(std::vector<NodePool>& pools) const {
     // The view has the pass's pools first, in their order.
     std::vector<std::vector<Quantity>> used(pass_.pools.size());
+    for (const Node& node : pass_.problem.nodes) core::Prefetch(node.capacity);
     for (size_t at = 0; at < nodes_.size(); ++at) {
       if (nodes_[at].role != Role::kAbsent || nodes_[at].pool == nullptr) continue;
       const size_t pool = nodes_[at].pool - pass_.pools.data();

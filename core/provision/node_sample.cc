@@ -5,6 +5,7 @@
 
 #include "core/problem/matching.h"
 #include "core/problem/node_load.h"
+#include "core/problem/prefetch.h"
 #include "core/provision/view.h"
 
 namespace stowage::provision {
@@ -47,6 +48,7 @@ class NodeSampler {
     KeepUnsettled();
     ReadLabels();
     NoteCompanies();
+    for (const Node& node : pass_.problem.nodes) core::Prefetch(node.allocatable);
     for (const PodSet* set : bearings_.wanted) OpenNodesFor(*set);
     ChooseStandIns();
     KeepOrderOfZones();

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/problem/node_room.h"
+#include "core/problem/prefetch.h"
 #include "core/provision/holds.h"
 #include "core/provision/stages.h"
 #include "fmt/format.h"
@@ -137,6 +138,7 @@ void FollowNodes(ProvisionPass& pass) {
     pass.state.offerings.ForgetLessons();
     pass.RefreshCatalog();
   }
+  for (const TrackedClaim& claim : pass.state.claims.all()) core::Prefetch(claim->node);
   for (Worker& worker : pass.workers) {
     if (worker.claim == nullptr) continue;
     worker.claim->had_node |= worker.node != nullptr;

@@ -4,6 +4,7 @@
 
 #include "core/problem/node_classes.h"
 #include "core/problem/pod_loss.h"
+#include "core/problem/prefetch.h"
 #include "core/problem/quick_pairing.h"
 #include "fmt/format.h"
 
@@ -61,8 +62,9 @@ ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
       now(memory.clock.now()),
       by_name_(problem.nodes.size() + seen.claims.size()) {
   core::NameClasses(pools, node_classes);
+  for (const Node& node : problem.nodes) core::Prefetch(node.name);
   for (const Node& node : problem.nodes) {
-    by_name_.Set(node.name, IndexOf(&node));
+    by_name_[node.name] = IndexOf(&node);
     workers.push_back({.node = &node});
   }
   PairClaims();
@@ -77,21 +79,21 @@ Worker& ProvisionPass::Pair(int index, TrackedClaim& claim) {
     workers.emplace_back();
   }
   workers[index].claim = &claim;
-  if (by_name_.Find(claim->name) < 0) by_name_.Set(claim->name, index);
+  if (int& named = by_name_[claim->name]; named < 0) named = index;
   return workers[index];
 }
 
 void ProvisionPass::PairClaims() {
   std::vector<const Claim*> claims;
-  for (const auto& [name, claim] : state.claims) claims.push_back(&*claim);
+  for (const TrackedClaim& claim : state.claims.all()) claims.push_back(&*claim);
   const std::vector<const Node*> nodes = core::PairQuickly(problem.nodes, claims);
   auto node = nodes.begin();
-  for (auto& [name, claim] : state.claims) Pair(IndexOf(*node++), claim);
+  for (TrackedClaim& claim : state.claims.all()) Pair(IndexOf(*node++), claim);
 }
 
 void ProvisionPass::SeatPods() {
   state.seating.Read(problem.pods, by_name_, workers.size());
-  for (size_t at = 0; at < workers.size(); ++at) workers[at].pods = state.seating.PodsOn(at);
+  for (size_t at = 0; at < workers.size(); ++at) workers[at].pods = {state.seating, at};
   for (size_t at = 0; at < problem.pods.size(); ++at) {
     const PodSet& set = problem.pods[at];
     if (set.role == PodRole::kHeadroom || set.role == PodRole::kDaemon) continue;

@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -149,7 +148,7 @@ struct State {
 struct Worker {
   const Node* node = nullptr;
   TrackedClaim* claim = nullptr;
-  std::span<const BoundPod> pods;
+  SeatedPods pods;
   ActiveStep* removed_by = nullptr;
 
   const std::string& name() const { return node != nullptr ? node->name : (*claim)->name; }

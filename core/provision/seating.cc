@@ -1,54 +1,65 @@
 #include "core/provision/seating.h"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
+#include <utility>
+
+#include "core/problem/prefetch.h"
 
 namespace stowage::provision {
 
 void Seating::Read(const std::vector<PodSet>& sets, const NameIndex& names, size_t workers) {
+  sets_ = &sets;
   first_seat_.assign(1, 0);
-  for (const PodSet& set : sets) first_seat_.push_back(first_seat_.back() + set.pods.size());
+  for (const PodSet& set : sets) first_seat_.push_back(first_seat_.back() + static_cast<int>(set.pods.size()));
   seats_.resize(first_seat_.back());
-  tallies_.clear();
+  links_.resize(first_seat_.back());
+  tallies_.assign(sets.size(), {});
+  last_on_.assign(workers, -1);
+  pods_on_.resize(workers);
+  for (std::vector<BoundPod>& pods : pods_on_) pods.clear();
   with_terminating_pods_.clear();
-  for (size_t at = 0; at < sets.size(); ++at)
-    tallies_.push_back(ReadSet(sets[at], names, seats_.data() + first_seat_[at]));
+
+  // Each pod waits in this queue while the name of its node is fetched.
+  constexpr int kWaiting = 32;
+  constexpr size_t kSetsAhead = 2;
+  std::array<const Pod*, kWaiting> queue = {};
+  int number = 0;
+  for (size_t set = 0; set < sets.size(); ++set) {
+    if (set + kSetsAhead < sets.size()) core::Prefetch(sets[set + kSetsAhead].pods);
+    for (const Pod& pod : sets[set].pods) {
+      core::Prefetch(pod.node);
+      links_[number].set = static_cast<int>(set);
+      if (const Pod* due = std::exchange(queue[number % kWaiting], &pod)) Seat(number - kWaiting, *due, names);
+      ++number;
+    }
+  }
+  for (int left = std::max(number - kWaiting, 0); left < number; ++left) Seat(left, *queue[left % kWaiting], names);
+
   std::ranges::sort(with_terminating_pods_);
   with_terminating_pods_.erase(std::unique(with_terminating_pods_.begin(), with_terminating_pods_.end()),
                                with_terminating_pods_.end());
-  GroupByWorker(sets, workers);
 }
 
-Seating::Tally Seating::ReadSet(const PodSet& set, const NameIndex& names, int* seats) {
-  Tally tally;
-  if (set.role == PodRole::kHeadroom) {
-    std::fill_n(seats, set.pods.size(), kNowhere);
-    return tally;
-  }
-  for (const Pod& pod : set.pods) {
-    const int seat = *seats++ = pod.node.empty() ? kUnbound : names.Find(pod.node);
-    tally.unbound += seat == kUnbound ? 1 : 0;
-    if (!pod.terminating) continue;
-    ++tally.terminating;
-    if (seat >= 0) with_terminating_pods_.push_back(seat);
-  }
-  return tally;
+inline void Seating::Seat(int number, const Pod& pod, const NameIndex& names) {
+  Link& link = links_[number];
+  int& seat = seats_[number] = kNowhere;
+  if ((*sets_)[link.set].role == PodRole::kHeadroom) return;
+  seat = pod.node.empty() ? kUnbound : names.Find(pod.node);
+  if (seat >= 0) link.earlier = std::exchange(last_on_[seat], number);
+  if (seat == kUnbound) ++tallies_[link.set].unbound;
+  if (!pod.terminating) return;
+  ++tallies_[link.set].terminating;
+  if (seat >= 0) with_terminating_pods_.push_back(seat);
 }
 
-void Seating::GroupByWorker(const std::vector<PodSet>& sets, size_t workers) {
-  first_pod_.assign(workers + 1, 0);
-  for (const int seat : seats_) {
-    if (seat >= 0) ++first_pod_[seat + 1];
+void Seating::ListPods(size_t worker) {
+  std::vector<BoundPod>& pods = pods_on_[worker];
+  for (int number = std::exchange(last_on_[worker], -1); number >= 0; number = links_[number].earlier) {
+    const int set = links_[number].set;
+    pods.push_back({&(*sets_)[set], &(*sets_)[set].pods[number - first_seat_[set]]});
   }
-  std::partial_sum(first_pod_.begin(), first_pod_.end(), first_pod_.begin());
-  pods_.resize(first_pod_.back());
-  std::vector<size_t> next = first_pod_;
-  const int* seat = seats_.data();
-  for (const PodSet& set : sets) {
-    for (const Pod& pod : set.pods) {
-      if (const int worker = *seat++; worker >= 0) pods_[next[worker]++] = {&set, &pod};
-    }
-  }
+  std::ranges::reverse(pods);
 }
 
 }  // namespace stowage::provision

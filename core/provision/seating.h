@@ -38,23 +38,48 @@ class Seating {
     return std::span(seats_).subspan(first_seat_[set], first_seat_[set + 1] - first_seat_[set]);
   }
   const Tally& TallyOf(size_t set) const { return tallies_[set]; }
-  // In the order of the snapshot. None is marked as stuck yet.
+  // In the order of the snapshot. They are listed on first use, as a pass looks at few workers' pods.
   std::span<BoundPod> PodsOn(size_t worker) {
-    return std::span(pods_).subspan(first_pod_[worker], first_pod_[worker + 1] - first_pod_[worker]);
+    if (last_on_[worker] >= 0) ListPods(worker);
+    return pods_on_[worker];
   }
   // The workers that have a terminating pod, each once.
   const std::vector<int>& with_terminating_pods() const { return with_terminating_pods_; }
 
  private:
-  Tally ReadSet(const PodSet& set, const NameIndex& names, int* seats);
-  void GroupByWorker(const std::vector<PodSet>& sets, size_t workers);
+  // Chains the pods of one worker.
+  struct Link {
+    int set = 0;
+    int earlier = -1;
+  };
 
-  std::vector<int> seats_;
-  std::vector<size_t> first_seat_;  // by set, and then the end
+  void Seat(int number, const Pod& pod, const NameIndex& names);
+  void ListPods(size_t worker);
+
+  const std::vector<PodSet>* sets_ = nullptr;
+  std::vector<int> seats_;  // these two are by the pod's number, counted through all sets
+  std::vector<Link> links_;
+  std::vector<int> first_seat_;  // by set, and then the end
   std::vector<Tally> tallies_;
-  std::vector<BoundPod> pods_;
-  std::vector<size_t> first_pod_;  // by worker, and then the end
+  std::vector<int> last_on_;  // by worker, the end of its chain until its pods are listed
+  std::vector<std::vector<BoundPod>> pods_on_;
   std::vector<int> with_terminating_pods_;
+};
+
+// A worker's pods, as a range.
+class SeatedPods {
+ public:
+  SeatedPods() = default;
+  SeatedPods(Seating& seating, size_t worker) : seating_(&seating), worker_(worker) {}
+
+  const BoundPod* begin() const { return pods().data(); }
+  const BoundPod* end() const { return begin() + pods().size(); }
+
+ private:
+  std::span<BoundPod> pods() const { return seating_ == nullptr ? std::span<BoundPod>() : seating_->PodsOn(worker_); }
+
+  Seating* seating_ = nullptr;
+  size_t worker_ = 0;
 };
 
 }  // namespace stowage::provision

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/problem/kubelet.h"
+#include "core/problem/prefetch.h"
 
 namespace stowage::provision {
 
@@ -15,6 +16,7 @@ SpareRoom::SpareRoom(const ProvisionPass& pass, const std::vector<const PodSet*>
     }
   }
   const size_t width = resources_.size();
+  for (const PodSet& set : pass.problem.pods) core::Prefetch(set.spec.requests);
   loads_.resize(pass.workers.size() * width);
   for (size_t set = 0; set < pass.problem.pods.size(); ++set) {
     const std::vector<Quantity> demand = DemandOf(pass.problem.pods[set].spec);

@@ -107,7 +107,7 @@ void RecordPods(ProvisionPass& pass) {
     TrackedClaim& claim = *worker.claim;
     const auto found = pods.find(&worker);
     if (found == pods.end()) {
-      claim.SetPods({});
+      if (!claim->pods.empty()) claim.SetPods({});
     } else if (claim.starting()) {
       claim.SetPods(std::move(found->second));
     }
