@@ -43,7 +43,9 @@ bool MayPairByName(const std::vector<Node>& nodes, const std::vector<const Claim
                    const std::vector<const Node*>& paired, const std::vector<bool>& taken) {
   absl::flat_hash_set<std::string_view> names;
   for (size_t at = 0; at < claims.size(); ++at) {
-    if (paired[at] == nullptr) names.insert({claims[at]->name, claims[at]->node});
+    if (paired[at] != nullptr) continue;
+    names.emplace(claims[at]->name);
+    names.emplace(claims[at]->node);
   }
   for (size_t at = 0; at < nodes.size() && !names.empty(); ++at) {
     if (taken[at]) continue;

@@ -19,17 +19,24 @@ SpareRoom::SpareRoom(const ProvisionPass& pass, const std::vector<const PodSet*>
   for (const PodSet& set : pass.problem.pods) core::Prefetch(set.spec.requests);
   loads_.resize(pass.workers.size() * width);
   for (size_t set = 0; set < pass.problem.pods.size(); ++set) {
-    const std::vector<Quantity> demand = DemandOf(pass.problem.pods[set].spec);
-    for (const int seat : pass.seating().SeatsOf(set)) {
-      for (size_t at = 0; at < width && seat >= 0; ++at) loads_[seat * width + at] += demand[at];
+    for (size_t at = 0; at < width; ++at) {
+      const Quantity each = DemandOf(pass.problem.pods[set].spec, at);
+      Quantity* loads = loads_.data() + at;
+      for (const int seat : pass.seating().SeatsOf(set)) {
+        if (seat >= 0) loads[seat * width] += each;
+      }
     }
   }
 }
 
-std::vector<Quantity> SpareRoom::DemandOf(const PodSpec& spec) const {
-  std::vector<Quantity> demand(resources_.size(), Quantity::Units(1));
+Quantity SpareRoom::DemandOf(const PodSpec& spec, size_t resource) const {
   // A request below zero is set aside as a fault.
-  for (size_t at = 1; at < demand.size(); ++at) demand[at] = std::max(spec.requests.Get(resources_[at]), Quantity());
+  return resource == 0 ? Quantity::Units(1) : std::max(spec.requests.Get(resources_[resource]), Quantity());
+}
+
+std::vector<Quantity> SpareRoom::DemandOf(const PodSpec& spec) const {
+  std::vector<Quantity> demand(resources_.size());
+  for (size_t at = 0; at < demand.size(); ++at) demand[at] = DemandOf(spec, at);
   return demand;
 }
 

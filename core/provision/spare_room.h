@@ -22,6 +22,7 @@ class SpareRoom {
   void Fold(size_t worker, const NodePool* pool, const std::vector<const PodSet*>& kept, Node& node) const;
 
  private:
+  Quantity DemandOf(const PodSpec& spec, size_t resource) const;
   int UsablePercent(size_t resource, const NodePool* pool) const;
   Quantity RoomOf(size_t resource, const Node& node, const NodePool* pool) const;
 
