@@ -18,7 +18,7 @@ class BearingFinder {
     ListWanted(wanted);
     for (const PodSet* set : found_.wanted) NoteOwnRules(*set);
     found_.of_set.reserve(problem_.pods.size());
-    for (const PodSet& set : problem_.pods) found_.of_set.push_back(BearingOf(set));
+    for (size_t set = 0; set < problem_.pods.size(); ++set) found_.of_set.push_back(BearingOf(set));
     // These have no pod in the snapshot, but will on nodes that are kept in any case.
     for (const DaemonSet& each : problem_.daemon_sets) ByItsRules(each.namespace_name, each.spec);
     for (const SuccessorRoom& each : pass_.state.vacancies) ByItsRules(each.set->namespace_name, each.set->spec);
@@ -82,7 +82,18 @@ class BearingFinder {
     return rule.key == kHostnameLabel || rule.type == PodRule::Type::kClaim ? Bearing::kByHost : Bearing::kByDomain;
   }
 
-  Bearing BearingOf(const PodSet& set) {
+  // Whether a view has a pod of it.
+  bool IsInView(size_t index) const {
+    const PodSet& set = problem_.pods[index];
+    if (std::ranges::any_of(pass_.seating().SeatsOf(index), [](int seat) { return seat >= 0; })) return true;
+    bool has_room = false;
+    set.ForEachPending([&](const std::string& pod) { has_room |= pass_.state.nominations.contains(pod); });
+    return has_room || std::ranges::binary_search(found_.wanted, &set);
+  }
+
+  Bearing BearingOf(size_t index) {
+    if (!IsInView(index)) return Bearing::kLoad;
+    const PodSet& set = problem_.pods[index];
     Bearing bearing = ByItsRules(set.namespace_name, set.spec);
     if ((has_ports_ && !set.spec.host_ports.empty()) || (has_volumes_ && !set.spec.volumes.empty()))
       bearing = std::max(bearing, Bearing::kOnHost);

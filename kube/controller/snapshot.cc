@@ -5,6 +5,7 @@
 #include "core/problem/closed_pool.h"
 #include "core/problem/pairing.h"
 #include "core/problem/pending.h"
+#include "core/problem/quick_pairing.h"
 #include "kube/controller/names.h"
 #include "kube/controller/template_hash.h"
 #include "providers/built_in/providers.h"
@@ -59,7 +60,7 @@ std::map<std::string, std::string> ClaimsOfNodes(const Mirror& mirror, const std
   for (const auto* objects : {&mirror.claims, &mirror.unreadable_claims}) {
     for (const auto& [name, object] : *objects) claims.push_back(&object.claim);
   }
-  const std::vector<const Node*> paired = core::NodeFinder(nodes).Pair(claims);
+  const std::vector<const Node*> paired = core::PairQuickly(nodes, claims);
   std::map<std::string, std::string> names;
   for (size_t i = 0; i < claims.size(); ++i) {
     if (paired[i] != nullptr) names[paired[i]->name] = claims[i]->name;

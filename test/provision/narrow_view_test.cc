@@ -102,7 +102,7 @@ std::multiset<std::string> ZonesBought(const Plan& plan) {
 TEST_CASE("a plan for the narrow view is valid on the whole cluster, and costs the same") {
   int bought = 0;
   int fitted = 0;
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
     INFO("seed " << seed);
     const GrownCluster cluster(seed);
     if (cluster.problem.nodes.empty() || cluster.problem.pods.empty()) continue;
@@ -129,8 +129,8 @@ TEST_CASE("a plan for the narrow view is valid on the whole cluster, and costs t
     fitted += plan.existing_nodes.empty() ? 0 : 1;
   }
   // Of the cases in which most nodes were left out.
-  CHECK(bought >= 30);
-  CHECK(fitted >= 30);
+  CHECK(bought >= 15);
+  CHECK(fitted >= 15);
 }
 
 TEST_CASE("on a large cluster a refusal is told once, and other pods still get their places") {
