@@ -186,7 +186,7 @@ class ProvisionPass {
   std::vector<NodeClass> node_classes;
   const absl::Time now;  // the own time of `state.clock`
   Actions actions;
-  std::deque<Worker> workers;
+  std::deque<Worker> workers;  // first those of the snapshot's nodes, in their order
   std::map<std::string, const PodSet*> pending;
   // Why each pool launches nothing, in the last view.
   std::map<std::string, std::string> closed_pools;

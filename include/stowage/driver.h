@@ -8,6 +8,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -26,6 +27,13 @@ class ClusterAccess {
   virtual absl::StatusOr<Snapshot> Read() = 0;
   // Carries out all but `calls`, or queues them in order. What fails is asked for again.
   virtual void Apply(const Actions& actions) = 0;
+  // What the driver calls to read. A class that keeps its snapshot can override this to save the copy. The driver sets
+  // its `uptime`, and lets go of it before it reads again.
+  virtual absl::StatusOr<std::shared_ptr<Snapshot>> ReadShared() {
+    absl::StatusOr<Snapshot> snapshot = Read();
+    if (!snapshot.ok()) return snapshot.status();
+    return std::make_shared<Snapshot>(*std::move(snapshot));
+  }
 };
 
 struct DriverOptions {

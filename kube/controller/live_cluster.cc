@@ -35,6 +35,12 @@ LiveCluster::LiveCluster(const Options& options, Feed& feed, CloudProvider& clou
 }
 
 absl::StatusOr<Snapshot> LiveCluster::Read() {
+  const absl::StatusOr<std::shared_ptr<Snapshot>> snapshot = ReadShared();
+  if (!snapshot.ok()) return snapshot.status();
+  return **snapshot;
+}
+
+absl::StatusOr<std::shared_ptr<Snapshot>> LiveCluster::ReadShared() {
   metrics_->pulse().Beat(internal::SteadyNow());
   answered_ = false;
   const absl::Time now = absl::Now();
@@ -55,7 +61,7 @@ absl::StatusOr<Snapshot> LiveCluster::Read() {
   reporter_->Tell(karpenter_.Hide(mirror_, last_, now));
   ShowState();
   read_at_ = internal::SteadyNow();
-  return last_.snapshot;
+  return std::shared_ptr<Snapshot>(std::shared_ptr<void>(), &last_.snapshot);
 }
 
 void LiveCluster::ShowState() {

@@ -24,6 +24,8 @@ class LiveCluster final : public ClusterAccess {
               Metrics& metrics);
 
   absl::StatusOr<Snapshot> Read() override;
+  // The snapshot is good until the next read.
+  absl::StatusOr<std::shared_ptr<Snapshot>> ReadShared() override;
   void Apply(const Actions& actions) override;
 
   // From any thread: whether work of its own is due, which the provisioner does not know of.

@@ -84,7 +84,7 @@ class ThreadedDriver final : public Driver {
  private:
   // Returns when to step next, by the steady clock.
   absl::Time StepOnce() {
-    absl::StatusOr<Snapshot> snapshot = cluster_->Read();
+    const absl::StatusOr<std::shared_ptr<Snapshot>> snapshot = cluster_->ReadShared();
     if (!snapshot.ok()) {
       std::unique_lock lock(mutex_);
       news_.wait_for(lock, std::chrono::seconds(1), [&] { return stop_.cancelled(); });
@@ -92,8 +92,8 @@ class ThreadedDriver final : public Driver {
     }
     const absl::Time began = internal::SteadyNow();
     const absl::Time now = absl::Now();
-    snapshot->uptime = began - absl::UnixEpoch();
-    Actions actions = provisioner_->Step(*snapshot, BeginStep(began), now);
+    (*snapshot)->uptime = began - absl::UnixEpoch();
+    Actions actions = provisioner_->Step(**snapshot, BeginStep(began), now);
     EndStep();
     // Whoever stopped this driver may have handed the cluster to another.
     if (stop_.cancelled()) return began;
