@@ -26,7 +26,7 @@ std::string KeyOf(const PodSet& set) {
 
 std::string SettingsOf(const ProvisionPass& pass, const std::string& name) {
   const NodePool* pool = pass.FindPool(name);
-  return pool == nullptr ? "" : Digest::Of(*pool, core::ClassesNamed(pool->node_class, pass.problem.node_classes));
+  return pool == nullptr ? "" : Digest::Of(*pool, core::ClassesNamed(pool->node_class, pass.node_classes));
 }
 
 // When the latest of the pool's launches began that may yet work.
@@ -118,8 +118,9 @@ void StoreHolds(ProvisionPass& pass) {
     failure.workloads.push_back(workload);
     failure.workload_failures = std::max(failure.workload_failures, hold.failures);
   }
-  for (auto& [name, claim] : pass.state.claims) {
-    const auto found = records.find(name);
+  for (TrackedClaim& claim : pass.state.claims.all()) {
+    const auto found = records.find(claim->name);
+    if (found == records.end() && !claim->failure) continue;
     const std::optional<LaunchFailure> failure = found != records.end() ? std::optional(found->second) : std::nullopt;
     if (claim->failure != failure) claim.Edit().failure = failure;
   }
