@@ -1,6 +1,7 @@
 // The product's matching against the plain version, on specs drawn from so few words that most pairs nearly match.
 #include "core/problem/matching.h"
 
+#include "core/problem/admission_index.h"
 #include "core/problem/selector_index.h"
 #include "test/properties/dice.h"
 #include "test/properties/plain_matching.h"
@@ -113,6 +114,31 @@ TEST_CASE("the product and the plain version accept the same nodes") {
   }
   CHECK(accepts.BothCommon());
   CHECK(counts.BothCommon());
+}
+
+TEST_CASE("the admission index finds the nodes that the plain version accepts") {
+  Answers accepts;
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    CAPTURE(seed);
+    SpecDice dice(seed);
+    std::vector<Node> nodes(10);
+    std::vector<const std::vector<Taint>*> taints;
+    for (Node& node : nodes) {
+      node = {.labels = dice.SomeLabels(8), .taints = dice.Taints()};
+      taints.push_back(&node.taints);
+    }
+    core::AdmissionIndex index(taints, [&](int node, const std::string& key, core::AdmissionIndex::Values& values) {
+      values.push_back(FindLabel(nodes[node].labels, key));
+    });
+    for (const PodSet& set : RandomSpecs(dice).pods) {
+      const std::vector<int> admitting = index.Admitting(set.spec);
+      for (int at = 0; at < std::ssize(nodes); ++at) {
+        REQUIRE(accepts.Agree(std::ranges::binary_search(admitting, at),
+                              plain::Accepts(set.spec, nodes[at].labels, nodes[at].taints)));
+      }
+    }
+  }
+  CHECK(accepts.BothCommon());
 }
 
 TEST_CASE("the selector index finds the pods that the plain version picks") {

@@ -8,6 +8,10 @@
 #include <random>
 #include <thread>
 
+#include "core/components/planner.h"
+#include "core/solver/bound/lower_bound.h"
+#include "core/solver/bound/market.h"
+#include "core/solver/search/search.h"
 #include "stowage/solve.h"
 #include "stowage/verify.h"
 #include "test/properties/describe.h"
@@ -240,6 +244,64 @@ void TiesWithExhaustiveSearch(const Problem& problem) {
   if (!best.plan) fail("the search misses the solver's own plan", best);
 }
 
+// A plan states no bound above its price, and a tiny one is proven by exhaustion, so this asks the bounds themselves.
+void BoundsLieBelowThePrice(const Problem& problem) {
+  namespace solver = core::solver;
+  const SolveOptions options = {.threads = 1};
+  core::Stopper stopper(options);
+  const solver::Model model = solver::Compile(core::Cluster(problem));
+  const solver::State state = solver::Search(model, options, 100, stopper).state;
+  const solver::Premises premises = solver::Premises::Of(state);
+  const auto expect_below = [&](const std::string& name, double bound) {
+    if (bound > static_cast<double>(state.price()) * (1 + 1e-9))
+      throw Failure{name + " is above the price", std::to_string(bound) + " for " + std::to_string(state.price())};
+  };
+  solver::Context context{&stopper, solver::Random(0)};
+  expect_below("the fluid bound", static_cast<double>(FluidBound(model, premises, stopper)));
+  expect_below("the pattern bound", static_cast<double>(PatternBound(model, premises, 40, context)));
+  const solver::Rivals rivals(model, premises);
+  const std::vector<solver::Need> needs = NeedsOf(rivals, 0, solver::Division::kAll);
+  solver::Market market(model, needs, rivals.new_options(), rivals.running_options(), &solver::NodeOption::price);
+  for (int round = 0; round < solver::Market::kRounds; ++round) expect_below("the market's bound", market.Trade());
+}
+
+// Solve would not part so small a problem. Each set gets a pool of its own or shares one, so that there is much to
+// part.
+void SolvesAsWellInComponents(const Problem& given) {
+  Problem problem = given;
+  if (problem.pools.empty()) problem.pools.push_back({.name = "default"});
+  const size_t pools = problem.pools.size();
+  for (size_t at = 0; at < pools; ++at) {
+    NodePool twin = problem.pools[at];
+    twin.name += "-twin";
+    twin.labels["side"] = "odd";
+    problem.pools.push_back(std::move(twin));
+  }
+  for (size_t at = 1; at < problem.pods.size(); at += 2) problem.pods[at].spec.node_selector["side"] = "odd";
+  for (size_t at = pools; at < problem.pools.size(); ++at) problem.pools[at].taints.push_back({"side"});
+  for (size_t at = 1; at < problem.pods.size(); at += 2) problem.pods[at].spec.tolerations.push_back({.key = "side"});
+  const SolveOptions options = {.threads = 1};
+  core::Stopper stopper(options);
+  const core::Cluster cluster(problem);
+  const core::components::Ties ties(cluster);
+  if (ties.components().empty()) return;
+  core::solver::Planned joined = PlanComponents(ties, ties.components(), options, stopper).planned;
+  for (Refusal& refusal : joined.plan.unschedulable) refusal.message = "left out";
+  // Solve plans the whole if a node opens a domain of another component's spread.
+  ExpectValid(problem, joined.plan, "the joined plan", {"POD_SPREAD"});
+  if (!Verify(problem, joined.plan).empty()) return;
+  const core::solver::Planned whole = core::components::PlanWhole(cluster, options, stopper).planned;
+  const std::string both = "joined:" + Describe(joined.plan) + "\nwhole:" + Describe(whole.plan);
+  if (whole.plan.status != PlanStatus::kOptimal || joined.plan.status != PlanStatus::kOptimal) return;
+  if (joined.pods_left_out != whole.pods_left_out) throw Failure{"they place different pods", both};
+  const bool has_soft_spread = std::ranges::any_of(cluster.workloads(), [](const core::Workload& each) {
+    return std::ranges::any_of(
+        each.rules, [](auto& rule) { return rule.type == core::PodRule::Type::kSpread && !rule.required(); });
+  });
+  if (joined.plan.price_per_hour != whole.plan.price_per_hour && !has_soft_spread)
+    throw Failure{"the prices differ", both};
+}
+
 // Pods go on any node that admits them, whatever room it has.
 Layout RandomLayout(const Reference& reference, std::minstd_rand& random) {
   Layout layout = reference.EmptyLayout();
@@ -287,6 +349,12 @@ TEST_CASE("Verify and the naive model agree on the rules that span nodes", "[ver
 }
 TEST_CASE("a plan is valid, and stays so with any one fallback", "[valid]") {
   CheckBothSizes(600, 216, IsValidWithAnyFallback);
+}
+TEST_CASE("no bound is above the price of a plan that it is on", "[bounds]") {
+  CheckBothSizes(600, 30, BoundsLieBelowThePrice);
+}
+TEST_CASE("components are solved as well apart as together", "[components]") {
+  CheckBothSizes(600, 24, SolvesAsWellInComponents);
 }
 TEST_CASE("one thread and two give the same plan", "[threads]") { CheckBothSizes(30, 12, IgnoresThreads); }
 TEST_CASE("a higher effort is never worse", "[effort]") {

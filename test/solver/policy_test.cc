@@ -106,6 +106,23 @@ TEST_CASE("the cap on a node's pods keeps no pod out") {
   CHECK(Verify(problem, plan).empty());
 }
 
+TEST_CASE("a pool's own count of pods lifts the cap for no other pool") {
+  Inventory inventory = SmallInventory();
+  for (InstanceType& type : inventory.instance_types) type.capacity[kPods] = Amount("250");
+  Problem problem = ResilientProblem(std::move(inventory));
+  problem.policy.max_replica_percent = 0;
+  problem.pools = {Pool("dense").OnDemand().Edit([](NodePool& pool) { pool.kubelet.max_pods = 250; }),
+                   Pool("plain").OnDemand()};
+  problem.pods = {Pods("a", 200).Cpu("5m").Memory("1Mi").Select(kNodePoolLabel, "dense"),
+                  Pods("b", 200).Cpu("5m").Memory("1Mi").Select(kNodePoolLabel, "plain")};
+  Plan plan = PlanOf(problem);
+  REQUIRE(plan.nodes.size() == 3);
+  std::vector<std::string>& emptied = plan.nodes[2].pods;
+  plan.nodes[1].pods.insert(plan.nodes[1].pods.end(), emptied.begin() + 1, emptied.end());
+  emptied.resize(1);
+  CHECK_FALSE(Verify(problem, plan).empty());
+}
+
 TEST_CASE("a specialty type is bought only if it is named or nothing else fits") {
   Problem problem = ResilientProblem(WithSpecialties());
   Pool pool = Pool("main").OnDemand().Require(In(kArchLabel, {"amd64"}));
