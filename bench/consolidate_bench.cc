@@ -10,12 +10,9 @@
 namespace stowage::bench {
 namespace {
 
-// A cluster that was planned for 50 pods a node, and has since lost two in five of them.
-absl::StatusOr<Problem> ShrunkCluster(int nodes) {
-  constexpr int kPodsPlannedPerNode = 50;
-  absl::StatusOr<Problem> problem = ServiceProblem(nodes * kPodsPlannedPerNode);
+// The cluster that is planned for the pods, once it has lost two in five of them.
+absl::StatusOr<Problem> Shrunk(absl::StatusOr<Problem> problem) {
   if (!problem.ok()) return problem;
-  problem->policy.max_pods_per_node = kPodsPlannedPerNode + static_cast<int>(problem->daemon_sets.size());
   const absl::StatusOr<Plan> plan = Solve(*problem, {.effort = Effort::kFast});
   if (!plan.ok()) return plan.status();
   problem = ApplyPlan(*std::move(problem), *plan);
@@ -27,12 +24,12 @@ absl::StatusOr<Problem> ShrunkCluster(int nodes) {
   return problem;
 }
 
-void ConsolidateCluster(benchmark::State& state, Effort effort) {
-  const absl::StatusOr<Problem> problem = ShrunkCluster(static_cast<int>(state.range(0)));
+void TimeConsolidation(benchmark::State& state, const absl::StatusOr<Problem>& problem,
+                       const ConsolidateOptions& options) {
   if (!problem.ok()) return state.SkipWithError(problem.status().ToString().c_str());
   absl::StatusOr<Consolidation> result;
   while (state.KeepRunning()) {
-    result = Consolidate(*problem, {.solve = {.effort = effort}, .ignore_budgets = true});
+    result = Consolidate(*problem, options);
     if (!result.ok()) return state.SkipWithError(result.status().ToString().c_str());
   }
   size_t pods = 0;
@@ -48,6 +45,22 @@ void ConsolidateCluster(benchmark::State& state, Effort effort) {
   state.counters["launched"] = static_cast<double>(result->plan.nodes.size());
   state.counters["before"] = result->plan.cluster_price_before.dollars();
   state.counters["after"] = result->plan.cluster_price_after.dollars();
+}
+
+void ConsolidateCluster(benchmark::State& state, Effort effort) {
+  constexpr int kPodsPlannedPerNode = 50;
+  absl::StatusOr<Problem> problem = ServiceProblem(static_cast<int>(state.range(0)) * kPodsPlannedPerNode);
+  if (problem.ok())
+    problem->policy.max_pods_per_node = kPodsPlannedPerNode + static_cast<int>(problem->daemon_sets.size());
+  TimeConsolidation(state, Shrunk(std::move(problem)), {.solve = {.effort = effort}, .ignore_budgets = true});
+}
+
+// About 1,000 nodes, whose pods nearly all have a spread and an anti-affinity. The argument is the pool's budget.
+void ConsolidateCharts(benchmark::State& state, const char* capacity_type) {
+  constexpr int kDeployments = 9'200;
+  absl::StatusOr<Problem> problem = Shrunk(ChartProblem(kDeployments, capacity_type));
+  if (problem.ok()) problem->pools.front().disruption.budgets = {{{static_cast<int>(state.range(0)), true}}};
+  TimeConsolidation(state, problem, {});
 }
 
 // Sets of ten pods that all differ: too large, with a misspelt selector, with an unknown resource, or over a limit.
@@ -73,6 +86,12 @@ void ClusterSizes(benchmark::internal::Benchmark* runs) {
   runs->ArgName("nodes")->Arg(50)->Arg(500)->Arg(5'000)->Unit(benchmark::kMillisecond)->UseRealTime();
 }
 
+void Budgets(benchmark::internal::Benchmark* runs) {
+  runs->ArgName("budget_percent")->Arg(10)->Arg(100)->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime();
+}
+
+BENCHMARK_CAPTURE(ConsolidateCharts, on_demand, kOnDemand)->Apply(Budgets);
+BENCHMARK_CAPTURE(ConsolidateCharts, spot, kSpot)->Apply(Budgets);
 BENCHMARK_CAPTURE(ConsolidateCluster, fast, Effort::kFast)->Apply(ClusterSizes);
 BENCHMARK_CAPTURE(ConsolidateCluster, balanced, Effort::kBalanced)->Apply(ClusterSizes);
 BENCHMARK(Refuse)->ArgName("sets")->Arg(1)->Arg(2'000)->Unit(benchmark::kMillisecond);

@@ -104,6 +104,21 @@ Workload RollService(std::string name, int most_replicas, Dice& dice) {
   return service;
 }
 
+PodSet RollChart(const std::string& name, Dice& dice) {
+  PodSet chart{.name = name, .replicas = dice.OneOf({1, 2, 2, 3, 3, 3, 5, 6, 10, 15})};
+  const int millicores = dice.OneOf({100, 100, 250, 250, 500, 500, 1000, 2000});
+  chart.spec.labels = {{"app", name}};
+  chart.spec.requests = {{kCpu, Quantity::Millis(millicores)},
+                         {kMemory, Quantity::Mebibytes(millicores * dice.OneOf({1, 2, 2, 4, 8}))}};
+  const Requirements own = {{"app", Operator::kIn, {name}}};
+  if (dice.Chance(90)) chart.spec.spreads.push_back({.topology_key = kZoneLabel, .selector = own});
+  if (dice.Chance(90)) {
+    chart.spec.anti_affinity.push_back(
+        {.topology_key = kHostnameLabel, .selector = own, .weight = dice.OneOf({0, 100})});
+  }
+  return chart;
+}
+
 absl::StatusOr<Problem> WithCatalog(Problem problem, absl::StatusOr<Inventory> inventory) {
   if (!inventory.ok()) return inventory.status();
   absl::StatusOr<std::shared_ptr<const Catalog>> catalog = Catalog::Create(*std::move(inventory));
@@ -188,6 +203,18 @@ absl::StatusOr<Problem> ServiceProblem(int pods) {
   absl::StatusOr<Manifests> manifests = reader.Build();
   if (!manifests.ok()) return manifests.status();
   return WithCatalog(std::move(manifests->problem), BuiltInInventory("aws"));
+}
+
+absl::StatusOr<Problem> ChartProblem(int deployments, const std::string& capacity_type) {
+  absl::StatusOr<Problem> problem = ServiceProblem(0);
+  if (!problem.ok()) return problem;
+  Requirements& requirements = problem->pools.front().requirements;
+  std::erase_if(requirements, [](const Requirement& each) { return each.key == kCapacityTypeLabel; });
+  requirements.push_back({kCapacityTypeLabel, Operator::kIn, {capacity_type}});
+  requirements.push_back({"karpenter.k8s.aws/instance-cpu", Operator::kLt, {"33"}});
+  Dice dice;
+  for (int i = 0; i < deployments; ++i) problem->pods.push_back(RollChart(fmt::format("chart{}", i), dice));
+  return problem;
 }
 
 absl::StatusOr<Problem> GroupProblem(int groups) {

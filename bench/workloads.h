@@ -16,6 +16,10 @@ std::string ServiceManifests(int pods, Syntax syntax);
 // The same on the built-in AWS catalog.
 absl::StatusOr<Problem> ServiceProblem(int pods);
 
+// This many small Deployments as Helm charts make them: most are spread over zones, and most must or would rather be
+// apart by host. Their pool has nodes of up to 32 vCPUs, of one capacity type.
+absl::StatusOr<Problem> ChartProblem(int deployments, const std::string& capacity_type);
+
 // Jobs of 8 to 64 pods (a head, loaders and GPU workers) that each need one zone, over six regions that have about
 // as many GPUs between them as the jobs ask for.
 absl::StatusOr<Problem> GroupProblem(int groups);
