@@ -7,6 +7,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/consolidate/returning.h"
 #include "core/problem/apply.h"
+#include "core/problem/validate.h"
+#include "core/verify/check.h"
 #include "core/verify/rules.h"
 
 namespace stowage {
@@ -192,38 +194,55 @@ struct Deeds {
   bool operator==(const Deeds&) const = default;
 };
 
-}  // namespace
-}  // namespace consolidate
+// As Verify, for a problem that is known to be valid.
+Violations CheckPlan(const core::Cluster& cluster, const Plan& plan) {
+  // Verify has the last word, as it knows where the policy gives way.
+  return verify::Check(cluster, plan).empty() ? Violations() : Verify(cluster.problem(), plan);
+}
 
-std::vector<Violation> VerifyStep(const Problem& problem, const Step& step, const ConsolidateOptions& options) {
-  if (const absl::Status status = core::ValidateBudgets(problem); !status.ok()) {
-    return {{reason::kInvalidProblem, std::string(status.message())}};
-  }
-  std::vector<Violation> found = Verify(problem, consolidate::Completed(problem, step.plan));
+// The problem is valid.
+Violations CheckStep(const core::Cluster& cluster, const Step& step, const ConsolidateOptions& options) {
+  const Problem& problem = cluster.problem();
+  Violations found = CheckPlan(cluster, Completed(problem, step.plan));
   std::multiset<std::string_view> with_cause;
   for (const Removal& each : step.removals) with_cause.insert(each.node);
   if (with_cause != std::multiset<std::string_view>(step.plan.remove_nodes.begin(), step.plan.remove_nodes.end())) {
     found.push_back({"STEP", "the step's removals are not the nodes that its plan removes"});
   }
   if (!found.empty()) return found;
-  const core::Cluster cluster(problem);
   const core::PodBudgets budgets(problem);
-  consolidate::CheckOverlap(cluster, step.plan, found);
-  const consolidate::Eligibilities eligibilities =
-      consolidate::EligibilitiesOf(cluster, budgets, options, step.removals);
-  consolidate::CheckRemovals(cluster, eligibilities, step, found);
-  consolidate::CheckReturning(problem, eligibilities, step, options, found);
+  CheckOverlap(cluster, step.plan, found);
+  const Eligibilities eligibilities = EligibilitiesOf(cluster, budgets, options, step.removals);
+  CheckRemovals(cluster, eligibilities, step, found);
+  CheckReturning(problem, eligibilities, step, options, found);
   // That cap is on a whole result, which was cut to it when it was made.
   ConsolidateOptions uncapped = options;
   uncapped.max_removals.reset();
-  consolidate::CheckBudgets(cluster, budgets, eligibilities, step.removals, uncapped, found);
-  consolidate::CheckWaves(problem, budgets, step, found);
+  CheckBudgets(cluster, budgets, eligibilities, step.removals, uncapped, found);
+  CheckWaves(problem, budgets, step, found);
   return found;
+}
+
+Violations CheckProblem(const Problem& problem) {
+  absl::Status status = core::ValidateBudgets(problem);
+  status.Update(core::ValidateProblem(problem));
+  return status.ok() ? Violations() : Violations{{reason::kInvalidProblem, std::string(status.message())}};
+}
+
+}  // namespace
+}  // namespace consolidate
+
+std::vector<Violation> VerifyStep(const Problem& problem, const Step& step, const ConsolidateOptions& options) {
+  std::vector<Violation> found = consolidate::CheckProblem(problem);
+  return found.empty() ? consolidate::CheckStep(core::Cluster(problem), step, options) : found;
 }
 
 std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consolidation& result,
                                            const ConsolidateOptions& options) {
-  std::vector<Violation> found = Verify(problem, result.plan);
+  std::vector<Violation> found = consolidate::CheckProblem(problem);
+  if (!found.empty()) return found;
+  const core::Cluster cluster(problem);
+  found = consolidate::CheckPlan(cluster, result.plan);
   if (!found.empty()) return found;
   consolidate::Deeds whole;
   consolidate::Deeds parts;
@@ -232,7 +251,8 @@ std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consoli
   std::optional<Problem> later;
   for (size_t at = 0; at < result.steps.size(); ++at) {
     const Step& step = result.steps[at];
-    found = VerifyStep(later ? *later : problem, step, options);
+    found = later ? consolidate::CheckStep(core::Cluster(*later), step, options)
+                  : consolidate::CheckStep(cluster, step, options);
     for (Violation& each : found) each.message = fmt::format("step {}: {}", at + 1, each.message);
     if (!found.empty()) return found;
     parts.Add(step.plan);
@@ -243,7 +263,6 @@ std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consoli
     later = *std::move(next);
   }
   if (whole.Sort() != parts.Sort()) found.push_back({"STEP", "the steps do not add up to the plan"});
-  const core::Cluster cluster(problem);
   const core::PodBudgets budgets(problem);
   consolidate::CheckBudgets(cluster, budgets, consolidate::EligibilitiesOf(cluster, budgets, options, removals),
                             removals, options, found);
