@@ -13,6 +13,8 @@ namespace stowage {
 namespace consolidate {
 namespace {
 
+constexpr char kNextPass[] = "NEXT_PASS";
+
 absl::Status ValidateOptions(const ConsolidateOptions& options) {
   const auto is_percent = [](int value) { return value >= 0 && value <= 100; };
   if (options.eviction_charge < Money()) return absl::InvalidArgumentError("eviction_charge is negative");
@@ -25,7 +27,7 @@ absl::Status ValidateOptions(const ConsolidateOptions& options) {
 
 // Checking a step takes a pass over the whole cluster, so a large one gets fewer, larger steps.
 size_t MostSteps(const Layout& layout) {
-  const size_t size = layout.pods().size() + 10 * layout.problem().nodes.size() + 1;
+  const size_t size = layout.pods().size() + 3 * layout.workloads().size() + 10 * layout.problem().nodes.size() + 1;
   return std::clamp<size_t>(400'000 / size, 2, 64);
 }
 
@@ -70,7 +72,7 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
     mover.InspectEachMove([&]() -> Verdict {
       const std::vector<Violation> violations = AssembleAndCheck(layout, rules, mover).violations;
       if (violations.empty()) return {};
-      return {"NEXT_PASS", "it cannot go along with the other changes: " + violations.front().message};
+      return {kNextPass, "it cannot go along with the other changes: " + violations.front().message};
     });
   }
   Search search(layout, rules, mover);
@@ -87,6 +89,12 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
   checked.result.plan.status = stopped ? PlanStatus::kStopped : PlanStatus::kFeasible;
   checked.result.plan.warnings = mover.warnings();
   checked.result.kept = search.Kept();
+  // A move of several nodes, or of a new one, has no kept node to tell of it.
+  const auto waits = [](const KeptNode& node) { return node.reason == kNextPass; };
+  if (const std::optional<Verdict> put_off = mover.PutOff();
+      put_off && std::ranges::none_of(checked.result.kept, waits)) {
+    checked.result.plan.warnings.push_back("a change is left for another pass, as " + put_off->fault);
+  }
   if (options.solve.on_progress) options.solve.on_progress({"steps", layout.Price(), std::ssize(mover.refusals())});
   return checked;
 }

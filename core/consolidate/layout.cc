@@ -5,6 +5,16 @@
 #include "core/problem/signature.h"
 
 namespace stowage::consolidate {
+namespace {
+
+// The same in every process, and fit to be summed.
+uint64_t HashOf(std::string_view name) {
+  uint64_t mixed = 0;
+  for (const char letter : name) mixed = mixed * 1'000'003 + letter;
+  return mixed * mixed + mixed;
+}
+
+}  // namespace
 
 Layout::Layout(const core::Cluster& cluster, const ConsolidateOptions& options)
     : cluster_(&cluster), options_(&options), pod_budgets_(cluster.problem()) {
@@ -42,6 +52,7 @@ void Layout::AddWorkloads() {
       each.load.push_back(name == kPods ? Quantity::Units(1).millis() : each.spec.requests.Get(name).millis());
     }
     each.admission = core::Intern(admissions, core::AdmissionKey(each.spec)).first;
+    each.name_hash = HashOf(each.name);
     order.push_back(&each);
   }
   admits_.resize(admissions.size());
@@ -161,10 +172,7 @@ const std::vector<NodeId>& Layout::Alive() const {
     if (!each.alive) continue;
     uint64_t contents = 0;
     for (const PodId pod : each.pods) {
-      if (!pods_[pod].movable) continue;
-      uint64_t mixed = 0;
-      for (const char letter : WorkloadOf(pod).name) mixed = mixed * 1'000'003 + letter;
-      contents += mixed * mixed + mixed;
+      if (pods_[pod].movable) contents += WorkloadOf(pod).name_hash;
     }
     const std::string* zone = each.Label(kZoneLabel);
     keys.push_back({each.cost, &each.spare, contents, zone == nullptr ? std::string_view() : *zone, id});
@@ -257,6 +265,7 @@ void Layout::Revive(NodeId removed, NodeId planned, const std::vector<PodId>& re
   CountRemoval(removed, -1);
   for (const PodId each : shifted_) pods_[each].was = pods_[each].node;
   shifted_.clear();
+  ++moves_;
 }
 
 void Layout::Commit() {

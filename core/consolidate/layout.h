@@ -37,6 +37,7 @@ struct LayoutWorkload : core::Workload {
   Load load;          // of one pod
   int admission = 0;  // equal for workloads that accept the same nodes
   int rank = 0;       // by name, so that the problem's order does not matter
+  uint64_t name_hash = 0;
   std::vector<PodId> pods;
 };
 

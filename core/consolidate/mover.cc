@@ -11,6 +11,9 @@
 namespace stowage::consolidate {
 namespace {
 
+constexpr size_t kManyPods = 200;
+constexpr int64_t kMostSlackPerMillion = 50'000;
+
 // Reads a plan into a move. `pod_of` takes the plan's names.
 template <typename PodOf>
 void ReadPlan(const Layout& layout, Plan& plan, PodOf pod_of, LayoutMove& move, std::map<PodId, Refusal>& refusals) {
@@ -105,7 +108,20 @@ Mover::Proposal Mover::Propose(const std::vector<NodeId>& batch, const std::vect
   std::optional<core::SolvedPart> solved = Solved(sub.problem, sub.around, effort);
   if (!solved) return {.fault = MoveFault()};
   proposal.flees_stock_out = solved->left_dear_nodes;
-  for (const PlannedNode& node : solved->plan.nodes) proposal.savings[TierOf(*layout_, node)] -= node.price_per_hour;
+  proposal.work = sub.size;
+  proposal.effort = effort;
+  proposal.slack = solved->plan.price_per_hour - solved->plan.lower_bound_per_hour;
+  // The bound is loose, and with many pods a quick plan is seldom far off.
+  if (pending.size() >= kManyPods) {
+    Money cost;
+    for (const NodeId node : batch) cost += layout_->node(node).cost;
+    proposal.slack = std::min(proposal.slack, PriceChange{.scale = kMostSlackPerMillion}.Apply(cost));
+  }
+  for (const PlannedNode& node : solved->plan.nodes) {
+    const int tier = TierOf(*layout_, node);
+    proposal.savings[tier] -= node.price_per_hour;
+    if (tier > 0) proposal.slack += node.price_per_hour;
+  }
   const auto pod_of = [](std::string_view pod) {
     return PodId(internal::ParseInteger(pod.substr(pod.rfind('/') + 1)).value_or(0));
   };
@@ -131,10 +147,11 @@ Mover::Proposal Mover::ProposeRemoval(const std::vector<NodeId>& batch, Effort e
     if (placed[pod] || (headroom && core::IsForced(CauseOf(node)))) continue;
     if (!fault.culprits.empty() && fault.culprits.back() == node) continue;
     fault.culprits.push_back(node);
-    layout_->Note(
-        node, headroom ? Verdict{"HEADROOM", "no other node can keep the room for " + layout_->NameOf(pod)}
-                       : Verdict{reason::kNoPlace, fmt::format("pod {} has nowhere else to go: {}",
-                                                               layout_->NameOf(pod), proposal.refusals[pod].message)});
+    Note(node,
+         headroom ? Verdict{"HEADROOM", "no other node can keep the room for " + layout_->NameOf(pod)}
+                  : Verdict{reason::kNoPlace, fmt::format("pod {} has nowhere else to go: {}", layout_->NameOf(pod),
+                                                          proposal.refusals[pod].message)},
+         batch.size() == 1);
   }
   if (!fault.culprits.empty()) {
     proposal.fault = std::move(fault);
@@ -142,6 +159,40 @@ Mover::Proposal Mover::ProposeRemoval(const std::vector<NodeId>& batch, Effort e
     Weigh(proposal);
   }
   return proposal;
+}
+
+void Mover::Note(NodeId node, Verdict verdict, bool tried_alone) {
+  int& at = tried_alone_at_.try_emplace(node, -1).first->second;
+  if (tried_alone) at = layout_->moves();
+  if (tried_alone || at != layout_->moves()) layout_->Note(node, std::move(verdict));
+}
+
+std::optional<Verdict> Mover::PutOff() const {
+  return put_off_at_ == layout_->moves() ? std::optional(put_off_) : std::nullopt;
+}
+
+Money Mover::NetSaving(const Proposal& proposal) const {
+  Money net;
+  for (const Money each : proposal.savings) net += each;
+  for (const auto& [node, cause] : proposal.move.removals) net -= ChargeFor(node);
+  return net;
+}
+
+bool Mover::Matters(Money gain, Effort effort) const {
+  constexpr std::array<int64_t, 3> kPartsOfPriceByEffort = {0, 500, 5'000};
+  return gain * kPartsOfPriceByEffort.at(static_cast<size_t>(effort)) > layout_->Price();
+}
+
+Mover::Proposal Mover::Refined(Proposal quick, const std::vector<NodeId>& batch, Effort effort, bool alone) {
+  constexpr int64_t kQuickSolvesInOne = 5;
+  if (effort == Effort::kFast || halted()) return quick;
+  const bool leaves_pods_out = quick.fault && !quick.fault->culprits.empty();
+  // A move to a more wanted tier need save nothing.
+  const auto in_first_tier = [&](NodeId node) { return layout_->node(node).tier == 0; };
+  const bool falls_short = quick.fault && std::ranges::all_of(batch, in_first_tier);
+  if (!leaves_pods_out && !Matters(quick.slack + (falls_short ? NetSaving(quick) : Money()), effort)) return quick;
+  work_ += kQuickSolvesInOne * quick.work;
+  return ProposeRemoval(batch, effort, alone);
 }
 
 Money Mover::ChargeFor(NodeId node) const {
@@ -251,7 +302,11 @@ std::optional<MoveFault> Mover::Carry(Proposal& proposal, bool due) {
   if (!fault && !due) fault = CheckReplicas(*layout_, *rules_);
   if (!fault) fault = room.LostIn(*layout_, *rules_);
   if (!fault && inspector_) {
-    if (Verdict verdict = inspector_(); !verdict.reason.empty()) fault = MoveFault{std::move(verdict)};
+    if (Verdict verdict = inspector_(); !verdict.reason.empty()) {
+      put_off_at_ = layout_->moves();
+      put_off_ = verdict;
+      fault = MoveFault{std::move(verdict)};
+    }
   }
   if (fault) {
     layout_->Undo();
@@ -262,23 +317,45 @@ std::optional<MoveFault> Mover::Carry(Proposal& proposal, bool due) {
   return fault;
 }
 
-bool Mover::Remove(std::vector<NodeId> batch, Effort effort) {
+std::optional<MoveFault> Mover::TryDue(const std::vector<NodeId>& batch, Effort effort, bool alone) {
+  Proposal proposal = ProposeRemoval(batch, effort, alone);
+  return proposal.fault ? std::move(proposal.fault) : Carry(proposal, true);
+}
+
+std::optional<MoveFault> Mover::TrySaving(const std::vector<NodeId>& batch, Effort effort, bool alone,
+                                          Money least_gain) {
+  // Fewer twins than one in so many nodes spare too few evictions for a second solve.
+  constexpr size_t kNodesForEachTwin = 50;
+  Proposal proposal = ProposeRemoval(batch, Effort::kFast, alone);
+  const Money quick_saving = NetSaving(proposal);
+  proposal = Refined(std::move(proposal), batch, effort, alone);
+  if (proposal.fault) return std::move(proposal.fault);
+  if (least_gain > Money() && std::ranges::max(proposal.gains) < least_gain) return MoveFault();
+  const std::vector<NodeId> fewer = WithoutTwins(proposal.move);
+  if (!fewer.empty() && (batch.size() - fewer.size()) * kNodesForEachTwin >= batch.size()) {
+    Proposal gentler = ProposeRemoval(fewer, Effort::kFast, alone);
+    if (NetSaving(gentler) >= quick_saving) gentler = Refined(std::move(gentler), fewer, effort, alone);
+    if (!gentler.fault && gentler.gains >= proposal.gains && !Carry(gentler, false)) return std::nullopt;
+  }
+  std::optional<MoveFault> fault = Carry(proposal, false);
+  // A longer search may meet the preferences, and the whole gain hangs on that.
+  const bool may_mend = fault && fault->verdict.reason == reason::kPreferences && proposal.effort < effort;
+  if (!may_mend || !Matters(std::ranges::max(proposal.gains), effort)) return fault;
+  proposal = ProposeRemoval(batch, effort, alone);
+  return proposal.fault ? std::move(fault) : Carry(proposal, false);
+}
+
+bool Mover::Remove(std::vector<NodeId> batch, Effort effort, Money least_gain) {
   constexpr int kMostTries = 4;
   batch = WithinBudgets(batch);
   bool alone = false;
   for (int tries = 0; tries < kMostTries && !batch.empty() && !halted(); ++tries) {
     const bool due = IsDue(batch.front());
-    Proposal proposal = ProposeRemoval(batch, effort, alone);
-    const std::vector<NodeId> fewer = proposal.fault || due ? batch : WithoutTwins(proposal.move);
-    if (!fewer.empty() && fewer.size() < batch.size()) {
-      Proposal gentler = ProposeRemoval(fewer, effort, alone);
-      if (!gentler.fault && gentler.gains >= proposal.gains && !Carry(gentler, due)) return true;
-    }
-    std::optional<MoveFault> fault = proposal.fault ? std::move(proposal.fault) : Carry(proposal, due);
+    std::optional<MoveFault> fault = due ? TryDue(batch, effort, alone) : TrySaving(batch, effort, alone, least_gain);
     if (!fault) return true;
     if (batch.size() == 1) fault->culprits = batch;
     for (const NodeId culprit : fault->culprits) {
-      if (!fault->verdict.reason.empty()) layout_->Note(culprit, fault->verdict);
+      if (!fault->verdict.reason.empty()) Note(culprit, fault->verdict, batch.size() == 1);
     }
     // A node of its own for the pods keeps the pool's spread as it was.
     if (fault->verdict.reason == reason::kNodeSpread && !alone && (due || batch.size() == 1)) {

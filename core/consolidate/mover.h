@@ -30,7 +30,10 @@ class Mover {
   bool PlaceRefused();
   // Returns whether any of the nodes went. Those that are due to go need save nothing, and come in batches of their
   // own. The batch is cut down, from its end, to what the budgets allow.
-  bool Remove(std::vector<NodeId> batch, Effort effort);
+  // A saving that gains less than `least_gain` beyond its charges is passed up.
+  bool Remove(std::vector<NodeId> batch, Effort effort, Money least_gain = Money());
+  // The live nodes of the batch that the budgets let go together, the first ones first.
+  std::vector<NodeId> WithinBudgets(const std::vector<NodeId>& batch) const;
 
   // The cause under which the node would count against its pool's budgets.
   RemovalCause CauseOf(NodeId node) const;
@@ -41,6 +44,8 @@ class Mover {
   int64_t work() const { return work_; }
   const std::map<PodId, Refusal>& refusals() const { return refusals_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  // Why a move that the layout as it stands would allow had to wait for another pass, if one had to.
+  std::optional<Verdict> PutOff() const;
   const explain::Names& topology_keys() const { return reducer_.topology_keys(); }
 
  private:
@@ -48,7 +53,10 @@ class Mover {
     LayoutMove move;
     std::map<PodId, Refusal> refusals;
     std::optional<MoveFault> fault;
-    std::vector<Money> savings;    // by tier
+    std::vector<Money> savings;  // by tier
+    Money slack;                 // how much more a better solve might save, or keep out of the less wanted tiers
+    int64_t work = 0;            // of a quick solve
+    Effort effort = Effort::kFast;
     bool flees_stock_out = false;  // so that only the price counts, and not the tier
     // Once it is weighed: the savings, the least wanted tier first. The charges come off the last.
     std::vector<Money> gains;
@@ -57,11 +65,20 @@ class Mover {
   std::optional<core::SolvedPart> Solved(const Problem& problem, const core::Surroundings& around, Effort effort);
   Proposal Propose(const std::vector<NodeId>& batch, const std::vector<PodId>& pending, Effort effort, bool alone);
   Proposal ProposeRemoval(const std::vector<NodeId>& batch, Effort effort, bool alone);
+  // Solves again with `effort` if that could matter to the cluster's price.
+  Proposal Refined(Proposal quick, const std::vector<NodeId>& batch, Effort effort, bool alone);
+  bool Matters(Money gain, Effort effort) const;
+  // After its charges.
+  Money NetSaving(const Proposal& proposal) const;
+  // Carries out the removal of the batch, or of a part of it that gains as much. Otherwise says why not.
+  std::optional<MoveFault> TrySaving(const std::vector<NodeId>& batch, Effort effort, bool alone, Money least_gain);
+  std::optional<MoveFault> TryDue(const std::vector<NodeId>& batch, Effort effort, bool alone);
+  // Says why the node stays, unless it was tried alone on this layout, which says more.
+  void Note(NodeId node, Verdict verdict, bool tried_alone);
   bool IsDue(NodeId node) const;
   void Weigh(Proposal& proposal) const;
   Money ChargeFor(NodeId node) const;
   std::vector<NodeId> WithoutTwins(const LayoutMove& move) const;
-  std::vector<NodeId> WithinBudgets(const std::vector<NodeId>& batch) const;
   // Takes the move out of the proposal.
   std::optional<MoveFault> Carry(Proposal& proposal, bool due);
 
@@ -74,6 +91,9 @@ class Mover {
   absl::Status status_;
   bool has_skipped_ = false;
   int64_t work_ = 0;
+  std::map<NodeId, int> tried_alone_at_;  // the move
+  int put_off_at_ = -1;
+  Verdict put_off_;
   std::map<PodId, Refusal> refusals_;
   std::vector<std::string> warnings_;
 };

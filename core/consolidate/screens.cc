@@ -8,13 +8,25 @@ namespace {
 
 constexpr int kNoTier = std::numeric_limits<int>::max();
 
+// The cheapest first, without those that another beats in price, tier and room at once.
+std::vector<MenuItem> Unbeaten(std::vector<MenuItem> items) {
+  std::ranges::stable_sort(items, {}, &MenuItem::price);
+  std::vector<MenuItem> kept;
+  for (MenuItem& item : items) {
+    const auto beats_it = [&](const MenuItem& other) { return other.tier <= item.tier && Fits(item.room, other.room); };
+    if (std::none_of(kept.rbegin(), kept.rend(), beats_it)) kept.push_back(std::move(item));
+  }
+  return kept;
+}
+
 }  // namespace
 
 // Lists what the pools could launch for a pod, whatever its size.
 class Screens::Lister {
  public:
-  explicit Lister(const Layout& layout)
+  Lister(const Layout& layout, bool zones_matter)
       : layout_(layout),
+        zones_matter_(zones_matter),
         outcome_(layout.cluster(), no_plan_),
         kinds_(layout.cluster()),
         fitters_(explain::FittersOf(outcome_, kinds_)) {
@@ -23,8 +35,17 @@ class Screens::Lister {
     prices_.assign(fitters_.size(), std::vector<std::optional<Money>>(kinds_.of_offering.size()));
   }
 
-  // The cheapest offering of each fitter, kind and tier. Equal lists make equal menus.
-  using Listing = std::map<std::tuple<int, int, int>, Money>;
+  // Offerings that can be each other's fallbacks.
+  struct Market {
+    int fitter = 0;
+    int tier = 0;
+    bool spot = false;
+    std::string_view zone;  // of spot offerings, if zones matter
+
+    auto operator<=>(const Market&) const = default;
+  };
+  // The cheapest offering of each market and kind. Equal lists make equal menus.
+  using Listing = std::map<Market, std::map<int, Money>>;
   Listing For(const PodSpec& spec) {
     const PodSet set{.spec = {.node_selector = spec.node_selector,
                               .node_affinity = spec.node_affinity,
@@ -38,34 +59,55 @@ class Screens::Lister {
         const outcome::Cap& cap = supply.TightestCap(offering);
         // Removals can lift the other caps.
         if (cap.kind <= outcome::Cap::kStaticPool && cap.launches() == 0) continue;
-        const int tier = layout_.TierOf(supply.pool(), layout_.cluster().offering(offering).region);
         const Money price = PriceOf(at, offering);
-        Money& least = listing.try_emplace({at, kinds_.of_offering[offering], tier}, price).first->second;
+        Money& least = listing[MarketOf(at, offering)].try_emplace(kinds_.of_offering[offering], price).first->second;
         least = std::min(least, price);
       }
     }
     return listing;
   }
 
-  std::vector<MenuItem> ItemsOf(const Listing& listing) {
-    std::vector<MenuItem> all;
-    for (const auto& [key, price] : listing) {
-      const outcome::EmptyNode& node = fitters_[std::get<0>(key)].supply().NodeOf(std::get<1>(key));
-      MenuItem& item = all.emplace_back(MenuItem{price.dollars(), std::get<2>(key)});
-      for (const std::string& name : layout_.resources()) item.room.push_back(node.resources.Spare(name, node.used));
+  LaunchMenu MenuOf(const Listing& listing) {
+    LaunchMenu menu{.demand = Load(layout_.resources().size())};
+    std::vector<MenuItem> anywhere;
+    for (const auto& [market, kinds] : listing) {
+      std::vector<MenuItem>& items = market.zone.empty() ? anywhere : menu.items_by_zone[market.zone];
+      std::ranges::move(ItemsOf(market, kinds), std::back_inserter(items));
     }
-    std::stable_sort(all.begin(), all.end(), [](const MenuItem& a, const MenuItem& b) { return a.price < b.price; });
-    std::vector<MenuItem> kept;
-    for (MenuItem& item : all) {
-      const auto beats_it = [&](const MenuItem& other) {
-        return other.tier <= item.tier && Fits(item.room, other.room);
-      };
-      if (std::none_of(kept.rbegin(), kept.rend(), beats_it)) kept.push_back(std::move(item));
+    anywhere = Unbeaten(std::move(anywhere));
+    std::vector<MenuItem> all = anywhere;
+    for (auto& [zone, items] : menu.items_by_zone) {
+      items.insert(items.end(), anywhere.begin(), anywhere.end());
+      items = Unbeaten(std::move(items));
+      all.insert(all.end(), items.begin(), items.end());
     }
-    return kept;
+    menu.items = Unbeaten(std::move(all));
+    return menu;
   }
 
  private:
+  Market MarketOf(int fitter, int offering) const {
+    const Offering& each = layout_.cluster().offering(offering);
+    Market market{fitter, layout_.TierOf(fitters_[fitter].supply().pool(), each.region), each.capacity_type == kSpot};
+    if (market.spot && zones_matter_) market.zone = each.zone;
+    return market;
+  }
+
+  std::vector<MenuItem> ItemsOf(const Market& market, const std::map<int, Money>& kinds) {
+    std::vector<MenuItem> items;
+    for (const auto& [kind, price] : kinds) {
+      const outcome::EmptyNode& node = fitters_[market.fitter].supply().NodeOf(kind);
+      MenuItem& item = items.emplace_back(MenuItem{price.dollars(), market.tier});
+      for (const std::string& name : layout_.resources()) item.room.push_back(node.resources.Spare(name, node.used));
+    }
+    if (!market.spot || layout_.problem().policy.spot_fallback_types <= 0) return items;
+    // At their list prices, a few rare bargains would make every other spot node look wasteful.
+    std::ranges::stable_sort(items, {}, &MenuItem::price);
+    const std::vector<double> prices = PricesWithFallbacks(items, layout_.problem().policy);
+    for (size_t at = 0; at < items.size(); ++at) items[at].price = prices[at];
+    return items;
+  }
+
   Money PriceOf(int fitter, int offering) {
     const core::Cluster& cluster = layout_.cluster();
     if (prices_.empty()) return cluster.offering(offering).price_per_hour;
@@ -83,6 +125,7 @@ class Screens::Lister {
   }
 
   const Layout& layout_;
+  bool zones_matter_;  // to some required rule, so that fallbacks keep them
   const Plan no_plan_;
   outcome::Outcome outcome_;
   outcome::NodeKinds kinds_;
@@ -90,21 +133,25 @@ class Screens::Lister {
   std::vector<std::vector<std::optional<Money>>> prices_;  // by fitter and offering; empty if list prices hold
 };
 
-Screens::Screens(const Layout& layout) : layout_(&layout) {
-  Lister lister(layout);
+Screens::Screens(const Layout& layout, const explain::Names& topology_keys) : layout_(&layout) {
+  Lister lister(layout, topology_keys.contains(kZoneLabel));
   std::map<Lister::Listing, int> menu_of_listing;
   for (const LayoutWorkload& workload : layout.workloads()) {
     if (workload.role == PodRole::kDaemon) continue;
     const auto [menu, is_new_admission] = menu_of_admission_.try_emplace(workload.admission);
     if (is_new_admission) {
       const auto [known, is_new] = menu_of_listing.try_emplace(lister.For(workload.spec), std::ssize(menus_));
-      if (is_new) menus_.push_back({.items = lister.ItemsOf(known->first), .demand = Load(workload.load.size())});
+      if (is_new) menus_.push_back(lister.MenuOf(known->first));
       menu->second = known->second;
     }
     if (BestTier(workload) != kNoTier) AddLoad(workload.load, std::ssize(workload.pods), menus_[menu->second].demand);
   }
   for (LaunchMenu& menu : menus_) PriceResources(menu);
+  std::map<std::pair<int, Load>, int> likenesses;
   for (const LayoutWorkload& workload : layout.workloads()) {
+    const auto [likeness, is_new] = likenesses.try_emplace({workload.admission, workload.load}, std::ssize(examples_));
+    if (is_new) examples_.push_back(likeness_.next_id());
+    likeness_.push_back(likeness->second);
     const int tier = best_tier_.emplace_back(workload.role == PodRole::kDaemon ? kNoTier : BestTier(workload));
     double& worth = worth_.emplace_back(0);
     if (tier == kNoTier) continue;
@@ -137,7 +184,57 @@ int Screens::BestTier(const LayoutWorkload& workload) const {
   return best;
 }
 
-double Screens::SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare) const {
+std::set<std::string_view> Screens::ZonesHeldBy(WorkloadId workload) const {
+  const LayoutWorkload& each = layout_->workloads()[workload];
+  const auto keeps_zones_even = [&](const core::PodRule& rule) {
+    return rule.Requires(core::PodRule::Type::kSpread) && rule.key == kZoneLabel && rule.max_skew == 1 &&
+           layout_->cluster().Selects(rule, workload.index());
+  };
+  if (std::ranges::none_of(each.rules, keeps_zones_even)) return {};
+  std::map<std::string_view, int> pods;
+  for (const auto& [zone, items] : menus_[menu_of_admission_.at(each.admission)].items_by_zone) pods[zone] = 0;
+  for (const PodId id : each.pods) {
+    const LayoutPod& pod = layout_->pod(id);
+    const std::string* zone = pod.node && !pod.terminating() ? layout_->node(pod.node).Label(kZoneLabel) : nullptr;
+    if (zone != nullptr) ++pods[*zone];
+  }
+  int fewest = std::numeric_limits<int>::max();
+  for (const auto& [zone, count] : pods) fewest = std::min(fewest, count);
+  std::set<std::string_view> held;
+  for (const auto& [zone, count] : pods) {
+    if (count == fewest) held.insert(zone);
+  }
+  return held;
+}
+
+std::optional<double> Screens::ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods,
+                                                HeldZones& held) const {
+  const std::string* zone = node.Label(kZoneLabel);
+  Load load(layout_->resources().size());
+  std::set<int> menus;
+  bool stays = false;
+  for (const WorkloadId pod : pods) {
+    AddLoad(layout_->workloads()[pod].load, 1, load);
+    const int menu = *menus.insert(menu_of_admission_.at(layout_->workloads()[pod].admission)).first;
+    if (stays || zone == nullptr || menus_[menu].items_by_zone.empty()) continue;
+    const auto [zones, is_new] = held.try_emplace(pod);
+    if (is_new) zones->second = ZonesHeldBy(pod);
+    stays = zones->second.contains(*zone);
+  }
+  double price = 0;
+  for (const int at : menus) {
+    const LaunchMenu& menu = menus_[at];
+    const std::vector<MenuItem>& items =
+        stays && menu.items_by_zone.contains(*zone) ? menu.items_by_zone.at(*zone) : menu.items;
+    const auto holds_them = [&](const MenuItem& item) { return item.tier <= node.tier && Fits(load, item.room); };
+    const auto cheapest = std::ranges::find_if(items, holds_them);
+    if (cheapest == items.end()) return std::nullopt;
+    price = std::max(price, cheapest->price);
+  }
+  return price;
+}
+
+double Screens::SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare, HeldZones& held) const {
   const LayoutNode& each = layout_->node(node);
   std::vector<WorkloadId> pods;
   for (const PodId pod : layout_->MovablePods(node)) pods.push_back(layout_->pod(pod).workload);
@@ -146,31 +243,22 @@ double Screens::SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Lo
     return std::tie(worth_[b], workloads[a].rank) < std::tie(worth_[a], workloads[b].rank);
   });
   std::vector<std::pair<WorkloadId, NodeId>> taken;
-  Load rest(layout_->resources().size());
-  std::set<int> menus;
+  std::vector<WorkloadId> rest;
   for (const WorkloadId pod : pods) {
     const Load& load = workloads[pod].load;
+    const std::vector<NodeId>& others = homes[likeness_[pod]];
     const auto home =
-        std::ranges::find_if(homes[pod], [&](NodeId other) { return other != node && Fits(load, spare[other]); });
-    if (home == homes[pod].end()) {
-      AddLoad(load, 1, rest);
-      menus.insert(menu_of_admission_.at(workloads[pod].admission));
+        std::ranges::find_if(others, [&](NodeId other) { return other != node && Fits(load, spare[other]); });
+    if (home == others.end()) {
+      rest.push_back(pod);
     } else {
       AddLoad(load, -1, spare[*home]);
       taken.emplace_back(pod, *home);
     }
   }
   for (const auto& [pod, home] : taken) AddLoad(workloads[pod].load, 1, spare[home]);
-  double replacement = 0;
-  for (const int menu : menus) {
-    const std::vector<MenuItem>& items = menus_[menu].items;
-    const auto cheapest = std::find_if(items.begin(), items.end(), [&](const MenuItem& item) {
-      return item.tier <= each.tier && Fits(rest, item.room);
-    });
-    if (cheapest == items.end()) return 0;
-    replacement = std::max(replacement, cheapest->price);
-  }
-  return each.cost.dollars() - replacement;
+  const std::optional<double> replacement = ReplacementPrice(each, rest, held);
+  return replacement ? each.cost.dollars() - *replacement : 0;
 }
 
 std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const {
@@ -184,21 +272,19 @@ std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const 
     open.push_back(at);
     spare[at] = node.spare;
   }
-  Homes homes(workloads.size());
-  std::map<std::pair<int, Load>, WorkloadId> first_alike;
-  for (const WorkloadId at : workloads.ids()) {
-    if (workloads[at].role == PodRole::kDaemon) continue;
-    const auto [alike, added] = first_alike.try_emplace({workloads[at].admission, workloads[at].load}, at);
-    if (!added) homes[at] = homes[alike->second];
-    for (size_t next = 0; added && next < open.size() && homes[at].size() < kHomesToTry; ++next) {
-      if (Fits(workloads[at].load, spare[open[next]]) && layout_->Admits(at, open[next]))
-        homes[at].push_back(open[next]);
+  Homes homes;
+  for (const WorkloadId pod : examples_) {
+    std::vector<NodeId>& roomy = homes.emplace_back();
+    for (size_t next = 0; next < open.size() && roomy.size() < kHomesToTry; ++next) {
+      if (Fits(workloads[pod].load, spare[open[next]]) && layout_->Admits(pod, open[next])) roomy.push_back(open[next]);
     }
   }
+  HeldZones held;
   std::vector<SavingEstimate> estimates;
   for (const NodeId at : nodes) {
     const LayoutNode& node = layout_->node(at);
-    SavingEstimate estimate{.node = at, .cost = node.cost.dollars(), .saving_alone = SavingAlone(at, homes, spare)};
+    SavingEstimate estimate{
+        .node = at, .cost = node.cost.dollars(), .saving_alone = SavingAlone(at, homes, spare, held)};
     // Summed as whole nano-dollars, so that the order of the pods does not matter.
     Money worth;
     int64_t evictions = 0;

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
+#include <string_view>
 #include <vector>
 
-#include "core/consolidate/layout.h"
+#include "core/consolidate/spot_prices.h"
 
 namespace stowage::consolidate {
 
@@ -14,45 +17,53 @@ struct SavingEstimate {
   double cost = 0;
   double charge = 0;  // as if none of its pods had moved yet
   double worth = 0;   // of its pods, packed without waste on the nodes that suit them best
-  // With the pods that fit elsewhere gone, and the rest on the one cheapest node that holds them. Ignores topology.
+  // With the pods that fit elsewhere gone, and the rest on the one cheapest node that holds them. Of topology, it only
+  // knows when a spread keeps a pod in its zone.
   double saving_alone = 0;
   bool outranked = false;  // a more wanted pool or region could launch a node for one of its pods
 
-  bool wasteful() const { return cost - worth > charge; }
+  double waste() const { return cost - worth - charge; }
+  bool wasteful() const { return waste() > 0; }
+  // By more than these guesses are likely to be off.
+  bool plainly_wasteful() const { return waste() > cost / 5; }
   bool worth_a_try_alone() const { return saving_alone > charge; }
 };
 
 class Screens {
  public:
-  // `layout` outlives this.
-  explicit Screens(const Layout& layout);
+  // `layout` outlives this. No fallback changes one of `topology_keys`.
+  Screens(const Layout& layout, const explain::Names& topology_keys);
 
   // For these nodes, the least used first.
   std::vector<SavingEstimate> Of(const std::vector<NodeId>& nodes) const;
 
  private:
-  struct MenuItem {
-    double price = 0;
-    int tier = 0;
-    Load room;
-  };
   // What the pods of one admission class could have, from one tier up.
   struct LaunchMenu {
     std::vector<MenuItem> items;  // cheapest first; none is beaten in price, tier and room at once
+    std::map<std::string_view, std::vector<MenuItem>> items_by_zone;  // empty unless spot nodes' zones matter
     std::map<int, std::vector<double>> prices_by_tier;
     Load demand;
   };
   class Lister;
-  using Homes = IdVector<WorkloadId, std::vector<NodeId>>;  // some nodes with room for one of its pods
+  using Homes = std::vector<std::vector<NodeId>>;  // by `likeness_`: some nodes with room for one such pod
+  using HeldZones = absl::flat_hash_map<WorkloadId, std::set<std::string_view>>;  // as far as they were asked for
 
   void PriceResources(LaunchMenu& menu) const;
   // The most wanted tier that can launch a node for the workload, or a higher number than any.
   int BestTier(const LayoutWorkload& workload) const;
-  double SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare) const;
+  // The zones that the workload's required spread lets no pod leave, as they have the fewest.
+  std::set<std::string_view> ZonesHeldBy(WorkloadId workload) const;
+  // Of one node for all these pods, if there is one.
+  std::optional<double> ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods,
+                                         HeldZones& held) const;
+  double SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare, HeldZones& held) const;
 
   const Layout* layout_;
   std::vector<LaunchMenu> menus_;
   std::map<int, int> menu_of_admission_;
+  IdVector<WorkloadId, int> likeness_;  // equal for pods of one size that accept the same nodes
+  std::vector<WorkloadId> examples_;    // by likeness
   IdVector<WorkloadId, int> best_tier_;
   IdVector<WorkloadId, double> worth_;  // of one pod
 };

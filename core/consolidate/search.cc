@@ -5,6 +5,9 @@
 namespace stowage::consolidate {
 namespace {
 
+// More pods in one solve pack no better, and take longer to fail.
+constexpr int64_t kEnoughPods = 3'000;
+
 template <typename Predicate>
 std::vector<NodeId> NodesWhere(const std::vector<SavingEstimate>& estimates, Predicate holds) {
   std::vector<NodeId> nodes;
@@ -18,6 +21,34 @@ std::vector<NodeId> Slice(const std::vector<NodeId>& list, size_t first, size_t 
   return {list.begin() + static_cast<ptrdiff_t>(first),
           list.begin() + static_cast<ptrdiff_t>(std::min(first + count, list.size()))};
 }
+
+// Tries blocks of nodes quickly, each once, until those that fail in a row have used up the work.
+class BlockTries {
+ public:
+  // `mover` outlives this.
+  BlockTries(Mover& mover, int64_t work, Money least_gain)
+      : mover_(&mover), work_(work), least_gain_(least_gain), limit_(mover.work() + work) {}
+
+  // The first `most` blocks of this size.
+  void Run(const std::vector<NodeId>& nodes, size_t size, size_t most = std::numeric_limits<size_t>::max()) {
+    for (size_t first = 0; first < nodes.size() && first / size < most && mover_->work() <= limit_; first += size) {
+      const std::vector<NodeId> block = Slice(nodes, first, size);
+      if (!tried_.insert(block).second || !mover_->Remove(block, Effort::kFast, least_gain_)) continue;
+      changed_ = true;
+      RenewWork();
+    }
+  }
+  void RenewWork() { limit_ = mover_->work() + work_; }
+  bool changed() const { return changed_; }
+
+ private:
+  Mover* mover_;
+  int64_t work_;
+  Money least_gain_;
+  int64_t limit_;
+  std::set<std::vector<NodeId>> tried_;
+  bool changed_ = false;
+};
 
 std::string Preamble(std::optional<RemovalCause> due) {
   if (due == RemovalCause::kUnhealthy) return "it is unhealthy, but ";
@@ -63,13 +94,27 @@ std::vector<NodeId> Search::Candidates() const {
 
 std::vector<SavingEstimate> Search::Estimates(const std::vector<NodeId>& nodes) {
   if (nodes.empty()) return {};
-  if (!screens_) screens_.emplace(*layout_);
+  if (!screens_) screens_.emplace(*layout_, mover_->topology_keys());
   return screens_->Of(nodes);
 }
 
-int64_t Search::WorkLimit() const {
+const std::vector<SavingEstimate>& Search::CandidateEstimates() {
+  if (std::exchange(estimated_at_, layout_->moves()) != layout_->moves()) estimates_ = Estimates(Candidates());
+  return estimates_;
+}
+
+int64_t Search::WorkAllowed() const {
   constexpr std::array<int64_t, 3> kWorkByEffort = {30'000, 100'000, 600'000};
-  return mover_->work() + kWorkByEffort.at(static_cast<size_t>(layout_->options().solve.effort));
+  return kWorkByEffort.at(static_cast<size_t>(layout_->options().solve.effort));
+}
+
+// Each change is followed by another try of every tactic, and a large cluster has no end of lucky, tiny gains.
+Money Search::LeastGain(const std::vector<SavingEstimate>& estimates) const {
+  constexpr std::array<int64_t, 3> kPartsByEffort = {2'000, 2'000, 50'000};
+  const auto any = [](const SavingEstimate&) { return true; };
+  Money cost;
+  for (const NodeId id : mover_->WithinBudgets(NodesWhere(estimates, any))) cost += layout_->node(id).cost;
+  return Money::Nanos(cost.nanos() / kPartsByEffort.at(static_cast<size_t>(layout_->options().solve.effort)));
 }
 
 bool Search::RemoveOrSplit(const std::vector<NodeId>& batch, Effort effort, int64_t work_limit) {
@@ -90,7 +135,7 @@ bool Search::RemoveDue() {
     });
     const auto urgency = [&](NodeId id) { return std::pair(mover_->CauseOf(id), layout_->node(id).object->created); };
     std::stable_sort(batch.begin(), batch.end(), [&](NodeId a, NodeId b) { return urgency(a) < urgency(b); });
-    const int64_t work_limit = forced ? std::numeric_limits<int64_t>::max() : WorkLimit();
+    const int64_t work_limit = forced ? std::numeric_limits<int64_t>::max() : mover_->work() + WorkAllowed();
     if (RemoveOrSplit(batch, layout_->options().solve.effort, work_limit)) return true;
   }
   return false;
@@ -118,7 +163,7 @@ bool Search::ShrinkStaticPools() {
 bool Search::RemoveEmpty() {
   std::vector<NodeId> batch = Candidates();
   std::erase_if(batch, [&](NodeId id) { return !layout_->MovablePods(id).empty(); });
-  return RemoveOrSplit(batch, Effort::kFast, WorkLimit());
+  return RemoveOrSplit(batch, Effort::kFast, mover_->work() + WorkAllowed());
 }
 
 // The least used nodes whose pods the rest of their pool has room for, in sum.
@@ -145,56 +190,82 @@ std::vector<NodeId> Search::ToFillSpareRoom(const std::vector<SavingEstimate>& e
   });
 }
 
-bool Search::TryLargeBatches() {
-  const std::vector<SavingEstimate> estimates = Estimates(Candidates());
-  const std::vector<NodeId> wasteful = NodesWhere(estimates, &SavingEstimate::wasteful);
-  // Filling the nodes that stay comes before replacing them, as it evicts fewer pods.
-  std::vector<std::vector<NodeId>> batches = {NodesWhere(estimates, &SavingEstimate::outranked),
-                                              ToFillSpareRoom(estimates), wasteful};
-  for (const NodePool& pool : layout_->cluster().pools()) {
-    batches.push_back(NodesWhere(estimates, [&](const SavingEstimate& each) {
-      return each.wasteful() && layout_->node(each.node).pool == &pool;
-    }));
-  }
+bool Search::FillSpareRoom() {
+  const std::vector<SavingEstimate>& estimates = CandidateEstimates();
+  const std::vector<NodeId> outranked = NodesWhere(estimates, &SavingEstimate::outranked);
+  const Effort effort = layout_->options().solve.effort;
+  if (mover_->Remove(outranked, effort)) return true;
+  const std::vector<NodeId> least_used = ToFillSpareRoom(estimates);
+  return least_used != outranked && mover_->Remove(least_used, effort);
+}
+
+int64_t Search::PodsOn(const std::vector<NodeId>& nodes) const {
+  int64_t pods = 0;
+  for (const NodeId id : nodes) pods += std::ssize(layout_->MovablePods(id));
+  return pods;
+}
+
+std::vector<NodeId> Search::MostWasteful(const std::vector<SavingEstimate>& estimates, const NodePool* pool) const {
+  std::vector<SavingEstimate> wasteful = estimates;
+  std::erase_if(wasteful, [&](const SavingEstimate& each) {
+    return !each.wasteful() || (pool != nullptr && layout_->node(each.node).pool != pool);
+  });
+  // A share, so that the number of batches grows more slowly than the cluster.
+  int64_t room = std::max(kEnoughPods, PodsOn(NodesWhere(wasteful, &SavingEstimate::wasteful)) / 8);
+  return NodesWhere(wasteful, [&](const SavingEstimate& each) {
+    const bool has_room = room > 0;
+    room -= PodsOn({each.node});
+    return has_room || each.plainly_wasteful();
+  });
+}
+
+bool Search::ReplaceWasteful() {
+  const std::vector<SavingEstimate>& estimates = CandidateEstimates();
+  const std::vector<NodeId> wasteful = MostWasteful(estimates, nullptr);
+  std::vector<std::vector<NodeId>> batches = {wasteful};
+  for (const NodePool& pool : layout_->cluster().pools()) batches.push_back(MostWasteful(estimates, &pool));
   batches.push_back(Slice(wasteful, 0, wasteful.size() / 4));
+  const Money least_gain = LeastGain(estimates);
+  const int64_t limit = mover_->work() + WorkAllowed() / 4;  // after which the solves are quick ones
   for (auto batch = batches.begin(); batch != batches.end(); ++batch) {
     const bool tried = std::find(batches.begin(), batch, *batch) != batch;
-    if (!tried && mover_->Remove(*batch, layout_->options().solve.effort)) return true;
+    const Effort effort = mover_->work() <= limit ? layout_->options().solve.effort : Effort::kFast;
+    if (!tried && mover_->Remove(*batch, effort, least_gain)) return true;
   }
   return false;
 }
 
-bool Search::TrySmallBatches() {
-  const std::vector<SavingEstimate> estimates = Estimates(Candidates());
+bool Search::TryPromising() {
+  const std::vector<SavingEstimate>& estimates = CandidateEstimates();
   std::vector<SavingEstimate> by_saving = estimates;
   std::stable_sort(by_saving.begin(), by_saving.end(), [](const SavingEstimate& a, const SavingEstimate& b) {
     return a.saving_alone - a.charge > b.saving_alone - b.charge;
   });
   const std::vector<NodeId> promising = NodesWhere(by_saving, &SavingEstimate::worth_a_try_alone);
+  BlockTries tries(*mover_, WorkAllowed(), Money());
+  for (size_t size = promising.size(); size > 1; size /= 4) tries.Run(promising, size, 4);
+  tries.RenewWork();
+  tries.Run(NodesWhere(estimates, &SavingEstimate::outranked), 1);
+  tries.Run(promising, 1);
+  return tries.changed();
+}
+
+bool Search::TryWastefulBlocks() {
+  const std::vector<SavingEstimate>& estimates = CandidateEstimates();
   const std::vector<NodeId> wasteful = NodesWhere(estimates, &SavingEstimate::wasteful);
-  std::set<std::vector<NodeId>> tried;
-  bool changed = false;
-  int64_t limit = 0;
-  const auto try_blocks = [&](const std::vector<NodeId>& nodes, size_t size, size_t most) {
-    for (size_t first = 0; first < nodes.size() && first / size < most && mover_->work() <= limit; first += size) {
-      const std::vector<NodeId> block = Slice(nodes, first, size);
-      if (!tried.insert(block).second || !mover_->Remove(block, Effort::kFast)) continue;
-      changed = true;
-      // Work that pays is not counted.
-      limit = WorkLimit();
-    }
-  };
-  constexpr size_t kAll = std::numeric_limits<size_t>::max();
-  limit = WorkLimit();
-  for (size_t size = promising.size(); size > 1; size /= 4) try_blocks(promising, size, 4);
-  limit = WorkLimit();
-  try_blocks(NodesWhere(estimates, &SavingEstimate::outranked), 1, kAll);
-  try_blocks(promising, 1, kAll);
-  if (changed) return true;
-  limit = WorkLimit();
-  for (size_t size = 2; size < wasteful.size(); size *= 2) try_blocks(wasteful, size, 1);
-  for (const size_t size : {1, 2, 3}) try_blocks(wasteful, size, kAll);
-  return changed;
+  const Money least_gain = LeastGain(estimates);
+  BlockTries tries(*mover_, WorkAllowed() / 3, least_gain);
+  for (size_t size = 2; size < wasteful.size() && PodsOn(Slice(wasteful, 0, size)) <= kEnoughPods; size *= 2) {
+    tries.Run(wasteful, size, 1);
+  }
+  if (tries.changed()) return true;
+  for (const size_t size : {1, 2, 3}) {
+    const auto could_pay = [&](const SavingEstimate& each) {
+      return each.waste() * static_cast<double>(size) > least_gain.dollars();
+    };
+    tries.Run(NodesWhere(estimates, could_pay), size);
+  }
+  return tries.changed();
 }
 
 void Search::Report(std::string_view stage) const {
@@ -214,24 +285,32 @@ void Search::Settle() {
     std::string_view stage;
     std::function<bool()> run;
     int failed_at = -1;
+    int64_t work = 0;  // of its last try
   };
   std::vector<Tactic> tactics = {{"due", [&] { return RemoveDue() || ShrinkStaticPools(); }}};
   if (layout_->options().seek_savings) {
     tactics.push_back({"empty", [&] { return RemoveEmpty(); }});
-    tactics.push_back({"large_batches", [&] { return TryLargeBatches(); }});
-    tactics.push_back({"small_batches", [&] { return TrySmallBatches(); }});
+    // Filling the nodes that stay comes before replacing them, as it evicts fewer pods.
+    tactics.push_back({"large_batches", [&] { return FillSpareRoom(); }});
+    tactics.push_back({"large_batches", [&] { return ReplaceWasteful(); }});
+    tactics.push_back({"small_batches", [&] { return TryPromising(); }});
+    tactics.push_back({"small_batches", [&] { return TryWastefulBlocks(); }});
   }
   // Removals can free the limits that held pending pods back.
   tactics.push_back({"pending", [&] { return mover_->PlaceRefused(); }, layout_->moves()});
-  for (int start = -1; start != layout_->moves();) {
-    start = layout_->moves();
-    for (Tactic& tactic : tactics) {
-      while (tactic.failed_at != layout_->moves() && !mover_->halted()) {
-        if (!tactic.run()) tactic.failed_at = layout_->moves();
-        Report(tactic.stage);
-      }
+  const auto is_owed = [&](const Tactic& tactic) { return tactic.failed_at != layout_->moves() && !mover_->halted(); };
+  const auto exhaust = [&](Tactic& tactic) {
+    while (is_owed(tactic)) {
+      const int64_t start = mover_->work();
+      if (!tactic.run()) tactic.failed_at = layout_->moves();
+      tactic.work = mover_->work() - start;
+      Report(tactic.stage);
     }
-  }
+  };
+  for (Tactic& tactic : tactics) exhaust(tactic);
+  // From here the cheapest goes first, so that a dear one is not tried on a layout that is about to change.
+  const auto rank = [&](const Tactic& tactic) { return std::pair(!is_owed(tactic), tactic.work); };
+  while (std::ranges::any_of(tactics, is_owed)) exhaust(*std::ranges::min_element(tactics, {}, rank));
 }
 
 std::vector<KeptNode> Search::Kept() {

@@ -1,7 +1,7 @@
 // Chooses which batches of nodes to try, until none is worth removing.
 //
-// What a round tries depends only on the layout that it starts from, and the search ends with a round that changes
-// nothing. That is why a second pass over the result changes nothing either.
+// What a tactic tries depends only on the layout that it starts from, and the search ends when all have failed on the
+// same layout. That is why a second pass over the result changes nothing either.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ class Search {
   Search(Layout& layout, const RuleIndex& rules, Mover& mover) : layout_(&layout), rules_(&rules), mover_(&mover) {}
 
   void Run();
-  // The rounds alone, for a layout that has been changed since Run.
+  // The tactics alone, for a layout that has been changed since Run.
   void Settle();
   // Why each of the problem's nodes that is still there stays.
   std::vector<KeptNode> Kept();
@@ -32,24 +32,35 @@ class Search {
   // The nodes that could go for a saving now.
   std::vector<NodeId> Candidates() const;
   std::vector<SavingEstimate> Estimates(const std::vector<NodeId>& nodes);
+  // Good until the layout changes.
+  const std::vector<SavingEstimate>& CandidateEstimates();
 
   // These return whether they changed the layout.
   bool RemoveDue();
   bool ShrinkStaticPools();
   bool RemoveEmpty();
-  bool TryLargeBatches();
-  bool TrySmallBatches();
+  bool FillSpareRoom();
+  bool ReplaceWasteful();
+  bool TryPromising();
+  bool TryWastefulBlocks();
   // Tries the batch, and on failure its halves, while the work lasts.
   bool RemoveOrSplit(const std::vector<NodeId>& batch, Effort effort, int64_t work_limit);
 
   std::vector<NodeId> ToFillSpareRoom(const std::vector<SavingEstimate>& estimates) const;
-  int64_t WorkLimit() const;
+  // As many wasteful nodes as it pays to solve at once, the least used first. Null stands for every pool.
+  std::vector<NodeId> MostWasteful(const std::vector<SavingEstimate>& estimates, const NodePool* pool) const;
+  int64_t PodsOn(const std::vector<NodeId>& nodes) const;
+  // What a try must gain beyond its charges, unless a screen has found places for its pods.
+  Money LeastGain(const std::vector<SavingEstimate>& estimates) const;
+  int64_t WorkAllowed() const;
   void Report(std::string_view stage) const;
 
   Layout* layout_;
   const RuleIndex* rules_;
   Mover* mover_;
   std::optional<Screens> screens_;
+  std::vector<SavingEstimate> estimates_;
+  int estimated_at_ = -1;  // the move
 };
 
 }  // namespace stowage::consolidate

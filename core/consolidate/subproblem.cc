@@ -141,19 +141,21 @@ core::Surroundings Reducer::SurroundingsOf(const std::vector<NodeId>& leaving, c
   }
   if (leaving.empty() || (base_.policy.max_spot_type_percent <= 0 && base_.policy.spot_fallback_types <= 0))
     return around;
+  absl::flat_hash_map<std::string_view, int> nodes_by_type;
   for (const NodeId at : layout_->Alive()) {
     const LayoutNode& node = layout_->node(at);
     if (node.spot_type == nullptr) continue;
     (roles[at] == Role::kAbsent ? around.spot_price_given_back : around.spot_price) += node.cost;
-    if (roles[at] != Role::kAbsent) ++around.spot_nodes_by_type[*node.spot_type];
+    if (roles[at] != Role::kAbsent) ++nodes_by_type[*node.spot_type];
   }
+  for (const auto& [type, nodes] : nodes_by_type) around.spot_nodes_by_type.emplace(type, nodes);
   return around;
 }
 
 Reducer::Needs Reducer::NeedsOf(const Wanted& wanted, const core::Surroundings& around) const {
   const auto& workloads = layout_->workloads();
   Needs needs(workloads.size(), Need::kNone);
-  IdVector<RuleTargetId, Need> selected(rules_->targets.size(), Need::kNone);
+  std::map<RuleTargetId, Need> selected;
   const auto raise = [&](Need& need, const IndexedRule& rule) {
     need = std::max(need, rule.local() && !core::IsMetOverFewHosts(base_.policy, rule) ? Need::kNear : Need::kAll);
   };
@@ -177,12 +179,15 @@ Reducer::Needs Reducer::NeedsOf(const Wanted& wanted, const core::Surroundings& 
   }
   const bool all_pods =
       std::ranges::any_of(base_.pools, [&](const NodePool& pool) { return CountsPods(base_.policy, pool); });
+  for (const auto& [target, need] : selected) {
+    for (const WorkloadId id : rules_->targets[target].workloads) needs[id] = std::max(needs[id], need);
+  }
+  if (!all_pods && !ports && !volumes) return needs;
   for (const WorkloadId id : workloads.ids()) {
     const PodSpec& spec = workloads[id].spec;
     if (all_pods || (ports && !spec.host_ports.empty()) || (volumes && !spec.volumes.empty())) {
       needs[id] = std::max(needs[id], Need::kNear);
     }
-    for (const RuleTargetId target : rules_->selected_in[id]) needs[id] = std::max(needs[id], selected[target]);
   }
   return needs;
 }
@@ -327,6 +332,10 @@ Subproblem Reducer::Build(const std::vector<NodeId>& leaving, const std::vector<
   AddPods(pending, needs, roles, homes, sub);
   ReduceLimits(roles, sub.problem);
   ReduceQuotas(roles, sub.problem);
+  // The local search gives most of its work to the first pods.
+  constexpr int64_t kSearchedPods = 100;
+  constexpr int64_t kSizeOfSearch = 15;
+  sub.size += kSizeOfSearch * std::min<int64_t>(std::ssize(pending), kSearchedPods);
   sub.size +=
       kSizeOfAnySolve + std::ssize(pending) + 3 * std::ssize(sub.problem.nodes) + std::ssize(layout_->Alive()) / 16;
   return sub;

@@ -1,4 +1,5 @@
-// Random problems are planned, thinned out and consolidated. STOWAGE_CONSOLIDATION_SEEDS=N runs more of them.
+// Random problems are planned, thinned out and consolidated. STOWAGE_CONSOLIDATION_SEEDS=N runs more of them, and
+// STOWAGE_SEEDS=FIRST-LAST some others.
 #include <cstdlib>
 #include <random>
 
@@ -11,9 +12,18 @@
 namespace stowage::testing {
 namespace {
 
-unsigned SeedCount() {
-  const char* wanted = std::getenv("STOWAGE_CONSOLIDATION_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  return wanted == nullptr ? 48 : std::stoul(wanted);
+constexpr unsigned kUsualSeeds = 48;
+
+std::vector<unsigned> Seeds() {
+  const char* count = std::getenv("STOWAGE_CONSOLIDATION_SEEDS");  // NOLINT(concurrency-mt-unsafe)
+  const char* wanted = std::getenv("STOWAGE_SEEDS");               // NOLINT(concurrency-mt-unsafe)
+  const std::string range = wanted == nullptr ? "" : wanted;
+  const unsigned first = range.empty() ? 0 : std::stoul(range);
+  unsigned end = count == nullptr ? kUsualSeeds : std::stoul(count);
+  if (!range.empty()) end = std::stoul(range.substr(range.find('-') + 1)) + 1;
+  std::vector<unsigned> seeds;
+  for (unsigned seed = first; seed < end; ++seed) seeds.push_back(seed);
+  return seeds;
 }
 
 Problem ThinnedCluster(unsigned seed) {
@@ -59,7 +69,7 @@ void AddTrouble(unsigned seed, Problem& problem) {
 TEST_CASE("consolidation is valid, saves what it says, and settles") {
   const ConsolidateOptions options = {.solve = {.effort = Effort::kFast}, .ignore_budgets = true};
   unsigned changed = 0;
-  for (unsigned seed = 0; seed < SeedCount(); ++seed) {
+  for (const unsigned seed : Seeds()) {
     CAPTURE(seed);
     const Problem problem = ThinnedCluster(seed);
     const absl::StatusOr<Consolidation> result = Consolidate(problem, options);
@@ -72,19 +82,22 @@ TEST_CASE("consolidation is valid, saves what it says, and settles") {
     REQUIRE(second.status().ToString() == "OK");
     CHECK(second->plan.cluster_price_before == result->plan.cluster_price_after);
     // Limits and the order of steps can put a move off, as can pods and headroom that are placed afresh on each pass.
-    const bool put_off = std::any_of(result->kept.begin(), result->kept.end(),
-                                     [](const KeptNode& each) { return each.reason == "NEXT_PASS"; });
+    const bool put_off =
+        std::ranges::any_of(result->kept, [](const KeptNode& each) { return each.reason == "NEXT_PASS"; }) ||
+        std::ranges::any_of(result->plan.warnings, [](const std::string& each) {
+          return each.starts_with("a change is left for another pass");
+        });
     const bool has_headroom = std::any_of(problem.pods.begin(), problem.pods.end(),
                                           [](const PodSet& set) { return set.role == PodRole::kHeadroom; });
     const bool tops_up_later = std::any_of(problem.pools.begin(), problem.pools.end(),
                                            [](const NodePool& pool) { return pool.replicas && !pool.limits.empty(); });
     if (!put_off && !has_headroom && !tops_up_later && result->plan.unschedulable.empty()) CHECK(second->steps.empty());
   }
-  CHECK(changed > SeedCount() / 3);
+  if (Seeds().size() >= kUsualSeeds) CHECK(changed > Seeds().size() / 3);
 }
 
 TEST_CASE("consolidation stays valid among budgets and failing nodes, on any number of threads") {
-  for (unsigned seed = 0; seed < SeedCount(); ++seed) {
+  for (const unsigned seed : Seeds()) {
     CAPTURE(seed);
     Problem problem = ThinnedCluster(seed);
     AddTrouble(seed, problem);
