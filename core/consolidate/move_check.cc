@@ -59,13 +59,20 @@ MoveCheck::SelectedPods MoveCheck::CountSelected(const IndexedRule& rule, NodeDo
   return pods;
 }
 
+const std::set<std::string_view>& MoveCheck::Occupied(const IndexedRule& rule, NodeDomains& domains, bool before) {
+  const auto [occupied, is_new] = occupied_.try_emplace({&domains, before});
+  if (!is_new) return occupied->second;
+  for (const NodeId id : layout_->node_ids()) {
+    if (!(before ? layout_->WasAlive(id) : layout_->node(id).alive)) continue;
+    if (const std::string* domain = DomainOf(id, rule, domains)) occupied->second.insert(*domain);
+  }
+  return occupied->second;
+}
+
 outcome::PodSpreadTally MoveCheck::Tally(const IndexedRule& rule, outcome::PodsByDomain pods, bool before) {
   if (rule.local()) return {rule, std::move(pods)};
   NodeDomains& domains = DomainsFor(rule);
-  for (const NodeId id : layout_->node_ids()) {
-    if (!(before ? layout_->WasAlive(id) : layout_->node(id).alive)) continue;
-    if (const std::string* domain = DomainOf(id, rule, domains)) pods.try_emplace(*domain, 0);
-  }
+  for (const std::string_view domain : Occupied(rule, domains, before)) pods.try_emplace(domain, 0);
   if (!launchable_) launchable_.emplace(launchers());
   launchable_->AddTo(pods, layout_->workloads()[rule.owner], rule);
   return {rule, std::move(pods)};
@@ -128,6 +135,7 @@ void MoveCheck::Blame(const IndexedRule& rule, std::vector<NodeId>& culprits) co
 }
 
 std::optional<MoveFault> MoveCheck::OnPods() {
+  occupied_.clear();
   MoveFault broken;
   MoveFault worsened;
   int64_t weight = 0;

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ class MoveCheck {
   NodeDomains& DomainsFor(const IndexedRule& rule);
   const std::string* DomainOf(NodeId id, const IndexedRule& rule, NodeDomains& domains) const;
   SelectedPods CountSelected(const IndexedRule& rule, NodeDomains& domains) const;
+  const std::set<std::string_view>& Occupied(const IndexedRule& rule, NodeDomains& domains, bool before);
   outcome::PodSpreadTally Tally(const IndexedRule& rule, outcome::PodsByDomain pods, bool before);
   // How many more pods break the rule after the move than before. For a required rule, none may start to.
   int64_t SpreadGrowth(const IndexedRule& rule, const SelectedPods& pods);
@@ -53,6 +55,8 @@ class MoveCheck {
   const RuleIndex* rules_;
   std::map<std::string, NodeDomains> domains_;  // by key, or by a spread's scope
   absl::flat_hash_map<const IndexedRule*, NodeDomains*> domains_of_rule_;
+  // The domains that have a node, before the move in hand and after it.
+  std::map<std::pair<const NodeDomains*, bool>, std::set<std::string_view>> occupied_;
   std::optional<outcome::Launchers> launchers_;
   std::optional<outcome::LaunchableDomains> launchable_;
 };

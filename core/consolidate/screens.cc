@@ -7,6 +7,7 @@ namespace stowage::consolidate {
 namespace {
 
 constexpr int kNoTier = std::numeric_limits<int>::max();
+constexpr size_t kMostPodsToCount = 100;
 
 // The cheapest first, without those that another beats in price, tier and room at once.
 std::vector<MenuItem> Unbeaten(std::vector<MenuItem> items) {
@@ -148,16 +149,30 @@ Screens::Screens(const Layout& layout, const explain::Names& topology_keys) : la
   }
   for (LaunchMenu& menu : menus_) PriceResources(menu);
   std::map<std::pair<int, Load>, int> likenesses;
-  for (const LayoutWorkload& workload : layout.workloads()) {
+  for (const WorkloadId id : layout.workloads().ids()) {
+    const LayoutWorkload& workload = layout.workloads()[id];
     const auto [likeness, is_new] = likenesses.try_emplace({workload.admission, workload.load}, std::ssize(examples_));
-    if (is_new) examples_.push_back(likeness_.next_id());
-    likeness_.push_back(likeness->second);
-    const int tier = best_tier_.emplace_back(workload.role == PodRole::kDaemon ? kNoTier : BestTier(workload));
-    double& worth = worth_.emplace_back(0);
-    if (tier == kNoTier) continue;
-    const std::vector<double>& prices = menus_[menu_of_admission_.at(workload.admission)].prices_by_tier.at(tier);
-    for (size_t at = 0; at < prices.size(); ++at) worth += prices[at] * static_cast<double>(workload.load[at]);
+    if (is_new) examples_.push_back(id);
+    traits_.push_back(TraitsOf(id, likeness->second));
   }
+}
+
+Screens::Traits Screens::TraitsOf(WorkloadId workload, int likeness) const {
+  const LayoutWorkload& each = layout_->workloads()[workload];
+  Traits traits{.rank = each.rank, .likeness = likeness, .best_tier = kNoTier};
+  if (each.role == PodRole::kDaemon) return traits;
+  traits.menu = menu_of_admission_.at(each.admission);
+  traits.best_tier = BestTier(each);
+  const auto keeps_zones_even = [&](const core::PodRule& rule) {
+    return rule.Requires(core::PodRule::Type::kSpread) && rule.key == kZoneLabel && rule.max_skew == 1 &&
+           layout_->cluster().Selects(rule, workload.index());
+  };
+  const LaunchMenu& menu = menus_[traits.menu];
+  traits.keeps_zones_even = !menu.items_by_zone.empty() && std::ranges::any_of(each.rules, keeps_zones_even);
+  if (traits.best_tier == kNoTier) return traits;
+  const std::vector<double>& prices = menu.prices_by_tier.at(traits.best_tier);
+  for (size_t at = 0; at < prices.size(); ++at) traits.worth += prices[at] * static_cast<double>(each.load[at]);
+  return traits;
 }
 
 void Screens::PriceResources(LaunchMenu& menu) const {
@@ -184,43 +199,31 @@ int Screens::BestTier(const LayoutWorkload& workload) const {
   return best;
 }
 
-std::set<std::string_view> Screens::ZonesHeldBy(WorkloadId workload) const {
-  const LayoutWorkload& each = layout_->workloads()[workload];
-  const auto keeps_zones_even = [&](const core::PodRule& rule) {
-    return rule.Requires(core::PodRule::Type::kSpread) && rule.key == kZoneLabel && rule.max_skew == 1 &&
-           layout_->cluster().Selects(rule, workload.index());
-  };
-  if (std::ranges::none_of(each.rules, keeps_zones_even)) return {};
-  std::map<std::string_view, int> pods;
-  for (const auto& [zone, items] : menus_[menu_of_admission_.at(each.admission)].items_by_zone) pods[zone] = 0;
-  for (const PodId id : each.pods) {
+bool Screens::IsHeldIn(const std::string& zone, WorkloadId workload) const {
+  if (!traits_[workload].keeps_zones_even) return false;
+  const auto& zones = menus_[traits_[workload].menu].items_by_zone;
+  const std::vector<PodId>& pods = layout_->workloads()[workload].pods;
+  if (pods.size() < zones.size()) return false;
+  // A count for each node would take quadratic time, and would seldom free enough of them.
+  if (pods.size() > kMostPodsToCount) return true;
+  std::map<std::string_view, int> counts;
+  for (const PodId id : pods) {
     const LayoutPod& pod = layout_->pod(id);
-    const std::string* zone = pod.node && !pod.terminating() ? layout_->node(pod.node).Label(kZoneLabel) : nullptr;
-    if (zone != nullptr) ++pods[*zone];
+    const std::string* home = pod.node && !pod.terminating() ? layout_->node(pod.node).Label(kZoneLabel) : nullptr;
+    if (home != nullptr) ++counts[*home];
   }
-  int fewest = std::numeric_limits<int>::max();
-  for (const auto& [zone, count] : pods) fewest = std::min(fewest, count);
-  std::set<std::string_view> held;
-  for (const auto& [zone, count] : pods) {
-    if (count == fewest) held.insert(zone);
-  }
-  return held;
+  return std::ranges::all_of(zones, [&](const auto& other) { return counts[other.first] >= counts[zone]; });
 }
 
-std::optional<double> Screens::ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods,
-                                                HeldZones& held) const {
-  const std::string* zone = node.Label(kZoneLabel);
+std::optional<double> Screens::ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods) const {
   Load load(layout_->resources().size());
   std::set<int> menus;
-  bool stays = false;
   for (const WorkloadId pod : pods) {
-    AddLoad(layout_->workloads()[pod].load, 1, load);
-    const int menu = *menus.insert(menu_of_admission_.at(layout_->workloads()[pod].admission)).first;
-    if (stays || zone == nullptr || menus_[menu].items_by_zone.empty()) continue;
-    const auto [zones, is_new] = held.try_emplace(pod);
-    if (is_new) zones->second = ZonesHeldBy(pod);
-    stays = zones->second.contains(*zone);
+    AddLoad(LoadOf(pod), 1, load);
+    menus.insert(traits_[pod].menu);
   }
+  const std::string* zone = node.Label(kZoneLabel);
+  const bool stays = zone != nullptr && std::ranges::any_of(pods, [&](WorkloadId pod) { return IsHeldIn(*zone, pod); });
   double price = 0;
   for (const int at : menus) {
     const LaunchMenu& menu = menus_[at];
@@ -234,19 +237,17 @@ std::optional<double> Screens::ReplacementPrice(const LayoutNode& node, const st
   return price;
 }
 
-double Screens::SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare, HeldZones& held) const {
+double Screens::SavingAlone(NodeId node, std::vector<WorkloadId> pods, const Homes& homes,
+                            IdVector<NodeId, Load>& spare) const {
   const LayoutNode& each = layout_->node(node);
-  std::vector<WorkloadId> pods;
-  for (const PodId pod : layout_->MovablePods(node)) pods.push_back(layout_->pod(pod).workload);
-  const auto& workloads = layout_->workloads();
   std::sort(pods.begin(), pods.end(), [&](WorkloadId a, WorkloadId b) {
-    return std::tie(worth_[b], workloads[a].rank) < std::tie(worth_[a], workloads[b].rank);
+    return std::tie(traits_[b].worth, traits_[a].rank) < std::tie(traits_[a].worth, traits_[b].rank);
   });
   std::vector<std::pair<WorkloadId, NodeId>> taken;
   std::vector<WorkloadId> rest;
   for (const WorkloadId pod : pods) {
-    const Load& load = workloads[pod].load;
-    const std::vector<NodeId>& others = homes[likeness_[pod]];
+    const Load& load = LoadOf(pod);
+    const std::vector<NodeId>& others = homes[traits_[pod].likeness];
     const auto home =
         std::ranges::find_if(others, [&](NodeId other) { return other != node && Fits(load, spare[other]); });
     if (home == others.end()) {
@@ -256,8 +257,8 @@ double Screens::SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Lo
       taken.emplace_back(pod, *home);
     }
   }
-  for (const auto& [pod, home] : taken) AddLoad(workloads[pod].load, 1, spare[home]);
-  const std::optional<double> replacement = ReplacementPrice(each, rest, held);
+  for (const auto& [pod, home] : taken) AddLoad(LoadOf(pod), 1, spare[home]);
+  const std::optional<double> replacement = ReplacementPrice(each, rest);
   return replacement ? each.cost.dollars() - *replacement : 0;
 }
 
@@ -279,21 +280,21 @@ std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const 
       if (Fits(workloads[pod].load, spare[open[next]]) && layout_->Admits(pod, open[next])) roomy.push_back(open[next]);
     }
   }
-  HeldZones held;
   std::vector<SavingEstimate> estimates;
   for (const NodeId at : nodes) {
     const LayoutNode& node = layout_->node(at);
-    SavingEstimate estimate{
-        .node = at, .cost = node.cost.dollars(), .saving_alone = SavingAlone(at, homes, spare, held)};
+    SavingEstimate estimate{.node = at, .cost = node.cost.dollars()};
     // Summed as whole nano-dollars, so that the order of the pods does not matter.
     Money worth;
     int64_t evictions = 0;
+    std::vector<WorkloadId> pods;
     for (const PodId pod : layout_->MovablePods(at)) {
-      const WorkloadId workload = layout_->pod(pod).workload;
-      worth += Money::Nanos(static_cast<int64_t>(std::min(worth_[workload], 1e9) * 1e9));
+      const Traits& traits = traits_[pods.emplace_back(layout_->pod(pod).workload)];
+      worth += Money::Nanos(static_cast<int64_t>(std::min(traits.worth, 1e9) * 1e9));
       evictions += layout_->IsHeadroom(pod) ? 0 : 1;
-      estimate.outranked = estimate.outranked || best_tier_[workload] < node.tier;
+      estimate.outranked = estimate.outranked || traits.best_tier < node.tier;
     }
+    estimate.saving_alone = SavingAlone(at, std::move(pods), homes, spare);
     const ConsolidateOptions& options = layout_->options();
     estimate.worth = worth.dollars();
     estimate.charge = (options.eviction_charge * evictions).dollars();

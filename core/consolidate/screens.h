@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string_view>
 #include <vector>
 
@@ -46,26 +45,36 @@ class Screens {
     Load demand;
   };
   class Lister;
-  using Homes = std::vector<std::vector<NodeId>>;  // by `likeness_`: some nodes with room for one such pod
-  using HeldZones = absl::flat_hash_map<WorkloadId, std::set<std::string_view>>;  // as far as they were asked for
+  // All that is read of a workload for each of its pods, close together.
+  struct Traits {
+    double worth = 0;  // of one pod
+    int rank = 0;
+    int likeness = 0;  // equal for pods of one size that accept the same nodes
+    int menu = 0;
+    int best_tier = 0;
+    bool keeps_zones_even = false;  // by a required spread, on a menu whose zones differ
+  };
+  using Homes = std::vector<std::vector<NodeId>>;  // by likeness: some nodes with room for one such pod
 
   void PriceResources(LaunchMenu& menu) const;
   // The most wanted tier that can launch a node for the workload, or a higher number than any.
   int BestTier(const LayoutWorkload& workload) const;
-  // The zones that the workload's required spread lets no pod leave, as they have the fewest.
-  std::set<std::string_view> ZonesHeldBy(WorkloadId workload) const;
+  Traits TraitsOf(WorkloadId workload, int likeness) const;
+  const Load& LoadOf(WorkloadId workload) const {
+    return layout_->workloads()[examples_[traits_[workload].likeness]].load;
+  }
+  // Whether the workload's spread lets no pod leave the zone, as none has fewer.
+  bool IsHeldIn(const std::string& zone, WorkloadId workload) const;
   // Of one node for all these pods, if there is one.
-  std::optional<double> ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods,
-                                         HeldZones& held) const;
-  double SavingAlone(NodeId node, const Homes& homes, IdVector<NodeId, Load>& spare, HeldZones& held) const;
+  std::optional<double> ReplacementPrice(const LayoutNode& node, const std::vector<WorkloadId>& pods) const;
+  double SavingAlone(NodeId node, std::vector<WorkloadId> pods, const Homes& homes,
+                     IdVector<NodeId, Load>& spare) const;
 
   const Layout* layout_;
   std::vector<LaunchMenu> menus_;
   std::map<int, int> menu_of_admission_;
-  IdVector<WorkloadId, int> likeness_;  // equal for pods of one size that accept the same nodes
-  std::vector<WorkloadId> examples_;    // by likeness
-  IdVector<WorkloadId, int> best_tier_;
-  IdVector<WorkloadId, double> worth_;  // of one pod
+  IdVector<WorkloadId, Traits> traits_;
+  std::vector<WorkloadId> examples_;  // by likeness
 };
 
 }  // namespace stowage::consolidate

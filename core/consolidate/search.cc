@@ -8,6 +8,9 @@ namespace {
 // More pods in one solve pack no better, and take longer to fail.
 constexpr int64_t kEnoughPods = 3'000;
 
+// Of so many. At least a share, so that the number of batches grows more slowly than the cluster.
+int64_t MostPodsAtOnce(int64_t pods) { return std::max(kEnoughPods, pods / 8); }
+
 template <typename Predicate>
 std::vector<NodeId> NodesWhere(const std::vector<SavingEstimate>& estimates, Predicate holds) {
   std::vector<NodeId> nodes;
@@ -22,12 +25,12 @@ std::vector<NodeId> Slice(const std::vector<NodeId>& list, size_t first, size_t 
           list.begin() + static_cast<ptrdiff_t>(std::min(first + count, list.size()))};
 }
 
-// Tries blocks of nodes quickly, each once, until those that fail in a row have used up the work.
+// Tries blocks of nodes quickly, each once, until those that fail in a row have used up a share of the effort's work.
 class BlockTries {
  public:
   // `mover` outlives this.
   BlockTries(Mover& mover, int64_t work, Money least_gain)
-      : mover_(&mover), work_(work), least_gain_(least_gain), limit_(mover.work() + work) {}
+      : mover_(&mover), work_(work / kShares), least_gain_(least_gain), limit_(mover.work() + work_) {}
 
   // The first `most` blocks of this size.
   void Run(const std::vector<NodeId>& nodes, size_t size, size_t most = std::numeric_limits<size_t>::max()) {
@@ -42,6 +45,8 @@ class BlockTries {
   bool changed() const { return changed_; }
 
  private:
+  static constexpr int64_t kShares = 3;
+
   Mover* mover_;
   int64_t work_;
   Money least_gain_;
@@ -210,8 +215,7 @@ std::vector<NodeId> Search::MostWasteful(const std::vector<SavingEstimate>& esti
   std::erase_if(wasteful, [&](const SavingEstimate& each) {
     return !each.wasteful() || (pool != nullptr && layout_->node(each.node).pool != pool);
   });
-  // A share, so that the number of batches grows more slowly than the cluster.
-  int64_t room = std::max(kEnoughPods, PodsOn(NodesWhere(wasteful, &SavingEstimate::wasteful)) / 8);
+  int64_t room = MostPodsAtOnce(PodsOn(NodesWhere(wasteful, &SavingEstimate::wasteful)));
   return NodesWhere(wasteful, [&](const SavingEstimate& each) {
     const bool has_room = room > 0;
     room -= PodsOn({each.node});
@@ -243,7 +247,10 @@ bool Search::TryPromising() {
   });
   const std::vector<NodeId> promising = NodesWhere(by_saving, &SavingEstimate::worth_a_try_alone);
   BlockTries tries(*mover_, WorkAllowed(), Money());
-  for (size_t size = promising.size(); size > 1; size /= 4) tries.Run(promising, size, 4);
+  const int64_t most_pods = MostPodsAtOnce(PodsOn(promising));
+  for (size_t size = promising.size(); size > 1; size /= 4) {
+    if (PodsOn(Slice(promising, 0, size)) <= most_pods) tries.Run(promising, size, 2);
+  }
   tries.RenewWork();
   tries.Run(NodesWhere(estimates, &SavingEstimate::outranked), 1);
   tries.Run(promising, 1);
@@ -254,7 +261,7 @@ bool Search::TryWastefulBlocks() {
   const std::vector<SavingEstimate>& estimates = CandidateEstimates();
   const std::vector<NodeId> wasteful = NodesWhere(estimates, &SavingEstimate::wasteful);
   const Money least_gain = LeastGain(estimates);
-  BlockTries tries(*mover_, WorkAllowed() / 3, least_gain);
+  BlockTries tries(*mover_, WorkAllowed(), least_gain);
   for (size_t size = 2; size < wasteful.size() && PodsOn(Slice(wasteful, 0, size)) <= kEnoughPods; size *= 2) {
     tries.Run(wasteful, size, 1);
   }
