@@ -43,6 +43,7 @@ std::vector<Opening> OpenHosts(const State& state, ClassId id, const ProfileSet&
     const HostId host(step + start < state.slots() ? step + start : step + start - state.slots());
     if (!state.IsOpen(host) || !where[state.host(host).profile]) continue;
     const bool attracts = seeks_company && attractions > 0 && state.terms().Attracts(pod_class, host);
+    if (style.with_partners_only && !attracts) continue;
     const bool fits = FitsBeside(size, state.Load(host), state.Room(host), model.dims);
     if (!fits && (!state.IsNew(host) || !pod_class.buys || (enlargements <= 0 && !attracts))) continue;
     context.work += 10;

@@ -12,6 +12,8 @@ struct InsertStyle {
   bool new_host_only = false;
   // Among equals, the host with the most room, so that the pod's partners can follow it.
   bool roomiest = false;
+  // Of the open hosts, only those that hold a partner, so that a unit has new ones to itself.
+  bool with_partners_only = false;
   // Passes over one choice in this many, if not 0, so that a repeat can end elsewhere.
   int blink = 0;
   // Set by Rebalance, so that it is not called from within itself.

@@ -75,13 +75,13 @@ std::vector<HostId> HostsWorthFilling(const State& state) {
   return hosts;
 }
 
-void Build(State& state, const Unit& unit, const ProfileSet& where, Context& context) {
+void Build(State& state, const Unit& unit, const ProfileSet& where, bool on_own_hosts, Context& context) {
   const State::Mark mark = state.Now();
   if (!unit.by_host) {
     const std::vector<HostId> hosts = HostsWorthFilling(state);
     Pack(state, Allot(state, LeftOutOf(state, unit.classes, &where), context), {.hosts = &hosts}, context);
   }
-  InsertAll(state, unit.classes, &where, {.roomiest = unit.by_host}, context);
+  InsertAll(state, unit.classes, &where, {.roomiest = unit.by_host, .with_partners_only = on_own_hosts}, context);
   const auto is_short = [&](ClassId pod_class) { return state.groups().Offends(state.model().classes[pod_class]); };
   if (std::ranges::all_of(unit.classes, is_short)) {
     state.Rollback(mark);
@@ -141,17 +141,30 @@ void PlaceUnit(State& state, int id, int successes, Context& context) {
   const std::vector<DomainChoice> choices = DomainChoices(state, unit, context);
   const State::Mark mark = state.Now();
   const Random start = context.random;
+  const auto is_whole = [&] {
+    return std::ranges::all_of(unit.classes, [&](ClassId c) { return state.LeftOut(c) == 0; });
+  };
   std::optional<std::pair<Score, size_t>> best;
   for (size_t s = 0; s < choices.size() && choices.size() > 1 && !context.Stopped(); ++s) {
     if (s + 1 < choices.size() && (successes <= 0 || s >= kMostChoices)) continue;
     context.random = start;
-    Build(state, unit, choices[s].where, context);
+    Build(state, unit, choices[s].where, false, context);
     if (state.Valid() && (!best || state.score() < best->first)) best = {state.score(), s};
-    successes -= std::ranges::all_of(unit.classes, [&](ClassId c) { return state.LeftOut(c) == 0; }) ? 1 : 0;
+    successes -= is_whole() ? 1 : 0;
     state.Rollback(mark);
   }
-  context.random = start;
-  Build(state, unit, choices[best ? best->second : 0].where, context);
+  const auto rebuild = [&](const ProfileSet& where, bool on_own_hosts) {
+    state.Rollback(mark);
+    context.random = start;
+    Build(state, unit, where, on_own_hosts, context);
+  };
+  const ProfileSet& chosen = choices[best ? best->second : 0].where;
+  rebuild(chosen, false);
+  if (!unit.by_host || is_whole() || context.Stopped()) return;
+  // Its first pods may have taken the last room on hosts that cannot grow, where their partners cannot follow.
+  const Score shared = state.score();
+  rebuild(choices.back().where, true);
+  if (state.score() >= shared) rebuild(chosen, false);
 }
 
 }  // namespace stowage::core::solver
