@@ -45,19 +45,16 @@ class PolicyPricer {
     const Plan& plan = solution.planned.plan;
     const int percent = options_.effort == Effort::kFast ? 2 : 1;
     if (plan.nodes.size() > kFewNodes) noise_ = Money::Nanos(plan.price_per_hour.nanos() / 100 * percent);
-    near_its_bound_ = plan.unschedulable.empty() && plan.price_per_hour - plan.lower_bound_per_hour <= noise_;
+    places_all_ = plan.unschedulable.empty();
     options_.effort = std::min(options_.effort, by_first_plans_ ? Effort::kFast : Effort::kBalanced);
   }
 
-  // A bound or one solve without any of the rules shows, as a rule, that none of them costs anything.
   std::vector<PolicyCost> Run(const std::vector<CostlyRule>& rules) const {
-    Outlook without_all = BoundRulesOutSaving(rules) ? Outlook() : Without(rules, Effort::kFast, options_.threads);
-    const bool in_doubt = without_all.may_save && (without_all.saving == Money() || rules.size() == 1);
-    if (in_doubt && options_.effort != Effort::kFast) without_all = Without(rules, options_.effort, options_.threads);
+    const std::optional<Money> of_each = SavingOfEach(rules);
     std::vector<PolicyCost> costs;
     costs.reserve(rules.size());
-    for (const CostlyRule& rule : rules) costs.push_back({rule.name, without_all.saving});
-    if (without_all.saving == Money() || rules.size() == 1) return costs;
+    for (const CostlyRule& rule : rules) costs.push_back({rule.name, of_each.value_or(Money())});
+    if (of_each) return costs;
     parallel::ForEach(rules.size(), pieces_.size() == 1 ? parallel::ThreadsOrAll(options_.threads) : 1, [&](size_t at) {
       costs[at].price_per_hour =
           Without({rules[at]}, options_.effort, pieces_.size() == 1 ? 1 : options_.threads).saving;
@@ -82,12 +79,21 @@ class PolicyPricer {
     return use(Cluster(problem, piece.cutting != nullptr ? piece.cutting->excerpt : Excerpt()));
   }
 
-  bool BoundRulesOutSaving(const std::vector<CostlyRule>& rules) const {
-    if (pieces_.size() > 1 || !near_its_bound_) return false;
-    const Piece& piece = pieces_.front();
-    const Money bound = WithoutRules(
-        rules, piece, [&](const Cluster& cluster) { return solver::BoundOnAll(cluster, piece.around, stopper_); });
-    return piece.planned.plan.price_per_hour - bound <= noise_;
+  // Missing if each rule needs a solve of its own. As a rule a bound or one solve without any of them shows that none
+  // costs anything.
+  std::optional<Money> SavingOfEach(const std::vector<CostlyRule>& rules) const {
+    if (pieces_.size() == 1 && places_all_) {
+      const Piece& piece = pieces_.front();
+      const Money bound = WithoutRules(
+          rules, piece, [&](const Cluster& cluster) { return solver::BoundOnAll(cluster, piece.around, stopper_); });
+      if (piece.planned.plan.price_per_hour - bound <= noise_) return Money();
+      // So wide a gap in a large plan is seldom the bound's own.
+      if (noise_ > Money() && piece.planned.plan.lower_bound_per_hour * 8 > bound * 10) return std::nullopt;
+    }
+    Outlook without_all = Without(rules, Effort::kFast, options_.threads);
+    const bool in_doubt = without_all.may_save && (without_all.saving == Money() || rules.size() == 1);
+    if (in_doubt && options_.effort != Effort::kFast) without_all = Without(rules, options_.effort, options_.threads);
+    return without_all.saving == Money() || rules.size() == 1 ? std::optional(without_all.saving) : std::nullopt;
   }
 
   Outlook Without(const std::vector<CostlyRule>& rules, Effort effort, int threads) const {
@@ -120,7 +126,7 @@ class PolicyPricer {
   SolveOptions options_;
   Stopper& stopper_;
   Money noise_;
-  bool near_its_bound_ = false;
+  bool places_all_ = false;
 };
 
 }  // namespace

@@ -131,8 +131,7 @@ void Layout::AwaitDaemons(NodeId id) {
 }
 
 int Layout::TierOf(const NodePool& pool, const std::string& region) const {
-  const bool away =
-      pool.region_policy == RegionPolicy::kHomeFirst && !region.empty() && region != cluster_->home_region();
+  const bool away = !region.empty() && cluster_->IsAway(&pool, region);
   return 2 * static_cast<int>(std::find(weights_.begin(), weights_.end(), pool.weight) - weights_.begin()) +
          (away ? 1 : 0);
 }

@@ -52,6 +52,7 @@ class Planner {
         stopper_(stopper) {}
 
   Planned Run(Detail detail) {
+    estimates_ = detail == Detail::kPrice;
     Attempt best = Try(options_.effort);
     options_.on_progress = nullptr;
     rules_ = {.replica_cap = best.model->caps_replicas, .specialties = best.Has(&Profile::specialty)};
@@ -68,7 +69,7 @@ class Planner {
     if (options_.on_progress) options_.on_progress({"compile", Money(), model->pods});
     SolveOptions options = options_;
     options.effort = effort;
-    Found found = Search(*model, options, around_.work_percent, stopper_);
+    Found found = Search(*model, options, {around_.work_percent, estimates_}, stopper_);
     Context context{&stopper_, Random(options_.seed)};
     StockOut stock_out = LeaveDearNodes(cluster_, found.state, context);
     if (stock_out.pods_left) {
@@ -310,6 +311,7 @@ class Planner {
   Relaxations without_;
   SolveOptions options_;
   Stopper& stopper_;
+  bool estimates_ = false;
   RulesAtWork rules_;
   int64_t ceiling_ = 0;     // on the price with spot variety
   int64_t bare_bound_ = 0;  // on plans with no spot fallbacks

@@ -27,7 +27,7 @@ struct Planned {
   Provisos provisos;
 };
 
-// With kPrice, the plan has only its price and its bound.
+// With kPrice, the plan has only its price, from a shorter search, and a loose bound.
 enum class Detail { kWhole, kPrice };
 
 Planned MakePlan(const Cluster& cluster, const Surroundings& around, Relaxations without, const SolveOptions& options,

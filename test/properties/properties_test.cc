@@ -250,7 +250,7 @@ void BoundsLieBelowThePrice(const Problem& problem) {
   const SolveOptions options = {.threads = 1};
   core::Stopper stopper(options);
   const solver::Model model = solver::Compile(core::Cluster(problem));
-  const solver::State state = solver::Search(model, options, 100, stopper).state;
+  const solver::State state = solver::Search(model, options, {}, stopper).state;
   const solver::Premises premises = solver::Premises::Of(state);
   const auto expect_below = [&](const std::string& name, double bound) {
     if (bound > static_cast<double>(state.price()) * (1 + 1e-9))

@@ -76,8 +76,19 @@ double PourAll(const Rivals& rivals) {
   return PourInto(model, rivals.new_options(), needs, &NodeOption::price, limits).total;
 }
 
+bool AllGoToSamePlaces(const Rivals& rivals) {
+  const ProfileSet* first = nullptr;
+  for (const ClassId c : rivals.model().classes.ids()) {
+    if (rivals.Placed(c) == 0) continue;
+    if (first == nullptr) first = &rivals.Where(c);
+    if (*first != rivals.Where(c) || !rivals.model().classes[c].domain_roles.empty()) return false;
+  }
+  return true;
+}
+
 // 0 if all pods may go to the same places, for which PourAll is exact.
 double PourByPlace(const Rivals& rivals, Stopper& stopper) {
+  if (AllGoToSamePlaces(rivals)) return 0;
   const std::vector<Need> needs = NeedsOf(rivals, 0, Division::kWherePricesDiffer);
   const auto is_like_first = [&](const Need& need) {
     return need.parts.size() == 1 && need.parts.front().where == needs.front().parts.front().where;

@@ -24,15 +24,42 @@ struct Bargain {
   }
 };
 
-Bargain BargainOf(const Model& model, const Amount* size, const Profile& profile) {
-  const auto cheapest = std::ranges::find_if(profile.options, [&](OptionId each) { return model.Holds(each, size); });
-  if (cheapest == profile.options.end()) return {};
-  return {profile.tier, model.ShareOfPrice(size, profile.options, &NodeOption::list_price),
-          model.options[*cheapest].price};
-}
+// Model::ShareOfPrice for thousands of shapes, with each division made once.
+class PriceList {
+ public:
+  PriceList(const Model& model, const Profile& profile) : model_(&model), profile_(&profile), per_unit_(model.dims) {
+    if (profile.existing) return;
+    for (const OptionId option : profile.options) {
+      const auto price = static_cast<double>(std::max<int64_t>(model.options[option].list_price, 1));
+      double* row = per_unit_.AddRow();
+      for (int d = 0; d < model.dims; ++d)
+        row[d] = price / static_cast<double>(std::max<Amount>(model.room[option][d], 1));
+    }
+  }
+
+  Bargain For(const Amount* size) const {
+    const std::vector<OptionId>& options = profile_->options;
+    const auto cheapest = std::ranges::find_if(options, [&](OptionId each) { return model_->Holds(each, size); });
+    if (cheapest == options.end()) return {};
+    const absl::InlinedVector<double, 4> amounts(size, size + model_->dims);
+    double least = INFINITY;
+    for (size_t k = cheapest - options.begin(); k < options.size(); ++k) {
+      double share = 0;
+      for (size_t d = 0; d < amounts.size(); ++d) share = std::max(share, amounts[d] * per_unit_[k][d]);
+      if (share < least && model_->Holds(options[k], size)) least = share;
+    }
+    return {profile_->tier, least, model_->options[*cheapest].price};
+  }
+
+ private:
+  const Model* model_;
+  const Profile* profile_;
+  Table<double> per_unit_;
+};
 
 // Returns the specialty profiles that the shape has no claim to, but that nobody would buy for its sake either.
-ProfileSet Allow(Model& model, size_t s, bool needy, const IdVector<ProfileId, ProfileId>& robust_of) {
+ProfileSet Allow(Model& model, size_t s, bool needy, const IdVector<ProfileId, ProfileId>& robust_of,
+                 const IdVector<ProfileId, PriceList>& prices) {
   Shape& shape = model.shapes[s];
   const Selector& selector = model.selectors[shape.selector];
   IdVector<ProfileId, Bargain> bargains(model.profiles.size());
@@ -40,7 +67,7 @@ ProfileSet Allow(Model& model, size_t s, bool needy, const IdVector<ProfileId, P
   const ProfileSet fitting = selector.admitted.Where([&](ProfileId p) {
     const Profile& profile = model.profiles[p];
     if (profile.existing) return model.AnyHolds(profile.options, model.sizes[s]);
-    const Bargain& bargain = bargains[p] = BargainOf(model, model.sizes[s], profile);
+    const Bargain& bargain = bargains[p] = prices[p].For(model.sizes[s]);
     if (!bargain.exists() || (profile.fragile && bargains[robust_of[p]].share <= kUnfairPriceRatio * bargain.share))
       return false;
     if (!profile.specialty) ordinary.Improve(bargain);
@@ -65,11 +92,13 @@ void AllowProfiles(Draft& draft, const IdVector<ProfileId, ProfileId>& robust_of
   for (const int set : draft.without.specialty_rule_for) {
     if (draft.sets[set].pending > 0) needy[draft.sets[set].shape] = true;
   }
+  IdVector<ProfileId, PriceList> prices;
+  for (const Profile& profile : model.profiles) prices.emplace_back(model, profile);
   std::vector<ProfileSet> riding;
   ProfileSet claimed = model.NoProfiles();
   double dearest = 1;
   for (size_t s = 0; s < model.shapes.size(); ++s) {
-    riding.push_back(Allow(model, s, needy[s], robust_of));
+    riding.push_back(Allow(model, s, needy[s], robust_of, prices));
     claimed |= model.shapes[s].allowed;
     if (!std::isinf(model.shapes[s].value)) dearest = std::max(dearest, model.shapes[s].value);
   }

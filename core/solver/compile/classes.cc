@@ -63,6 +63,8 @@ void MergeSets(Draft& draft) {
     if (precedence.first < 2) ++model.buying_levels;
   }
   absl::flat_hash_map<std::string, ClassId> ids;
+  ids.reserve(model.shapes.size());
+  model.classes.reserve(model.shapes.size());
   Signature signature;
   for (size_t s = 0; s < draft.problem.pods.size(); ++s) {
     const SetDraft& set = draft.sets[s];

@@ -197,6 +197,7 @@ void CompileShapes(Draft& draft) {
   model.room = Table<Amount, OptionId>(model.dims);
   absl::flat_hash_map<std::string, int> selector_ids;
   absl::flat_hash_map<std::string, int> shape_ids;
+  shape_ids.reserve(std::min<size_t>(draft.sets.size(), model.pods));
   Signature signature;
   for (size_t s = 0; s < draft.sets.size(); ++s) {
     SetDraft& set = draft.sets[s];

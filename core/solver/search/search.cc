@@ -55,13 +55,8 @@ constexpr int kFewestPodsForThreads = 25;
 
 class Searcher {
  public:
-  Searcher(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper)
-      : model_(model),
-        options_(options),
-        work_percent_(work_percent),
-        stopper_(stopper),
-        seeds_(options.seed),
-        best_(model) {}
+  Searcher(const Model& model, const SolveOptions& options, SearchStyle style, Stopper& stopper)
+      : model_(model), options_(options), style_(style), stopper_(stopper), seeds_(options.seed), best_(model) {}
 
   Found Run() {
     const int stages = static_cast<int>(options_.effort) + 1;
@@ -85,12 +80,15 @@ class Searcher {
 
   Context NewContext() { return {&stopper_, Random(seeds_.Next())}; }
 
+  size_t lanes() const { return style_.estimates ? 1 : 2; }
+
   int Threads() const { return model_.pods < kFewestPodsForThreads ? 1 : parallel::ThreadsOrAll(options_.threads); }
 
   // A small problem has few plans to try.
   int64_t ImproveWork(const Stage& stage) const {
     const int64_t pods = std::min(model_.pods, 50'000);
-    return stage.improve_base * std::min<int64_t>(pods, 100) / 100 * work_percent_ / 100 + stage.improve_per_pod * pods;
+    return stage.improve_base * std::min<int64_t>(pods, 100) / 100 * style_.work_percent / 100 +
+           stage.improve_per_pod * pods;
   }
 
   // Every change to the best state during the search goes through here.
@@ -125,7 +123,7 @@ class Searcher {
   void Exhaust(const Stage& stage) {
     Context context = NewContext();
     if (model_.pods <= kMostPodsToExhaust && !Unbeatable())
-      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust * work_percent_ / 100, context);
+      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust * style_.work_percent / 100, context);
   }
 
   void Begin(const Stage& stage) {
@@ -144,7 +142,7 @@ class Searcher {
     for (int round = 0; round < kRounds && !stopper_.Stopped() && !Within(stage.tolerance); ++round) {
       const int64_t before = best_.price();
       State other = best_;
-      parallel::ForEach(2, Threads(), [&](size_t lane) {
+      parallel::ForEach(lanes(), Threads(), [&](size_t lane) {
         Improve(lane == 0 ? EditBest() : other, ImproveWork(stage) / kRounds, contexts[lane]);
       });
       Keep(std::move(other));
@@ -166,7 +164,7 @@ class Searcher {
     }
     std::optional<State> rebuilt;
     Proven proven = {premises(), 0};
-    parallel::ForEach(2, Threads(), [&](size_t lane) {
+    parallel::ForEach(lanes(), Threads(), [&](size_t lane) {
       if (lane == 0) rebuilt = Construct(model_, stage.construct, contexts[0]);
       if (lane == 1) proven.price = PatternBound(model_, proven.premises, stage.bound_rounds, contexts[1]);
     });
@@ -175,13 +173,13 @@ class Searcher {
     Keep(*std::move(rebuilt));
     ImproveInLanes(stage, contexts);
     ServeByPrecedence(EditBest(), contexts[0]);
-    if (pattern_->premises.Cover(premises()) || stopper_.Stopped()) return;
+    if (style_.estimates || pattern_->premises.Cover(premises()) || stopper_.Stopped()) return;
     pattern_ = {premises(), PatternBound(model_, premises(), stage.bound_rounds, contexts[0])};
   }
 
   const Model& model_;
   const SolveOptions& options_;
-  int work_percent_;
+  SearchStyle style_;
   Stopper& stopper_;
   Random seeds_;
   State best_;
@@ -193,8 +191,8 @@ class Searcher {
 
 }  // namespace
 
-Found Search(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper) {
-  return Searcher(model, options, work_percent, stopper).Run();
+Found Search(const Model& model, const SolveOptions& options, SearchStyle style, Stopper& stopper) {
+  return Searcher(model, options, style, stopper).Run();
 }
 
 }  // namespace stowage::core::solver

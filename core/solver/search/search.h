@@ -14,8 +14,13 @@ struct Found {
   bool optimal = false;
 };
 
+struct SearchStyle {
+  int work_percent = 100;  // of the work that any problem gets, however few its pods
+  // Only the price is wanted, and to within a percent, so one lane and a loose bound will do.
+  bool estimates = false;
+};
+
 // The lanes of work are fixed by the problem, and threads only carry them, so their number cannot change the result.
-// `work_percent` is of the work that any problem gets, however few its pods.
-Found Search(const Model& model, const SolveOptions& options, int work_percent, Stopper& stopper);
+Found Search(const Model& model, const SolveOptions& options, SearchStyle style, Stopper& stopper);
 
 }  // namespace stowage::core::solver
