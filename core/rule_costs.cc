@@ -87,8 +87,6 @@ class PolicyPricer {
       const Money bound = WithoutRules(
           rules, piece, [&](const Cluster& cluster) { return solver::BoundOnAll(cluster, piece.around, stopper_); });
       if (piece.planned.plan.price_per_hour - bound <= noise_) return Money();
-      // So wide a gap in a large plan is seldom the bound's own.
-      if (noise_ > Money() && piece.planned.plan.lower_bound_per_hour * 8 > bound * 10) return std::nullopt;
     }
     Outlook without_all = Without(rules, Effort::kFast, options_.threads);
     const bool in_doubt = without_all.may_save && (without_all.saving == Money() || rules.size() == 1);
