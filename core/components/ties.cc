@@ -11,13 +11,6 @@ namespace {
 
 bool HasRuleOverNodes(const NodePool& pool) { return pool.replicas || !pool.spreads.empty(); }
 
-// Running nodes that no pending pod tells apart.
-struct NodeKind {
-  Labels labels;  // of the first
-  const Node* first;
-  std::vector<int> nodes;
-};
-
 }  // namespace
 
 void Component::Absorb(const Component& other) {
@@ -56,6 +49,13 @@ class Ties::Finder {
   }
 
  private:
+  // Running nodes that no pending pod tells apart.
+  struct NodeKind {
+    Labels labels;  // of the first
+    const Node* first;
+    std::vector<int> nodes;
+  };
+
   std::set<std::string, std::less<>> KeysRead() const {
     std::set<std::string, std::less<>> keys;
     for (const int set : pending_sets_) {
