@@ -1,5 +1,6 @@
 #include "core/solver/search/squeeze.h"
 
+#include <array>
 #include <cassert>
 #include <cmath>
 
@@ -12,9 +13,13 @@ Squeeze::Squeeze(State& state, Context& context)
       model_(state.model()),
       context_(context),
       weights_(model_.dims),
-      sizes_(model_.dims, model_.shapes.size()),
+      blocks_((model_.dims + 3) / 4),
+      sizes_(blocks_ * model_.classes.size()),
       slack_(model_.dims),
-      excess_(4 * model_.dims) {
+      from_excess_(blocks_),
+      to_excess_(blocks_),
+      given_(blocks_),
+      nothing_(blocks_) {
   for (int d = 0; d < model_.dims; ++d) {
     double total = 0;
     double pods = 0;
@@ -24,8 +29,9 @@ Squeeze::Squeeze(State& state, Context& context)
       pods += pod_class.count;
     }
     weights_[d] = total > 0 ? pods / total : 0;
-    for (size_t s = 0; s < model_.shapes.size(); ++s)
-      sizes_[s][d] = static_cast<float>(static_cast<double>(model_.sizes[s][d]) * weights_[d]);
+    for (const ClassId c : model_.classes.ids())
+      sizes_[c.index() * blocks_ + d / 4][d % 4] =
+          static_cast<float>(static_cast<double>(model_.SizeOf(c)[d]) * weights_[d]);
   }
 }
 
@@ -163,16 +169,13 @@ bool Squeeze::Empty(HostId host) {
 
 // Some pods of `from` that look free to go to `to`.
 void Squeeze::Sample(HostId from, HostId to, std::vector<int>& indices) {
-  constexpr size_t kSample = 8;
   const std::vector<ClassId>& pods = state_.host(from).pods;
   indices.clear();
   for (size_t i = 0; i < std::min(pods.size(), kSample); ++i) {
     // One from each stretch of the list, so that none comes twice.
     const size_t stretch = std::max(pods.size() / kSample, size_t{1});
-    const int index =
-        pods.size() <= kSample
-            ? static_cast<int>(i)
-            : static_cast<int>((i * pods.size() / kSample + context_.random.Below(stretch + 1)) % pods.size());
+    const size_t at = pods.size() <= kSample ? i : i * pods.size() / kSample + context_.random.Below(stretch + 1);
+    const auto index = static_cast<int>(at < pods.size() ? at : at - pods.size());
     if (!indices.empty() && (indices.back() == index || indices.front() == index)) continue;
     const PodClass& pod_class = model_.classes[pods[index]];
     if (state_.host(from).profile != state_.host(to).profile) {
@@ -189,49 +192,64 @@ void Squeeze::Sample(HostId from, HostId to, std::vector<int>& indices) {
                 [&](int index) { return state_.terms().Allowance(model_.classes[pods[index]], to, true) == 0; });
 }
 
+float Squeeze::MeasureExcess(HostId from, HostId to) {
+  const auto excess = [&](HostId host, int d) {
+    return static_cast<float>(static_cast<double>(state_.Load(host)[d] - state_.Room(host)[d]) * weights_[d]);
+  };
+  float overflow = 0;
+  for (int d = 0; d < model_.dims; ++d) {
+    from_excess_[d / 4][d % 4] = excess(from, d);
+    to_excess_[d / 4][d % 4] = excess(to, d);
+    overflow += std::max(excess(from, d), 0.0F) + std::max(excess(to, d), 0.0F);
+  }
+  return overflow;
+}
+
+// Of trading what is given for these two. The sums go lane by lane, so no compiler can round them otherwise.
+inline void Squeeze::Weigh(Exchange exchange, const Block* one, const Block* other, float before,
+                           Exchange& best) const {
+  float after = 0;
+  for (int b = 0; b < blocks_; ++b) {
+    const Block shift = given_[b] - one[b] - other[b];
+    const Block from = from_excess_[b] - shift;
+    const Block to = to_excess_[b] + shift;
+    const Block overflow = (from > 0 ? from : Block{}) + (to > 0 ? to : Block{});
+    after = after + overflow[0] + overflow[1] + overflow[2] + overflow[3];
+  }
+  exchange.change = after - before;
+  if (exchange.change >= best.change) return;
+  float moved = 0;
+  for (int b = 0; b < blocks_; ++b) {
+    const Block shift = given_[b] - one[b] - other[b];
+    moved = moved + std::abs(shift[0]) + std::abs(shift[1]) + std::abs(shift[2]) + std::abs(shift[3]);
+  }
+  if (moved > 1e-6F) best = exchange;
+}
+
 // The best of giving a pod or two, and taking back none, one or two.
 Squeeze::Exchange Squeeze::BestExchange(HostId from, HostId to) {
-  const int dims = model_.dims;
-  float* from_excess = excess_.data();
-  float* to_excess = from_excess + dims;
-  float* given = to_excess + dims;
-  const float* nothing = given + dims;
-  float before = 0;
-  for (int d = 0; d < dims; ++d) {
-    from_excess[d] = static_cast<float>(static_cast<double>(state_.Load(from)[d] - state_.Room(from)[d]) * weights_[d]);
-    to_excess[d] = static_cast<float>(static_cast<double>(state_.Load(to)[d] - state_.Room(to)[d]) * weights_[d]);
-    before += std::max(from_excess[d], 0.0F) + std::max(to_excess[d], 0.0F);
-  }
-  const auto size = [&](HostId host, int index) {
-    return index < 0 ? nothing : sizes_[model_.classes[state_.host(host).pods[index]].shape];
-  };
-  Exchange best{.change = INFINITY};
-  const auto weigh = [&](Exchange exchange) {
-    const float* one = size(to, exchange.take);
-    const float* other = size(to, exchange.also_take);
-    float after = 0;
-    float moved = 0;
-    for (int d = 0; d < dims; ++d) {
-      const float shift = given[d] - one[d] - other[d];
-      after += std::max(from_excess[d] - shift, 0.0F) + std::max(to_excess[d] + shift, 0.0F);
-      moved += std::abs(shift);
-    }
-    exchange.change = after - before;
-    if (exchange.change < best.change && moved > 1e-6F) best = exchange;
-  };
+  const float before = MeasureExcess(from, to);
+  const auto size = [&](HostId host, int index) { return &sizes_[state_.host(host).pods[index].index() * blocks_]; };
+  const Block* nothing = nothing_.data();
   const size_t gives = gives_.size();
   const size_t takes = takes_.size();
+  std::array<const Block*, kSample> taken = {};
+  for (size_t t = 0; t < takes; ++t) taken[t] = size(to, takes_[t]);
+  Exchange best{.change = INFINITY};
   for (size_t g = 0; g < gives; ++g) {
-    std::copy_n(size(from, gives_[g]), dims, given);
-    weigh({.give = gives_[g]});
-    for (size_t t = 0; t < takes; ++t) weigh({.give = gives_[g], .take = takes_[t]});
+    const int give = gives_[g];
+    for (int b = 0; b < blocks_; ++b) given_[b] = size(from, give)[b];
+    Weigh({.give = give}, nothing, nothing, before, best);
+    for (size_t t = 0; t < takes; ++t) Weigh({.give = give, .take = takes_[t]}, taken[t], nothing, before, best);
     for (size_t t = 0, skip = takes > 1 ? 1 + context_.random.Below(takes - 1) : 0; t < takes && skip > 0; ++t) {
-      weigh({.give = gives_[g], .take = takes_[t], .also_take = takes_[(t + skip) % takes]});
+      const size_t also = t + skip < takes ? t + skip : t + skip - takes;
+      Weigh({.give = give, .take = takes_[t], .also_take = takes_[also]}, taken[t], taken[also], before, best);
     }
     if (gives < 2) continue;
     const int partner = gives_[(g + 1 + context_.random.Below(gives - 1)) % gives];
-    for (int d = 0; d < dims; ++d) given[d] += size(from, partner)[d];
-    for (size_t t = 0; t < takes; ++t) weigh({.give = gives_[g], .also_give = partner, .take = takes_[t]});
+    for (int b = 0; b < blocks_; ++b) given_[b] += size(from, partner)[b];
+    for (size_t t = 0; t < takes; ++t)
+      Weigh({.give = give, .also_give = partner, .take = takes_[t]}, taken[t], nothing, before, best);
   }
   context_.work += 100 + 4 * static_cast<int64_t>(gives * (3 * takes + 1));
   return best;

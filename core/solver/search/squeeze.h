@@ -18,6 +18,8 @@ class Squeeze {
   bool Try(int64_t patience);
 
  private:
+  static constexpr size_t kSample = 8;  // pods of a host that an exchange looks at
+
   // New options for two hosts. With no `first_option` that host is closed, and with no `second` its option is opened.
   struct Downsizing {
     HostId first;
@@ -35,6 +37,9 @@ class Squeeze {
     double change = 0;  // in overflow
   };
 
+  // Weighted amounts of four dimensions. Lanes past the last dimension hold zero.
+  using Block = float __attribute__((vector_size(4 * sizeof(float))));
+
   void ListHosts();
   HostId RandomNewHost();
   void Consider(Downsizing downsizing, Downsizing& best) const;
@@ -43,6 +48,9 @@ class Squeeze {
   bool Empty(HostId host);
   bool Relieve(int64_t patience);
   void Sample(HostId from, HostId to, std::vector<int>& indices);
+  // Returns their overflow.
+  float MeasureExcess(HostId from, HostId to);
+  void Weigh(Exchange exchange, const Block* one, const Block* other, float before, Exchange& best) const;
   Exchange BestExchange(HostId from, HostId to);
   bool Apply(HostId from, HostId to, const Exchange& exchange);
   double Overflow(HostId host) const;
@@ -54,14 +62,19 @@ class Squeeze {
   const Model& model_;
   Context& context_;
   std::vector<double> weights_;  // by dimension: one over the size of a typical pod
-  Table<float> sizes_;           // by shape, weighted
-  std::vector<double> slack_;    // by dimension, over all hosts
+  const int blocks_;
+  std::vector<Block> sizes_;   // by class
+  std::vector<double> slack_;  // by dimension, over all hosts
   std::vector<HostId> hosts_;
   std::vector<HostId> new_hosts_;
   std::vector<HostId> overfull_;
   std::vector<int> gives_;
   std::vector<int> takes_;
-  std::vector<float> excess_;
+  // Of the two hosts of an exchange, and of the pods that they trade.
+  std::vector<Block> from_excess_;
+  std::vector<Block> to_excess_;
+  std::vector<Block> given_;
+  std::vector<Block> nothing_;
   HostId partner_;  // the downsizing's second host, which is the likeliest to have room
   int64_t penalty_ = 0;
 };
