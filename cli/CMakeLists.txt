@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # All but main, so that tests can run the program in their own process.
-file(GLOB sources CONFIGURE_DEPENDS *.cc report/*.cc what_if/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc doctor/*.cc migrate/*.cc report/*.cc what_if/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(stowage_cli STATIC ${sources})
 stowage_configure(stowage_cli)

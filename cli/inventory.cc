@@ -28,8 +28,8 @@ absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags, Problem& pr
     if (part.ok()) parts.push_back(*std::move(part));
   };
   if (!flags.config.empty()) {
-    const absl::StatusOr<std::unique_ptr<CloudProvider>> live = config::LoadProviders(flags.config);
-    add(live.ok() ? config::ListForPools(**live, problem.pools, problem.node_classes, {}) : live.status());
+    const absl::StatusOr<config::ProvidersFile> live = config::LoadProviders(flags.config);
+    add(live.ok() ? config::ListForPools(*live->cloud, problem.pools, problem.node_classes, {}) : live.status());
   }
   for (const std::string& folder : flags.folders) add(ReadCatalogFolder(folder));
   for (const std::string& provider : flags.built_in) add(BuiltInInventory(provider));

@@ -23,6 +23,9 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   commands.push_back(MakeCostCommand());
   commands.push_back(MakeZoneLossCommand());
   commands.push_back(MakeRunCommand());
+  commands.push_back(MakeDoctorCommand());
+  commands.push_back(MakeMigrateCommand());
+  commands.push_back(MakeUninstallCommand());
   commands.push_back(MakeCatalogCommand());
   commands.push_back(MakeCompletionCommand());
   return commands;

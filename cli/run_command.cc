@@ -84,10 +84,10 @@ class RunCommand final : public Command {
     options_.policy = policy_.value_or(Policy::Resilient());
     options_.driver.provisioner.order_deletions = !no_deletion_costs_;
     std::mutex log_mutex;
-    options_.log = [&](bool warning, std::string_view message) {
+    options_.log = [&](controller::Level level, std::string_view message) {
       const std::lock_guard lock(log_mutex);
       console.err << absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ ", absl::Now(), absl::UTCTimeZone()) +
-                         (warning ? "warning: " : "") + text::Printable(message) + '\n'
+                         (level >= controller::Level::kWarning ? "warning: " : "") + text::Printable(message) + '\n'
                   << std::flush;
     };
     options_.lister = [&](std::vector<NodePool>& pools, std::vector<NodeClass>& classes,
@@ -98,7 +98,8 @@ class RunCommand final : public Command {
     const std::jthread watcher(StopOnSignal, stop, api_.cancellation);
     std::thread kubelets([&] {
       if (*kubelet_api == nullptr) return;
-      fake_cloud_->RunKubelets(**kubelet_api, stop, [&](std::string_view message) { options_.log(true, message); });
+      fake_cloud_->RunKubelets(**kubelet_api, stop,
+                               [&](std::string_view message) { options_.log(controller::Level::kWarning, message); });
     });
     absl::Status status = controller::Run(**api, **cloud, options_, stop);
     stop.Cancel();
@@ -128,9 +129,9 @@ class RunCommand final : public Command {
 
   absl::StatusOr<CloudProvider*> OpenCloud() {
     if (!inventory_.config.empty()) {
-      absl::StatusOr<std::unique_ptr<CloudProvider>> live = config::LoadProviders(inventory_.config);
+      absl::StatusOr<config::ProvidersFile> live = config::LoadProviders(inventory_.config);
       if (!live.ok()) return live.status();
-      return (provider_ = *std::move(live)).get();
+      return (provider_ = std::move(live->cloud)).get();
     }
     Problem no_pools;
     absl::StatusOr<Inventory> inventory = LoadInventory(inventory_, no_pools);

@@ -20,6 +20,7 @@ rules:
   - {apiGroups: [scheduling.run.ai], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [nodepools, nodeclaims, nodeoverlays, quotas, settings], verbs: [list, watch]}
+  - {apiGroups: [stowage.dev], resources: [awsnodeclasses, azurenodeclasses], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeoverlays], verbs: [list, watch]}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
   - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
@@ -34,7 +35,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [nodeclaims.stowage.dev]
     verbs: [get]
-  - {apiGroups: [stowage.dev], resources: [nodepools/status], verbs: [patch]}
+  - {apiGroups: [stowage.dev], resources: [nodepools/status, awsnodeclasses/status, azurenodeclasses/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]} # when their node's deadline is near
   - {apiGroups: [""], resources: [pods], verbs: [patch]} # tolerations and deletion costs; policy.yaml allows no more

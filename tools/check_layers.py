@@ -62,7 +62,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     **{f"providers/{cloud}": CLOUD_SUPPORT for cloud in CLOUDS},
     "providers/built_in": [f"providers/{cloud}/descriptor/descriptor.h" for cloud in CLOUDS],
     "providers/catalog": ["core/problem/offering_id.h", *DESCRIPTORS],
-    "providers/config": ["core/problem", "support/document", *DESCRIPTORS],
+    "providers/config": ["core/problem", "providers/common", "support/document", *DESCRIPTORS],
     "providers/conformance": [],
     "providers/fake": ["core/problem"],
     "providers/multi": ["providers/common", "support/cache"],

@@ -18,6 +18,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "stowage/cancellation.h"
+#include "stowage/inspection.h"
 #include "stowage/offering.h"
 #include "stowage/pool.h"
 
@@ -56,6 +57,14 @@ struct ListOfferingsRequest {
   CallContext context;
 };
 
+// What the cluster hands to one new machine. Its caller fills it in just before the launch, and never stores it.
+struct JoinTicket {
+  std::string token;              // a secret, minted for this launch; if empty, the provider's own settings have one
+  bool cloud_controller = false;  // the cluster has a cloud controller manager, which will initialise the node
+
+  bool operator==(const JoinTicket&) const = default;
+};
+
 struct LaunchRequest {
   // However often a request is repeated, one key makes at most one machine.
   std::string idempotency_key;
@@ -68,6 +77,7 @@ struct LaunchRequest {
   std::vector<Taint> taints;
   Resources hugepages;
   CallContext context;
+  JoinTicket ticket;  // may differ when a request is repeated
 };
 
 // What a launch of `offering` makes. The provider adds the id, the state and the time.
@@ -130,6 +140,19 @@ struct PollInterruptionsRequest {
   CallContext context;
 };
 
+struct InspectRequest {
+  std::vector<NodeClass> node_classes;  // as in ListOfferingsRequest
+  // Also try each permission, by dry runs where the cloud has them. Without this it is cheap enough for every minute.
+  bool thorough = false;
+  CallContext context;
+};
+
+struct SweepRequest {
+  // No more launches will come, so what is kept for them goes too, however lately it was used.
+  bool everything = false;
+  CallContext context;
+};
+
 // A provider serves one cluster, and neither sees nor terminates another's machines. Every method may be called from
 // many threads at once, and none throws or keeps a reference to its request. Destroy it only once no call is under
 // way; its machines run on. Methods added later will have defaults.
@@ -150,6 +173,11 @@ class CloudProvider {
   virtual absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& /*request*/) {
     return std::vector<Interruption>();
   }
+  // Changes nothing. What is wrong with the set-up is a finding; an error means that the inspection itself failed.
+  virtual absl::StatusOr<Inspection> Inspect(const InspectRequest& /*request*/) { return Inspection(); }
+  // Deletes what launches have left behind and no machine needs, such as idle launch templates. It never ends a
+  // machine. Call it every few minutes.
+  virtual absl::Status Sweep(const SweepRequest& /*request*/) { return absl::OkStatus(); }
 };
 
 }  // namespace stowage

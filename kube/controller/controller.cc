@@ -138,7 +138,7 @@ absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, const Ca
   if (!options.listen.empty()) {
     server = Server::Listen(options.listen, metrics);
     if (!server.ok()) return server.status();
-    options.log(false, fmt::format("serving /metrics, /healthz and /readyz on port {}", (*server)->port()));
+    options.log(Level::kInfo, fmt::format("serving /metrics, /healthz and /readyz on port {}", (*server)->port()));
   }
   Controller controller(api, cloud, options, metrics, stop);
   if (!options.dry_run) return controller.Campaign();

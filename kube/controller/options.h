@@ -9,8 +9,10 @@
 
 namespace stowage::controller {
 
+enum class Level { kDebug, kInfo, kWarning, kError };
+
 // Takes one line. Called from any thread.
-using Log = std::function<void(bool warning, std::string_view message)>;
+using Log = std::function<void(Level level, std::string_view message)>;
 // Lists what can be bought for these pools. It may name classes for them.
 using Lister =
     std::function<absl::StatusOr<Inventory>(std::vector<NodePool>&, std::vector<NodeClass>&, const Cancellation&)>;

@@ -78,14 +78,15 @@ void Reporter::Warn(const std::string& message) {
     std::erase_if(warned_, [&](const auto& entry) { return entry.second + absl::Minutes(1) <= now; });
     if (!warned_.try_emplace(message, now).second) return;
   }
-  log_(true, message);
+  log_(Level::kWarning, message);
 }
 
 void Reporter::Tell(const std::vector<Notice>& notices) {
   for (auto first = notices.begin(); first != notices.end();) {
     const auto next =
         std::find_if(first, notices.end(), [&](const Notice& each) { return each.message != first->message; });
-    log_(first->warning, fmt::format("{} {}: {}", first->reason, FirstOf(first->key, next - first), first->message));
+    log_(first->warning ? Level::kWarning : Level::kInfo,
+         fmt::format("{} {}: {}", first->reason, FirstOf(first->key, next - first), first->message));
     metrics_->Add(kEventCount, {{"reason", first->reason}});
     first = next;
   }

@@ -22,7 +22,7 @@ class Reporter {
   Reporter& operator=(const Reporter&) = delete;
   ~Reporter();
 
-  void Say(std::string_view message) const { log_(false, message); }
+  void Say(std::string_view message) const { log_(Level::kInfo, message); }
   // The same words are logged once a minute at most.
   void Warn(const std::string& message);
   // Notices that differ only in their object are logged once.

@@ -85,6 +85,7 @@ absl::StatusOr<std::string> RenderChecked(const BootstrapOptions& options, const
 
 absl::StatusOr<std::string> Render(const BootstrapOptions& options, const Node& node) {
   BootstrapOptions filled = options;
+  if (!node.ticket.token.empty()) filled.token = node.ticket.token;
   if (filled.token.empty() && !filled.token_file.empty()) {
     const std::optional<std::string> token = text::ReadTrimmed(filled.token_file);
     if (!token) return absl::InvalidArgumentError("bootstrap: cannot read tokenFile " + filled.token_file);

@@ -15,7 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "stowage/bootstrap_options.h"
-#include "stowage/pool.h"
+#include "stowage/cloud_provider.h"
 
 namespace stowage::bootstrap {
 
@@ -42,6 +42,8 @@ struct Node {
   Labels kubelet_extras;
   bool raid_local_disks = false;  // EKS on Linux only
   std::string user_data;          // the node class's own, which runs first
+  JoinTicket ticket;              // the launch's
+  bool bottlerocket = false;      // EKS only: the image takes settings in TOML, as `user_data` must then be
 };
 
 // InvalidArgument names a setting, label or taint that is missing, malformed or of no use to this kind of boot.

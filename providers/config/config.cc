@@ -1,6 +1,7 @@
 #include "providers/config/config.h"
 
 #include "providers/built_in/providers.h"
+#include "providers/common/forwarding.h"
 #include "providers/config/region_labels.h"
 #include "providers/descriptor/config.h"
 #include "stowage/catalog_provider.h"
@@ -10,15 +11,36 @@
 namespace stowage::config {
 namespace {
 
-void ReadCatalog(document::Value folder, const Shared& shared, MultiPart& part) {
+class TicketedProvider final : public providers::Forwarding {
+ public:
+  TicketedProvider(const Part& part, TicketOffice tickets)
+      : inner_(part.provider), join_(part.join), tickets_(std::move(tickets)) {}
+
+  LaunchResult Launch(const LaunchRequest& request) override {
+    absl::StatusOr<JoinTicket> ticket = tickets_(join_, request);
+    if (!ticket.ok()) return {ticket.status()};
+    LaunchRequest ticketed = request;
+    ticketed.ticket = *std::move(ticket);
+    return inner_->Launch(ticketed);
+  }
+
+ private:
+  std::shared_ptr<CloudProvider> Inner() const override { return inner_; }
+
+  const std::shared_ptr<CloudProvider> inner_;
+  const BootstrapOptions join_;
+  const TicketOffice tickets_;
+};
+
+void ReadCatalog(document::Value folder, const Shared& shared, Part& part) {
   absl::StatusOr<Inventory> inventory = ReadCatalogFolder(shared.Path(folder));
   if (!inventory.ok()) return folder.Fail(std::string(inventory.status().message()));
   part.provider = MakeCatalogProvider(*std::move(inventory));
 }
 
-MultiPart ReadPart(document::Value entry, const Shared& shared, const std::vector<MultiPart>& earlier) {
+Part ReadPart(document::Value entry, const Shared& shared, const std::vector<MultiPart>& earlier) {
   std::apply([&](auto... names) { entry.AllowOnly({"name", names..., "catalog"}); }, providers::kNames);
-  MultiPart part;
+  Part part;
   std::vector<std::string_view> kinds;
   int given = 0;
   const auto read_if_given = [&](std::string_view kind, providers::ConfigReader* read) {
@@ -41,7 +63,8 @@ MultiPart ReadPart(document::Value entry, const Shared& shared, const std::vecto
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<CloudProvider>> LoadProviders(const std::string& path) {
+absl::StatusOr<ProvidersFile> LoadProviders(const std::string& path, const TicketOffice& tickets) {
+  ProvidersFile file;
   MultiOptions options;
   RegionLabels labels;
   int documents = 0;
@@ -50,15 +73,22 @@ absl::StatusOr<std::unique_ptr<CloudProvider>> LoadProviders(const std::string& 
     root.AllowOnly({"cluster", "providers", "regionLabels", "bootstrap", "http"});
     const Shared shared{root, std::filesystem::path(path).parent_path()};
     for (const document::Value entry : root["providers"].Required().Items()) {
-      options.parts.push_back(ReadPart(entry, shared, options.parts));
+      Part part = ReadPart(entry, shared, options.parts);
+      if (part.provider && part.join.kind != BootstrapKind::kNone) {
+        file.joins[part.name] = part.join;
+        if (tickets) part.provider = std::make_shared<TicketedProvider>(part, tickets);
+      }
+      options.parts.push_back(std::move(part));
     }
+    file.cluster = root["cluster"].String();
     labels = ReadRegionLabels(root["regionLabels"]);
   });
   if (!status.ok()) return status;
   if (options.parts.empty()) return absl::InvalidArgumentError(text::Excerpt(path) + ": names no providers");
   absl::StatusOr<std::unique_ptr<CloudProvider>> provider = MakeMultiProvider(std::move(options));
-  if (!provider.ok() || labels.empty()) return provider;
-  return WithRegionLabels(*std::move(provider), std::move(labels));
+  if (!provider.ok()) return provider.status();
+  file.cloud = labels.empty() ? *std::move(provider) : WithRegionLabels(*std::move(provider), std::move(labels));
+  return file;
 }
 
 }  // namespace stowage::config

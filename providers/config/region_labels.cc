@@ -2,10 +2,12 @@
 
 #include <set>
 
+#include "providers/common/forwarding.h"
+
 namespace stowage::config {
 namespace {
 
-class LabelledProvider final : public CloudProvider {
+class LabelledProvider final : public providers::Forwarding {
  public:
   LabelledProvider(std::unique_ptr<CloudProvider> inner, RegionLabels labels)
       : inner_(std::move(inner)), labels_(std::move(labels)) {}
@@ -35,23 +37,16 @@ class LabelledProvider final : public CloudProvider {
     return inner_->Launch(labelled);
   }
 
-  absl::Status Terminate(const MachineRequest& request) override { return inner_->Terminate(request); }
-  absl::StatusOr<Machine> GetMachine(const MachineRequest& request) override { return inner_->GetMachine(request); }
-  absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
-    return inner_->ListMachines(request);
-  }
-  absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override {
-    return inner_->PollInterruptions(request);
-  }
-
  private:
+  std::shared_ptr<CloudProvider> Inner() const override { return inner_; }
+
   void Label(const std::string& region, Labels& labels) const {
     const auto found = labels_.find(region);
     if (found == labels_.end()) return;
     for (const auto& [key, value] : found->second) labels[key] = value;
   }
 
-  const std::unique_ptr<CloudProvider> inner_;
+  const std::shared_ptr<CloudProvider> inner_;
   const RegionLabels labels_;
 };
 

@@ -23,6 +23,11 @@ struct Shared {
   HttpOptions Http(document::Value cloud) const;
 };
 
+// What a descriptor makes of its entry.
+struct Part : MultiPart {
+  BootstrapOptions join;  // left as it is if the cloud joins its machines itself
+};
+
 // Takes the provider, or records why there is none.
 void Adopt(absl::StatusOr<std::unique_ptr<CloudProvider>> provider, document::Value section, MultiPart& part);
 

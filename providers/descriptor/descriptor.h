@@ -11,15 +11,15 @@
 namespace stowage {
 struct ImageDefaults;
 struct InstanceType;
-struct MultiPart;
 struct NodeClass;
 struct NodePool;
 namespace catalog {
 struct BuiltInCloud;
 }
 namespace config {
+struct Part;
 struct Shared;
-}
+}  // namespace config
 namespace document {
 class Value;
 }
@@ -63,7 +63,8 @@ struct NodeClassKind {
   std::string_view kind;
   std::string_view label;  // by which a node names its class, if any
   bool retired = false;
-  bool managed = false;  // only the cloud itself launches from it, but it can be planned for
+  bool managed = false;      // only the cloud itself launches from it, but it can be planned for
+  std::string_view twin_of;  // for a kind of our own: Karpenter's kind, every spec of which it takes too
 };
 
 // What the names of a cloud's instance types tell.
@@ -78,7 +79,7 @@ using CatalogMaker = catalog::BuiltInCloud();
 // In catalog.cc too. For a type of a folder: none, unless its figures are those of the cloud's usual image.
 using DefaultsFinder = std::vector<ImageDefaults>(const InstanceType& type);
 // In config.cc. Makes the provider from its section of the providers file, or records why it cannot.
-using ConfigReader = void(document::Value section, const config::Shared& shared, MultiPart& part);
+using ConfigReader = void(document::Value section, const config::Shared& shared, config::Part& part);
 // In node_class.cc. Fills in what changes a node's room, beyond the name, provider, kubelet and JSON that are set.
 using NodeClassReader = void(std::string_view kind, document::Value spec, NodeClass& node_class);
 // In node_class.cc too. Adds the labels that the pool's nodes get on this cloud. It is called for every pool.

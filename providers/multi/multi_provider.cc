@@ -125,6 +125,34 @@ class MultiProvider final : public CloudProvider {
     return std::move(mail->notices);
   }
 
+  absl::StatusOr<Inspection> Inspect(const InspectRequest& request) override {
+    auto results = AskAll<Inspection>(request.context, false, [this, request](size_t i, const CallContext& context) {
+      InspectRequest own = request;
+      own.context = context;
+      return parts_[i].provider->Inspect(own);
+    });
+    if (providers::NoneAnswered(results)) return Named(0, results.front().status());
+    Inspection all;
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      if (results[i].ok()) {
+        std::ranges::move(results[i]->selections, std::back_inserter(all.selections));
+        std::ranges::move(results[i]->findings, std::back_inserter(all.findings));
+      } else {
+        all.findings.push_back({.check = "INSPECTION",
+                                .verdict = Finding::Verdict::kWarning,
+                                .message = std::string(Named(i, results[i].status()).message()),
+                                .remedy = "Try again once it answers."});
+      }
+    }
+    return all;
+  }
+
+  absl::Status Sweep(const SweepRequest& request) override {
+    absl::Status first_failure;
+    for (size_t i = 0; i < parts_.size(); ++i) first_failure.Update(Named(i, parts_[i].provider->Sweep(request)));
+    return first_failure;
+  }
+
  private:
   template <typename T>
   providers::Answers<T> AskAll(const CallContext& context, bool first_success, const parallel::FanOut::Call<T>& call) {

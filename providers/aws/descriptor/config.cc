@@ -6,7 +6,7 @@
 
 namespace stowage::aws {
 
-void ReadConfig(document::Value section, const config::Shared& shared, MultiPart& part) {
+void ReadConfig(document::Value section, const config::Shared& shared, config::Part& part) {
   section.AllowOnly({"regions", "profile", "nodeClass", "podNetwork", "reservedInterfaces", "memoryOverheadPercent",
                      "efa", "endpoints", "bootstrap", "http"});
   AwsOptions options{.cluster = shared.Cluster(), .profile = section["profile"].String()};
@@ -28,7 +28,7 @@ void ReadConfig(document::Value section, const config::Shared& shared, MultiPart
   options.memory_overhead_percent = section["memoryOverheadPercent"].Number(options.memory_overhead_percent);
   options.efa = section["efa"].Bool();
   for (const auto& [service, url] : section["endpoints"].StringMap()) options.endpoints[service] = url;
-  options.bootstrap = shared.Bootstrap(section);
+  part.join = options.bootstrap = shared.Bootstrap(section);
   options.http = shared.Http(section);
 #if STOWAGE_HAS_AWS
   config::Adopt(MakeAwsProvider(std::move(options)), section, part);

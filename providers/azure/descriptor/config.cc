@@ -44,7 +44,7 @@ AzureEndpoints ReadAzureEndpoints(document::Value section) {
 
 }  // namespace
 
-void ReadConfig(document::Value section, const config::Shared& shared, MultiPart& part) {
+void ReadConfig(document::Value section, const config::Shared& shared, config::Part& part) {
   section.AllowOnly({"subscriptionId", "regions", "aks", "tags", "adminUsername", "sshPublicKey", "nodeIdentityId",
                      "credentials", "endpoints", "bootstrap", "http"});
   AzureOptions options{.cluster = shared.Cluster(), .subscription_id = section["subscriptionId"].String()};
@@ -65,6 +65,7 @@ void ReadConfig(document::Value section, const config::Shared& shared, MultiPart
   options.credentials = ReadAzureCredentials(section["credentials"], shared);
   options.endpoints = ReadAzureEndpoints(section["endpoints"]);
   options.bootstrap = shared.Bootstrap(section);
+  if (!options.aks) part.join = options.bootstrap;
   options.http = shared.Http(section);
 #if STOWAGE_HAS_AZURE
   config::Adopt(MakeAzureProvider(std::move(options)), section, part);

@@ -27,6 +27,11 @@ inline constexpr providers::NodeClassKind kNodeClassKinds[] = {
      .plural = "aksnodeclasses",
      .kind = "AKSNodeClass",
      .label = "karpenter.azure.com/aksnodeclass"},
+    {.api_version = "stowage.dev/v1",
+     .plural = "azurenodeclasses",
+     .kind = "AzureNodeClass",
+     .label = "stowage.dev/azurenodeclass",
+     .twin_of = "AKSNodeClass"},
 };
 
 providers::NodeClassReader ReadClassManifest;

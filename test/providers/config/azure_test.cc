@@ -15,13 +15,15 @@ struct AzureFile {
     folder.Write("token.jwt", "federated\n");
     folder.Write("boot.sh", "join-the-shop");
     const std::string url = "'" + server.url() + "'";
-    return config::LoadProviders(folder.Write(
+    absl::StatusOr<config::ProvidersFile> file = config::LoadProviders(folder.Write(
         "azure.yaml", "cluster: shop\nproviders:\n- azure: {subscriptionId: sub, " + fields +
                           ",\n    endpoints: {management: " + url + ", login: " + url + ", prices: " + url +
                           ", metadata: " + url +
                           "},\n    http: {requestsPerSecond: 0},\n    credentials: {kind: workloadIdentity, "
                           "tenantId: tenant-7, clientId: client, federatedTokenFile: token.jwt, " +
                           credentials + "}}\n" + more_parts));
+    if (!file.ok()) return file.status();
+    return std::move(file->cloud);
   }
 
   // Launches a machine, and checks that the stand-in was sent each of `parts`.

@@ -94,7 +94,7 @@ TEST_CASE_METHOD(ConfigRig, "plan uses live providers, each pool within its own 
 }
 
 TEST_CASE_METHOD(ConfigRig, "A configured provider launches with its region's labels") {
-  const auto cloud = Must(config::LoadProviders(config));
+  const auto cloud = Must(config::LoadProviders(config)).cloud;
   const Inventory inventory = Must(cloud->ListOfferings({}));
   const Offering& offering = OfferingOf(inventory, "aws:m5.large/us-west-2/us-west-2a/spot");
   const Machine machine = Must(cloud->Launch({.idempotency_key = "k", .offerings = {offering}}).machine);
