@@ -1,4 +1,4 @@
-# The image for deploy/controller.yaml: docker build -t stowage:0.1.0 .
+# An image for where ./dev image cannot run: docker build -t localhost/stowage:0.1.0 .
 FROM debian:12-slim AS build
 WORKDIR /src
 COPY . .

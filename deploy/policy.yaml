@@ -1,3 +1,4 @@
+# tools/manifests.sh writes this from the chart.
 # RBAC cannot limit a patch to some fields, and the right to patch pods would let `stowage run` change their images.
 # This holds it to its own toleration and the deletion cost. It needs Kubernetes 1.30 or later.
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,7 +1,11 @@
+# tools/manifests.sh writes this from the chart.
 # All that `stowage run` may do. It reads no Secrets or ConfigMaps, and creates no pods.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: stowage, namespace: kube-system}
+metadata:
+  name: stowage
+  namespace: "kube-system"
+  labels: {"app.kubernetes.io/name":"stowage"}
 ---
 # Enough for --dry-run: the kinds that the controller follows.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -35,12 +39,25 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [nodeclaims.stowage.dev]
     verbs: [get]
-  - {apiGroups: [stowage.dev], resources: [nodepools/status, awsnodeclasses/status, azurenodeclasses/status], verbs: [patch]}
+  - {apiGroups: [stowage.dev], resources: [nodepools/status, nodeclaims/status], verbs: [patch]}
+  - {apiGroups: [stowage.dev], resources: [awsnodeclasses/status, azurenodeclasses/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]} # when their node's deadline is near
   - {apiGroups: [""], resources: [pods], verbs: [patch]} # tolerations and deletion costs; policy.yaml allows no more
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]} # to nominate
   - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: stowage-watch}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-watch}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: stowage-act}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-act}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -49,21 +66,11 @@ rules:
   # A right to create cannot be limited to a name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowage], verbs: [get, update]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: stowage-watch}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-watch}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: stowage-act}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-act}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+  # To tell whether new kubelets should wait for a cloud controller.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cloud-controller-manager], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: stowage-lease, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage-lease}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]

@@ -74,7 +74,7 @@ step_current() {
   local prefix=${STOWAGE_CURRENT_PREFIX:-$kept/libraries}
   if [[ ! -d $prefix ]]; then
     micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-      libabseil libprotobuf fmt catch2 utfcpp
+      libabseil libprotobuf fmt catch2 utfcpp tomlplusplus
   fi
   # Those libraries need the C++ runtime that came with them.
   local -x LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"

@@ -1,3 +1,4 @@
+# tools/manifests.sh writes this from the chart.
 # The one further right that `stowage run --steering bind` needs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -9,4 +10,4 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: stowage-bind}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-bind}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]

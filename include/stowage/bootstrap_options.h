@@ -22,14 +22,15 @@ enum class BootstrapKind {
 struct BootstrapOptions {
   BootstrapKind kind = BootstrapKind::kNone;
   std::string server;  // "https://host:port"
-  // The join token, or a file that is read at each launch so that the token can be rotated.
+  // The join token, or a file that is read at each launch so that the token can be rotated. LaunchRequest::ticket
+  // may bring one instead.
   std::string token;
   std::string token_file;
   // k3s: the release to install, such as "v1.33.4+k3s1". EKS: the Kubernetes version, such as "1.33".
   std::string version;
   std::string installer_url = "https://get.k3s.io";  // k3s
   bool external_ip = false;           // k3s: agents announce their public address, to join from another network
-  std::string ca_cert_hash;           // kubeadm: "sha256:..."
+  std::string ca_cert_hash;           // "sha256:...", for kubeadm, and for k3s with a ticket's token
   std::string cluster_name;           // EKS
   std::string certificate_authority;  // EKS, in base64
   std::string service_cidr;           // EKS

@@ -64,6 +64,7 @@ absl::StatusOr<std::string> RenderChecked(const BootstrapOptions& options, const
     return (node.user_data.empty() ? "" : node.user_data + "\n") +
            (eks ? RenderEksWindows(options, node) : RenderKubeadm(options, node));
   }
+  if (eks && node.bottlerocket) return RenderBottlerocket(options, node);
   absl::StatusOr<std::vector<std::string>> parts = PartsOfUserData(node.user_data, eks);
   if (!parts.ok()) return parts.status();
   if (eks) {
@@ -96,6 +97,10 @@ absl::StatusOr<std::string> Render(const BootstrapOptions& options, const Node& 
   std::erase_if(allowed.labels,
                 [](const auto& label) { return label.first == kHostnameLabel || !KubeletMaySet(label.first); });
   if (absl::Status status = Check(filled, allowed); !status.ok()) return status;
+  // k3s trusts whichever server answers, unless its token starts with the hash of the cluster's authority.
+  if (options.kind == BootstrapKind::kK3s && !node.ticket.token.empty()) {
+    filled.token = "K10" + options.ca_cert_hash.substr(std::string_view("sha256:").size()) + "::" + filled.token;
+  }
   return RenderChecked(filled, allowed);
 }
 

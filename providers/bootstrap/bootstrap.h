@@ -38,12 +38,12 @@ struct Node {
   std::vector<Taint> taints;
   Resources hugepages;  // bytes by resource name
   KubeletSettings kubelet;
-  // Further fields of the kubelet's configuration, each as JSON text. Only EKS on Linux can take them.
+  // Further fields of the kubelet's configuration, each as JSON text. Only AL2023 under EKS can take them.
   Labels kubelet_extras;
-  bool raid_local_disks = false;  // EKS on Linux only
+  bool raid_local_disks = false;  // likewise
   std::string user_data;          // the node class's own, which runs first
   JoinTicket ticket;              // the launch's
-  bool bottlerocket = false;      // EKS only: the image takes settings in TOML, as `user_data` must then be
+  bool bottlerocket = false;      // the image takes settings in TOML, as `user_data` must then be
 };
 
 // InvalidArgument names a setting, label or taint that is missing, malformed or of no use to this kind of boot.

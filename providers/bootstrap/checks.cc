@@ -31,7 +31,7 @@ absl::Status Malformed(const std::string& what, const std::string& text) {
                                     "\" is malformed");
 }
 
-absl::Status CheckSettings(const BootstrapOptions& options) {
+absl::Status CheckSettings(const BootstrapOptions& options, bool minted) {
   const bool k3s = options.kind == BootstrapKind::kK3s;
   const bool kubeadm = options.kind == BootstrapKind::kKubeadm;
   const bool eks = options.kind == BootstrapKind::kEks;
@@ -46,7 +46,7 @@ absl::Status CheckSettings(const BootstrapOptions& options) {
       {"token", options.token, k3s || kubeadm, "-._:+/=~"},
       {"version", options.version, k3s, "-.+"},
       {"installerUrl", options.installer_url, k3s, "-._:/[]%+~?=&", "https://"},
-      {"caCertHash", options.ca_cert_hash, kubeadm, ":", "sha256:"},
+      {"caCertHash", options.ca_cert_hash, kubeadm || (k3s && minted), ":", "sha256:"},
       {"clusterName", options.cluster_name, eks, "-_"},
       {"certificateAuthority", options.certificate_authority, eks, "+/="},
       {"serviceCidr", options.service_cidr, eks, ".:/"},
@@ -88,19 +88,21 @@ absl::Status CheckNodeText(const Node& node) {
 }
 
 absl::Status CheckSupport(const BootstrapOptions& options, const Node& node) {
-  const bool nodeadm = options.kind == BootstrapKind::kEks && !node.windows;
+  const bool nodeadm = options.kind == BootstrapKind::kEks && !node.windows && !node.bottlerocket;
   const bool hugepages = !HugepagesCommands(node.hugepages).empty();
   std::string fault;
   if (node.windows && options.kind == BootstrapKind::kK3s) fault = "k3s has no Windows agent";
   if (node.windows && hugepages) fault = "Windows nodes have no hugepages";
+  if (node.bottlerocket && (options.kind == BootstrapKind::kK3s || options.kind == BootstrapKind::kKubeadm))
+    fault = "Bottlerocket runs no script, so it joins only by the kind eks or template";
   if (options.kind == BootstrapKind::kNone && hugepages) fault = "hugepages need a kind of bootstrap to reserve them";
   if (options.external_ip && !node.external_ip.known()) fault = "externalIp: this machine has no public address";
   if (options.kind == BootstrapKind::kTemplate && options.template_text.empty()) fault = "the template is empty";
   // With the user's own boot data, these are the user's to carry out.
   if (!nodeadm && options.kind != BootstrapKind::kNone && options.kind != BootstrapKind::kTemplate) {
-    if (node.raid_local_disks) fault = "only EKS on Linux can join local disks as ephemeral storage";
+    if (node.raid_local_disks) fault = "only AL2023 under EKS can join local disks as ephemeral storage";
     if (!node.kubelet_extras.empty()) {
-      fault = "only EKS on Linux takes the kubelet setting " + absl::CHexEscape(node.kubelet_extras.begin()->first);
+      fault = "only AL2023 under EKS takes the kubelet setting " + absl::CHexEscape(node.kubelet_extras.begin()->first);
     }
   }
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError("bootstrap: " + fault);
@@ -109,7 +111,7 @@ absl::Status CheckSupport(const BootstrapOptions& options, const Node& node) {
 }  // namespace
 
 absl::Status Check(const BootstrapOptions& options, const Node& node) {
-  absl::Status status = CheckSettings(options);
+  absl::Status status = CheckSettings(options, !node.ticket.token.empty());
   status.Update(CheckNodeText(node));
   status.Update(CheckSupport(options, node));
   return status;

@@ -17,7 +17,7 @@ Script StartScript(const Node& node) {
 }
 
 Flags FlagsWithProviderId(const Node& node, Script& script) {
-  Flags flags = KubeletFlags(node.kubelet);
+  Flags flags = KubeletFlags(node);
   if (node.provider_id.known()) flags.emplace_back("provider-id", script.Learn("provider_id", node.provider_id));
   return flags;
 }

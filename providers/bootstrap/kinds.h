@@ -12,6 +12,7 @@ std::string RenderK3s(const BootstrapOptions& options, const Node& node);
 std::string RenderKubeadm(const BootstrapOptions& options, const Node& node);
 std::string RenderNodeConfig(const BootstrapOptions& options, const Node& node);
 std::string RenderEksWindows(const BootstrapOptions& options, const Node& node);
+absl::StatusOr<std::string> RenderBottlerocket(const BootstrapOptions& options, const Node& node);
 absl::StatusOr<std::string> RenderTemplate(const BootstrapOptions& options, const Node& node);
 
 }  // namespace stowage::bootstrap

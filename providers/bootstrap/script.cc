@@ -13,6 +13,16 @@ std::string JoinAmounts(const Resources& amounts) {
   return absl::StrJoin(parts, ",");
 }
 
+// A kubelet that is given any threshold turns off those that it is not given, so these are its own defaults.
+Labels AllThresholds(const Node& node) {
+  Labels all = node.kubelet.eviction_hard;
+  all.insert({{"memory.available", node.windows ? "500Mi" : "100Mi"},
+              {"nodefs.available", "10%"},
+              {"imagefs.available", "15%"}});
+  if (!node.windows) all.insert({{"nodefs.inodesFree", "5%"}, {"imagefs.inodesFree", "5%"}});
+  return all;
+}
+
 }  // namespace
 
 std::string Quote(std::string_view text, bool windows) {
@@ -66,13 +76,17 @@ std::optional<Quantity> PageSize(std::string_view resource) {
   return size;
 }
 
-std::string HugepagesCommands(const Resources& hugepages) {
-  // The largest pages go first, while memory is least broken up.
+std::map<int64_t, int64_t, std::greater<>> PageCounts(const Resources& hugepages) {
   std::map<int64_t, int64_t, std::greater<>> counts;
   for (const auto& [name, bytes] : hugepages) {
     const int64_t size = PageSize(name).value_or(Quantity()).units();
     if (size > 0 && bytes.units() > 0) counts[size / 1024] += (bytes.units() - 1) / size + 1;
   }
+  return counts;
+}
+
+std::string HugepagesCommands(const Resources& hugepages) {
+  const auto counts = PageCounts(hugepages);
   if (counts.empty()) return "";
   std::string now;
   std::string later;
@@ -101,15 +115,17 @@ std::vector<std::string> TaintArguments(const std::vector<Taint>& taints) {
   return arguments;
 }
 
-Flags KubeletFlags(const KubeletSettings& kubelet) {
+Flags KubeletFlags(const Node& node) {
+  const KubeletSettings& kubelet = node.kubelet;
   Flags flags;
   if (kubelet.max_pods) flags.emplace_back("max-pods", std::to_string(*kubelet.max_pods));
   if (kubelet.pods_per_core) flags.emplace_back("pods-per-core", std::to_string(*kubelet.pods_per_core));
   if (!kubelet.kube_reserved.empty()) flags.emplace_back("kube-reserved", JoinAmounts(kubelet.kube_reserved));
   if (!kubelet.system_reserved.empty()) flags.emplace_back("system-reserved", JoinAmounts(kubelet.system_reserved));
   if (!kubelet.eviction_hard.empty()) {
-    flags.emplace_back("eviction-hard", absl::StrJoin(kubelet.eviction_hard, ",", absl::PairFormatter("<")));
+    flags.emplace_back("eviction-hard", absl::StrJoin(AllThresholds(node), ",", absl::PairFormatter("<")));
   }
+  if (node.ticket.cloud_controller) flags.emplace_back("cloud-provider", "external");
   return flags;
 }
 
@@ -118,7 +134,7 @@ std::string KubeletCommandLine(const Node& node) {
   if (!node.labels.empty()) words.push_back("--node-labels=" + absl::StrJoin(LabelArguments(node.labels), ","));
   if (!node.taints.empty())
     words.push_back("--register-with-taints=" + absl::StrJoin(TaintArguments(node.taints), ","));
-  for (const auto& [name, value] : KubeletFlags(node.kubelet)) {
+  for (const auto& [name, value] : KubeletFlags(node)) {
     words.push_back(std::string("--").append(name).append("=").append(value));
   }
   return absl::StrJoin(words, " ");

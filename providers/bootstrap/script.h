@@ -1,6 +1,7 @@
 // Pieces that the boot scripts share.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "providers/bootstrap/bootstrap.h"
@@ -33,13 +34,15 @@ class Script {
 
 // Nothing unless the name is "hugepages-" and a whole number of kibibytes.
 std::optional<Quantity> PageSize(std::string_view resource);
+// How many pages of each size in kibibytes. The largest come first, to be reserved while memory is least broken up.
+std::map<int64_t, int64_t, std::greater<>> PageCounts(const Resources& hugepages);
 // Lines of sh that reserve the pages now and after each restart.
 std::string HugepagesCommands(const Resources& hugepages);
 
 std::vector<std::string> LabelArguments(const Labels& labels);              // "key=value"
 std::vector<std::string> TaintArguments(const std::vector<Taint>& taints);  // "key=value:Effect"
 // Names without their dashes, and values.
-Flags KubeletFlags(const KubeletSettings& kubelet);
+Flags KubeletFlags(const Node& node);
 // The same with the labels and taints, as one command line.
 std::string KubeletCommandLine(const Node& node);
 

@@ -1,5 +1,5 @@
 stowage_library(config NO_INSTALL SOURCES config.cc pools.cc region_labels.cc ../descriptor/config.cc
-  PRIVATE stowage::catalog stowage::core stowage::document stowage::multi)
+  PRIVATE stowage::catalog stowage::core stowage::document stowage::local stowage::multi)
 stowage_descriptor_sources(stowage_config config.cc)
 
 # A provider that is left out of the build is refused by name in the file.

@@ -4,6 +4,7 @@
 #include "providers/common/forwarding.h"
 #include "providers/config/region_labels.h"
 #include "providers/descriptor/config.h"
+#include "providers/local/provider.h"
 #include "stowage/catalog_provider.h"
 #include "support/text/escape.h"
 #include "support/text/words.h"
@@ -38,8 +39,15 @@ void ReadCatalog(document::Value folder, const Shared& shared, Part& part) {
   part.provider = MakeCatalogProvider(*std::move(inventory));
 }
 
+void ReadLocal(document::Value section, const Shared& shared, Part& part) {
+  section.AllowOnly({"url", "bootstrap", "http"});
+  part.join = shared.Bootstrap(section);
+  part.provider =
+      local::MakeProvider({shared.Cluster(), section["url"].Required().String(), part.join, shared.Http(section)});
+}
+
 Part ReadPart(document::Value entry, const Shared& shared, const std::vector<MultiPart>& earlier) {
-  std::apply([&](auto... names) { entry.AllowOnly({"name", names..., "catalog"}); }, providers::kNames);
+  std::apply([&](auto... names) { entry.AllowOnly({"name", names..., "catalog", "local"}); }, providers::kNames);
   Part part;
   std::vector<std::string_view> kinds;
   int given = 0;
@@ -51,6 +59,7 @@ Part ReadPart(document::Value entry, const Shared& shared, const std::vector<Mul
   };
   for (const auto& [name, read] : providers::kEach<&providers::Descriptor::read_config>) read_if_given(name, read);
   read_if_given("catalog", ReadCatalog);
+  read_if_given("local", ReadLocal);
   if (given != 1) entry.Fail("needs exactly one of " + text::Listed(kinds, kinds.size()));
   if (part.name.empty() || part.name.find(':') != std::string::npos)
     entry["name"].FailExpecting("a name with no colon");

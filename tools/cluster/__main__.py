@@ -1,18 +1,15 @@
 """Runs a control plane and `stowage run` on the fake cloud until Ctrl-C."""
 
 import argparse
-import fcntl
 import shlex
-import shutil
-import signal
-import sys
 import time
 from itertools import pairwise
 from pathlib import Path
 
-from tools.cluster.api import ApiError, read_manifests
-from tools.cluster.control_plane import ROOT, ControlPlane, MissingProgram, find_program
+from tools.cluster.api import read_manifests
+from tools.cluster.control_plane import ROOT, ControlPlane, find_program
 from tools.cluster.process import Process, free_ports
+from tools.cluster.session import until_interrupted
 
 FOLDER = ROOT / "build/cluster"
 
@@ -74,21 +71,8 @@ def main() -> None:
     parser.add_argument("--stowage", type=Path, default=ROOT / "build/release/bin/stowage", help="the program to run")
     parser.add_argument("--listen", metavar="HOST:PORT", help="for metrics; by default, a free port of 127.0.0.1")
     options, flags = parser.parse_known_args()
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
-    FOLDER.parent.mkdir(exist_ok=True)
-    with FOLDER.with_suffix(".lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            sys.exit(f"A cluster is already running in {FOLDER}.")
-        shutil.rmtree(FOLDER, ignore_errors=True)
-        try:
-            run(options.stowage.resolve(), options.listen or f"127.0.0.1:{free_ports(1)[0]}", flags)
-        except KeyboardInterrupt:
-            print("Stopped.")
-        except (ApiError, MissingProgram, RuntimeError, TimeoutError) as error:
-            sys.exit(str(error))
+    address = options.listen or f"127.0.0.1:{free_ports(1)[0]}"
+    until_interrupted(FOLDER, lambda: run(options.stowage.resolve(), address, flags))
 
 
 if __name__ == "__main__":

@@ -26,8 +26,9 @@ def _issue(stem: Path, subject: str, issuer: KeyPair | None, *extensions: str) -
 
 
 class Certificates:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, address: str) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
         self.authority = _issue(folder / "authority", "/CN=local-cluster", None, "keyUsage=keyCertSign")
-        self.server = _issue(folder / "server", "/CN=kube-apiserver", self.authority, "subjectAltName=IP:127.0.0.1")
+        names = f"subjectAltName=IP:127.0.0.1,IP:{address}"
+        self.server = _issue(folder / "server", "/CN=kube-apiserver", self.authority, names)
         self.admin = _issue(folder / "admin", "/O=system:masters/CN=admin", self.authority)

@@ -40,14 +40,16 @@ def _encoded(path: Path) -> str:
 class ControlPlane:
     """Runs for the length of a `with` block, with its state and logs in `folder`, which must be empty."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, address: str = "127.0.0.1", port: int | None = None) -> None:
         self._programs = {name: find_program(name) for name in PROGRAMS}
         self._processes: dict[str, Process] = {}
-        self._etcd_port, self._peer_port, self._port = free_ports(3)
+        self._more_flags: dict[str, dict[str, object]] = {}  # by program
+        self._etcd_port, self._peer_port, spare_port = free_ports(3)
+        self._address, self._port = address, port or spare_port
         self.folder = folder.resolve()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._keys = Certificates(self.folder / "keys")
-        self.server = f"https://127.0.0.1:{self._port}"
+        self._keys = Certificates(self.folder / "keys", address)
+        self.server = f"https://{address}:{self._port}"
         self.api = Api(self.server, self._keys.authority.certificate, self._keys.admin)
         self.admin_kubeconfig = self._write_kubeconfig(
             "admin",
@@ -97,9 +99,9 @@ class ControlPlane:
         self._start(
             "kube-apiserver",
             etcd_servers=f"http://127.0.0.1:{self._etcd_port}",
-            bind_address="127.0.0.1",
+            bind_address=self._address,
             secure_port=self._port,
-            advertise_address="127.0.0.1",
+            advertise_address=self._address,
             endpoint_reconciler_type="none",  # a Service's endpoint may not be a loopback address
             service_cluster_ip_range="10.96.0.0/24",
             tls_cert_file=self._keys.server.certificate,
@@ -170,6 +172,7 @@ class ControlPlane:
         ).wait_for(lambda: self.api.get("serviceaccounts", "default"))
 
     def _start(self, program: str, **flags: object) -> Process:
+        flags |= self._more_flags.get(program, {})
         process = Process([self._programs[program], *_flags(**flags)], self.folder / f"{program}.log")
         self._processes[program] = process
         return process

@@ -28,6 +28,10 @@ const BootstrapOptions kEks{.kind = BootstrapKind::kEks,
                             .certificate_authority = "Q0E=",
                             .service_cidr = "10.100.0.0/16"};
 
+// The one that is stated, and the kubelet's defaults for the other four.
+const std::string kThresholds =
+    "imagefs.available<15%,imagefs.inodesFree<5%,memory.available<5%,nodefs.available<10%,nodefs.inodesFree<5%";
+
 Node PlannedNode() {
   return {.name = {"web-1"},
           .provider_id = {.command = "echo cloud:///a/i-1"},
@@ -83,7 +87,8 @@ TEST_CASE_METHOD(BootRig, "The k3s script configures and installs an agent") {
         R"({"server":"https://k3s.test:6443","token-file":"/etc/rancher/k3s/join-token","node-name":"web-1",)"
         R"("node-external-ip":"203.0.113.7","node-label":["team=red","topology.kubernetes.io/zone=a"],)"
         R"("node-taint":["gpu=yes:NoSchedule","new:NoExecute"],)"
-        R"("kubelet-arg":["max-pods=58","eviction-hard=memory.available<5%","provider-id=cloud:///a/i-1"]})");
+        R"("kubelet-arg":["max-pods=58","eviction-hard=)" +
+            kThresholds + R"(","provider-id=cloud:///a/i-1"]})");
   CHECK(Read("etc/rancher/k3s/join-token") == kK3s.token);
   CHECK(std::filesystem::status(root.path() + "/etc/rancher/k3s/join-token").permissions() ==
         std::filesystem::perms(0600));
@@ -107,11 +112,57 @@ TEST_CASE_METHOD(BootRig, "The kubeadm script joins, and removes its token") {
         R"({"apiServerEndpoint":"api.test:6443","token":"abcdef.0123456789abcdef","caCertHashes":["sha256:00ff"]}},)"
         R"("nodeRegistration":{"taints":[{"key":"gpu","value":"yes","effect":"NoSchedule"},)"
         R"({"key":"new","value":"","effect":"NoExecute"}],"name":"web-1","kubeletExtraArgs":[)"
-        R"({"name":"max-pods","value":"58"},{"name":"eviction-hard","value":"memory.available<5%"},)"
-        R"({"name":"provider-id","value":"cloud:///a/i-1"},)"
-        R"({"name":"node-labels","value":"team=red,topology.kubernetes.io/zone=a"}]}})"
-        "\n");
+        R"({"name":"max-pods","value":"58"},{"name":"eviction-hard","value":")" +
+            kThresholds +
+            R"("},)"
+            R"({"name":"provider-id","value":"cloud:///a/i-1"},)"
+            R"({"name":"node-labels","value":"team=red,topology.kubernetes.io/zone=a"}]}})"
+            "\n");
   CHECK(Read("etc/kubernetes/stowage-join.yaml") == "missing");
+}
+
+TEST_CASE_METHOD(BootRig, "A ticket brings the token, and word of a cloud controller") {
+  Node node = PlannedNode();
+  node.ticket = {"minted.0123456789abcdef", true};
+  const std::string join = Boot(Render(kKubeadm, node).value()).output;
+  CHECK(join.find(R"("token":"minted.0123456789abcdef")") != std::string::npos);
+  CHECK(join.find(R"({"name":"cloud-provider","value":"external"})") != std::string::npos);
+
+  BootstrapOptions k3s = kK3s;
+  CHECK(Render(k3s, node).status().message() == "bootstrap: caCertHash is missing");
+  k3s.ca_cert_hash = "sha256:00ff";
+  Boot(Render(k3s, node).value());
+  CHECK(Read("etc/rancher/k3s/join-token") == "K1000ff::minted.0123456789abcdef");
+}
+
+TEST_CASE("Bottlerocket's settings are laid over the user's") {
+  Node node = PlannedNode();
+  node.bottlerocket = true;
+  node.hugepages = {{"hugepages-2Mi", Quantity::Mebibytes(5)}};
+  node.taints.push_back({"gpu", "yes", TaintEffect::kNoExecute});
+  node.kubelet.kube_reserved = {{kCpu, Quantity::Millis(70)}};
+  node.user_data = "[settings]\nmotd = 'a \"b\"'\nkubernetes = {max-pods = 9, node-labels = {own = 'x', team = 'y'}}";
+  const std::string as_json =
+      "import json, sys, tomllib; print(json.dumps(tomllib.loads(sys.argv[1]), sort_keys=True))";
+  CHECK(process::Run({test::Python(), "-c", as_json, Render(kEks, node).value()}, {}).value().output ==
+        R"({"settings": {"kernel": {"sysctl": {"vm.nr_hugepages": "3"}}, "kubernetes": {)"
+        R"("api-server": "https://eks.test", "cluster-certificate": "Q0E=", "cluster-name": "shop", )"
+        R"("eviction-hard": {"memory.available": "5%"}, "kube-reserved": {"cpu": "70m"}, "max-pods": 58, )"
+        R"("node-labels": {"own": "x", "team": "red", "topology.kubernetes.io/zone": "a"}, )"
+        R"("node-taints": {"gpu": ["yes:NoSchedule", "yes:NoExecute"], "new": [":NoExecute"]}}, "motd": "a \"b\""}})"
+        "\n");
+
+  const std::pair<void (*)(Node&), const char*> refused[] = {
+      {[](Node& n) { n.user_data = "[settings]\nhunter2"; }, "must be TOML, and line 2 is not"},
+      {[](Node& n) { n.hugepages["hugepages-1Gi"] = Quantity::Mebibytes(1024); }, "only hugepages-2Mi"},
+      {[](Node& n) { n.kubelet.system_reserved["pid"] = Quantity::Units(9); }, "a reservation of pid"},
+      {[](Node& n) { n.kubelet_extras["cpuCFSQuota"] = "false"; }, "cpuCFSQuota"}};
+  for (const auto& [change, words] : refused) {
+    Node changed = node;
+    change(changed);
+    CHECK(std::string(Render(kEks, changed).status().message()).ends_with(words));
+  }
+  CHECK(absl::IsInvalidArgument(Render(kKubeadm, node).status()));
 }
 
 TEST_CASE("The user's own data comes first, as parts of one archive") {
@@ -157,7 +208,7 @@ TEST_CASE("Windows boots through PowerShell") {
                 "-EKSClusterName 'shop' -APIServerEndpoint 'https://eks.test' -Base64ClusterCA 'Q0E=' -ServiceCIDR "
                 "'10.100.0.0/16' -KubeletExtraArgs '--node-labels=team=red,topology.kubernetes.io/zone=a "
                 "--register-with-taints=gpu=yes:NoSchedule,new:NoExecute --max-pods=58 "
-                "--eviction-hard=memory.available<5%'\n"));
+                "--eviction-hard=imagefs.available<15%,memory.available<5%,nodefs.available<10%'\n"));
   CHECK(Render(kKubeadm, node).value().find(R"("value":"' + $provider_id + '"})") != std::string::npos);
   CHECK(Quote("a'b’c$d", true) == "'a''b’’c$d'");
 }
