@@ -2,7 +2,7 @@
 # The first process of a machine, in the namespaces that machine.py has made. It stands in for an image that has the
 # kubelet, kubeadm and containerd installed, and for cloud-init, which runs the boot data.
 set -euo pipefail
-mapfile -t programs <<<"$PROGRAMS"
+mapfile -t binaries <<<"$PROGRAMS"
 
 if [[ ${1:-} != --in-cgroups ]]; then
   while read -r group; do echo 0 >"$group/cgroup.procs"; done <<<"$CGROUPS"
@@ -24,7 +24,7 @@ mount --bind "$FOLDER" "$root/run/machine"
 mkdir log
 mount --bind log "$root/var/log"
 mount --bind -o ro "$IMAGES" "$root/run/images"
-for program in "${programs[@]}"; do
+for program in "${binaries[@]}"; do
   touch "$root/run/bin/${program##*/}"
   mount --bind -o ro "$program" "$root/run/bin/${program##*/}"
 done

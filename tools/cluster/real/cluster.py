@@ -78,7 +78,7 @@ def _start_system_nodes(plane: KubeadmPlane, host: Host) -> None:
 
 @contextmanager
 def real_cluster(folder: Path, stowage: Path, images: Path) -> Iterator[RealCluster]:
-    """Only in a sandbox. Its state and logs go in `folder`, and its two images in `images`. No chart is installed yet."""
+    """Only in a sandbox. Its state and logs go in `folder`, and two images in `images`. It installs no chart."""
     sandbox.lay_network()
     _pack_images(stowage, images)
     with KubeadmPlane(folder / "plane") as plane, Host(folder / "machines", images) as host:

@@ -42,7 +42,7 @@ class Size:
 
 
 def _hardware(size: Size) -> dict[str, object]:
-    """What is laid over /proc and /sys. The kernel's hugepages belong to the whole computer, so these are only counts."""
+    """What is laid over /proc and /sys. Real hugepages belong to the whole computer, so these are only counts."""
     files: dict[str, object] = {f"sysctl/{name}": value for name, value in KERNEL_SETTINGS.items()}
     files["meminfo"] = f"MemTotal: {size.mebibytes * 1024} kB\nSwapTotal: 0 kB\nSwapFree: 0 kB"
     files["system/cpu/online"] = f"0-{size.cpus - 1}"
