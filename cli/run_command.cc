@@ -1,17 +1,16 @@
-#include <mutex>
-#include <ostream>
 #include <thread>
 
 #include "absl/time/clock.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/log.h"
 #include "cli/saving_flags.h"
 #include "cli/signal_catcher.h"
 #include "kube/controller/controller.h"
 #include "kube/fake_cloud/cloud.h"
 #include "providers/config/config.h"
+#include "providers/config/reloading.h"
 #include "stowage/catalog_provider.h"
-#include "support/text/escape.h"
 
 namespace stowage::cli {
 namespace {
@@ -64,10 +63,25 @@ class RunCommand final : public Command {
                    DurationFlag("--payback-horizon",
                                 "Ask more of a saving that may not last this long; 0 does not (default: 6h)",
                                 provisioner.payback_horizon)},
-                  SavingFlags(provisioner.consolidate)})};
+                  SavingFlags(provisioner.consolidate),
+                  log_flags_.Describe()})};
   }
 
   absl::StatusOr<ExitCode> Run(const Console& console) override {
+    Logger& logger = logger_.emplace(log_flags_, console.err);
+    options_.log = [&logger](controller::Level level, std::string_view message) { logger.Write(level, message); };
+    const absl::Status status = Serve();
+    reloading_.reset();  // its thread logs
+    if (status.ok()) return ExitCode::kDone;
+    if (log_flags_.format == LogFlags::Format::kText) return status;
+    logger.Write(controller::Level::kError, std::string(status.message()));
+    const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsOutOfRange(status) ||
+                           absl::IsUnimplemented(status);
+    return bad_input ? ExitCode::kBadInput : ExitCode::kFailed;
+  }
+
+ private:
+  absl::Status Serve() {
     if (absl::Status status = CheckFlags(); !status.ok()) return status;
     const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(api_);
     if (!api.ok()) return api.status();
@@ -83,13 +97,6 @@ class RunCommand final : public Command {
 
     options_.policy = policy_.value_or(Policy::Resilient());
     options_.driver.provisioner.order_deletions = !no_deletion_costs_;
-    std::mutex log_mutex;
-    options_.log = [&](controller::Level level, std::string_view message) {
-      const std::lock_guard lock(log_mutex);
-      console.err << absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ ", absl::Now(), absl::UTCTimeZone()) +
-                         (level >= controller::Level::kWarning ? "warning: " : "") + text::Printable(message) + '\n'
-                  << std::flush;
-    };
     options_.lister = [&](std::vector<NodePool>& pools, std::vector<NodeClass>& classes,
                           const Cancellation& cancellation) {
       return config::ListForPools(**cloud, pools, classes, {absl::Now() + absl::Minutes(3), cancellation});
@@ -104,11 +111,9 @@ class RunCommand final : public Command {
     absl::Status status = controller::Run(**api, **cloud, options_, stop);
     stop.Cancel();
     kubelets.join();
-    if (!status.ok()) return status;
-    return ExitCode::kDone;
+    return status;
   }
 
- private:
   absl::Status CheckFlags() const {
     const auto refuse = [](const char* why) { return absl::InvalidArgumentError(why); };
     const bool listed = !inventory_.folders.empty() || !inventory_.built_in.empty();
@@ -127,12 +132,19 @@ class RunCommand final : public Command {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<CloudProvider*> OpenProvidersFile() {
+    const auto report = [this](const absl::Status& outcome) {
+      if (outcome.ok()) return logger_->Write(controller::Level::kInfo, "reloaded " + inventory_.config);
+      logger_->Write(controller::Level::kError, "the providers file has changed, but the earlier one stays in use: " +
+                                                    std::string(outcome.message()));
+    };
+    auto opened = config::ReloadingProvider::Open(inventory_.config, {.report = report});
+    if (!opened.ok()) return opened.status();
+    return (reloading_ = *std::move(opened)).get();
+  }
+
   absl::StatusOr<CloudProvider*> OpenCloud() {
-    if (!inventory_.config.empty()) {
-      absl::StatusOr<config::ProvidersFile> live = config::LoadProviders(inventory_.config);
-      if (!live.ok()) return live.status();
-      return (provider_ = std::move(live->cloud)).get();
-    }
+    if (!inventory_.config.empty()) return OpenProvidersFile();
     Problem no_pools;
     absl::StatusOr<Inventory> inventory = LoadInventory(inventory_, no_pools);
     if (!inventory.ok()) return inventory.status();
@@ -152,7 +164,10 @@ class RunCommand final : public Command {
   std::string journal_;
   std::string fake_kubeconfig_;
   bool no_deletion_costs_ = false;
+  LogFlags log_flags_;
+  std::optional<Logger> logger_;
   controller::Options options_;
+  std::unique_ptr<config::ReloadingProvider> reloading_;
   std::unique_ptr<CloudProvider> provider_;
   std::unique_ptr<fake_cloud::Cloud> fake_cloud_;
 };

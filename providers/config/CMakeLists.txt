@@ -1,6 +1,8 @@
-stowage_library(config NO_INSTALL SOURCES config.cc pools.cc region_labels.cc ../descriptor/config.cc
-  PRIVATE stowage::catalog stowage::core stowage::document stowage::multi)
+stowage_library(config NO_INSTALL
+  SOURCES config.cc file_stamp.cc pools.cc region_labels.cc reloading.cc ../descriptor/config.cc
+  PRIVATE stowage::catalog stowage::core stowage::document stowage::multi Threads::Threads)
 stowage_descriptor_sources(stowage_config config.cc)
+stowage_descriptor_sources(stowage_config twin.cc)
 
 # A provider that is left out of the build is refused by name in the file.
 foreach(provider IN LISTS stowage_providers)

@@ -1,0 +1,40 @@
+#include "cli/log.h"
+
+#include <array>
+#include <ostream>
+
+#include "absl/time/clock.h"
+#include "support/text/escape.h"
+
+namespace stowage::cli {
+namespace {
+
+constexpr std::array<const char*, 4> kLevelNames = {"debug", "info", "warning", "error"};
+
+}  // namespace
+
+Flags LogFlags::Describe() {
+  return {ChoiceFlag("--log-level", "Log nothing that matters less than this (default: info)",
+                     {kLevelNames.begin(), kLevelNames.end()},
+                     [this](size_t index) { least = static_cast<controller::Level>(index); }),
+          ChoiceFlag<Format>("--log-format", "The form of the log's lines (default: text)",
+                             {{"text", Format::kText}, {"json", Format::kJson}}, format)};
+}
+
+void Logger::Write(controller::Level level, std::string_view message) {
+  if (level < flags_.least) return;
+  const std::string name = kLevelNames.at(static_cast<size_t>(level));
+  const std::lock_guard lock(mutex_);
+  const std::string time = absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
+  std::string line;
+  if (flags_.format == LogFlags::Format::kJson) {
+    line = R"({"time":")" + time + R"(","level":")" + name + R"(","message":)";
+    text::AppendJsonString(message, text::Escapes::kUnprintable, line);
+    line += '}';
+  } else {
+    line = time + ' ' + (level == controller::Level::kInfo ? "" : name + ": ") + text::Printable(message);
+  }
+  *stream_ << line + '\n' << std::flush;
+}
+
+}  // namespace stowage::cli

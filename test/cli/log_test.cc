@@ -1,0 +1,43 @@
+#include "cli/log.h"
+
+#include "test/cli/program.h"
+#include "test/support/catch.h"
+
+namespace stowage::cli {
+namespace {
+
+using controller::Level;
+
+constexpr size_t kTimeWidth = std::size("2027-01-01T00:00:00.000Z") - 1;
+
+std::string Logged(const LogFlags& flags, Level level, std::string_view message) {
+  std::ostringstream out;
+  Logger(flags, out).Write(level, message);
+  return out.str();
+}
+
+TEST_CASE("a line of text has the time, any level but info, and the message") {
+  CHECK(Logged({}, Level::kInfo, "launched\na").substr(kTimeWidth) == " launched\\u000aa\n");
+  CHECK(Logged({}, Level::kWarning, "a").substr(kTimeWidth) == " warning: a\n");
+  CHECK(Logged({}, Level::kDebug, "a").empty());
+  CHECK(Logged({.least = Level::kDebug}, Level::kDebug, "a").substr(kTimeWidth) == " debug: a\n");
+  CHECK(Logged({.least = Level::kError}, Level::kWarning, "a").empty());
+}
+
+TEST_CASE("a line of JSON is valid whatever the message holds") {
+  std::string line = Logged({.format = LogFlags::Format::kJson}, Level::kWarning, "\"\\\n\xff é");
+  CHECK(line.erase(std::size(R"({"time":")") - 1, kTimeWidth) ==
+        R"({"time":"","level":"warning","message":"\"\\\u000a\ufffd é"})"
+        "\n");
+}
+
+TEST_CASE("an error at the controller's start takes the log's format") {
+  const Ran json = Stowage({"run", "--log-format", "json", "--log-level", "error"});
+  CHECK(json.exit_code == 2);
+  CHECK(json.err.starts_with(R"({"time":")"));
+  CHECK(Has(json.err, R"("level":"error","message":"say where machines come from)"));
+  CHECK(Stowage({"run"}).err.starts_with("error: say where machines come from"));
+}
+
+}  // namespace
+}  // namespace stowage::cli
