@@ -30,8 +30,10 @@ class MigrateCommand final : public Command {
     if (!api.ok()) return api.status();
     const absl::StatusOr<migrate::Findings> findings = migrate::FindOriginals(api->get(), input_.paths, console);
     if (!findings.ok()) return findings.status();
-    if (findings->originals.empty())
+    if (findings->originals.empty()) {
+      for (const std::string& fault : findings->unread) console.Warn(fault);
       return absl::NotFoundError("the input has no NodePool, NodeOverlay or node class of Karpenter's");
+    }
     const migrate::Twins twins = migrate::MakeTwins(*findings, suffix_);
 
     const auto comment = [&](const std::string& line) {
@@ -68,7 +70,7 @@ class MigrateCommand final : public Command {
     add(twins.cautions);
     add(migrate::RulesThatTellTwinsApart(problem, twins));
     add(migrate::ProtectedNodes(problem, twins));
-    for (const std::string& fault : findings.unread) all.push_back("this was not checked: " + fault);
+    for (const std::string& fault : findings.unread) all.push_back("not read: " + fault);
     return all;
   }
 

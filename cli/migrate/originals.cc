@@ -46,7 +46,12 @@ absl::StatusOr<std::set<std::string>> FilesAt(const std::string& path) {
 class Collector {
  public:
   absl::Status AddFile(const std::string& name, std::string bytes) {
-    if (absl::Status status = reader_.AddText(name, bytes); !status.ok()) return status;
+    const absl::StatusOr<std::vector<std::string>> warnings = reader_.Update(name, bytes);
+    if (!warnings.ok()) return warnings.status();
+    // A pool whose kind is misspelt must not go missing in silence.
+    std::ranges::copy_if(*warnings, std::back_inserter(findings_.unread), [](const std::string& each) {
+      return each.find("is skipped") != std::string::npos || each.find("is not applied") != std::string::npos;
+    });
     return Pick(name, std::move(bytes));
   }
 

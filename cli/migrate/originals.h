@@ -31,7 +31,7 @@ struct Findings {
   std::vector<Original> originals;    // by sort, then kind and name
   std::set<std::string> own_objects;  // Stowage's, as "Kind name"
   Problem problem;
-  std::vector<std::string> unread;  // the faults of a live cluster's objects
+  std::vector<std::string> unread;  // why objects were passed over
 };
 
 // A file's object replaces the cluster's. `api` is null to read only files.

@@ -114,6 +114,7 @@ TEST_CASE("migrate names what does not carry over") {
   const std::string in_pool = ReadyNode("n", "{karpenter.sh/nodepool: general}");
   const auto [more, caution] = GENERATE_COPY(table<std::string, std::string>({
       {aws + "{cpuOptions: {nestedVirtualization: enabled}, hibernate: true}}", "EC2NodeClass a: hibernate: "},
+      {"{apiVersion: karpenter.sh/v1, kind: nodepool, metadata: {name: a}}", "is not known, so the object is skipped"},
       {aws + "{role: nodes}}", "the instance profile that Karpenter made for nodes"},
       {aws + "{instanceProfile: shop_15263850527011213415}}", "like one that Karpenter made"},
       {azure, "AKSNodeClass z: linuxOSConfig"},

@@ -10,6 +10,7 @@ import pytest
 from rig.builders import POOL, deployment, manifest, node, pod, pool
 from rig.cluster import is_closed, is_going, name_of
 from rig.controller import bare_environment
+from rig.kubelets import renew_leases
 
 from tools.cluster.control_plane import ROOT, find_program
 
@@ -17,6 +18,7 @@ THEIR_POOLS = "/apis/karpenter.sh/v1/nodepools"
 COST, OUR_COST = "controller.kubernetes.io/pod-deletion-cost", "stowage.dev/pod-deletion-cost"
 BALANCERS = "node.kubernetes.io/exclude-from-external-load-balancers"
 CORDONED = "stowage.dev/cordoned"
+FINALIZER = "stowage.dev/termination"
 
 
 @pytest.fixture
@@ -24,6 +26,7 @@ def run(cluster, pytestconfig):
     """Runs a command as the cluster's administrator."""
 
     def run_command(*words, exit_code=0, kubeconfig=cluster.plane.admin_kubeconfig):
+        renew_leases(cluster.api)  # the fake kubelets stop with the controller
         command = [pytestconfig.getoption("--stowage").resolve(), *words, "--kubeconfig", kubeconfig]
         result = subprocess.run(command, capture_output=True, text=True, env=bare_environment(cluster.folder))
         assert result.returncode == exit_code, result.stderr
@@ -104,7 +107,7 @@ def marks_of(item):
 def test_uninstalling_ends_no_machine_and_nor_does_the_next_controller(cluster, run):
     api = cluster.api
     api.apply(pool(disruption={"consolidateAfter": "Never"}), deployment("web", 3, host_port=80))
-    controller = cluster.start_controller(lease_duration="4s", log_format="json")
+    controller = cluster.start_controller(lease_duration="8s", log_format="json")
     pods = cluster.wait_until_running(3)
     draining, users, deleted = (each["spec"]["nodeName"] for each in pods)
     assert "scale deployment stowage --replicas=0" in run("uninstall", "--yes", exit_code=1).stderr
@@ -127,6 +130,7 @@ def test_uninstalling_ends_no_machine_and_nor_does_the_next_controller(cluster, 
     api.patch("pods", name_of(pods[1]), {"metadata": {"annotations": {COST: "7", OUR_COST: "-5"}}})
     api.delete("nodeclaims", draining)
     api.delete("nodes", deleted)
+    api.patch("nodeclaims", users, {"metadata": {"finalizers": [FINALIZER, "example.com/backup"]}})
 
     def state():
         return {name_of(each): marks_of(each) for each in cluster.nodes() + cluster.pods()}, cluster.claims()
@@ -138,8 +142,12 @@ def test_uninstalling_ends_no_machine_and_nor_does_the_next_controller(cluster, 
         (row,) = (line for line in preview.stdout.splitlines() if line.startswith(machine["machine"] + " "))
         assert f"${machine['pricePerHour']:.4f}" in row
         assert ("has no node" in row) == (machine["claim"] not in (draining, users))
-    assert f"as the node {deleted} has been deleted" in run("uninstall", "--yes", exit_code=1).stderr
+    refusal = run("uninstall", "--yes", exit_code=1).stderr
+    assert f"the node {deleted} has been deleted" in refusal
+    assert "has the finalizer example.com/backup" in refusal
     assert state() == before
+    api.patch("nodeclaims", users, {"metadata": {"finalizers": [FINALIZER]}})
+    template = api.get("nodeclaims", users)
     cluster.kubectl("cordon", deleted)
     api.delete("pods", name_of(pods[2]), at_once=True)
     kept = {each["metadata"]["uid"] for each in pods[:2]}
@@ -176,6 +184,15 @@ def test_uninstalling_ends_no_machine_and_nor_does_the_next_controller(cluster, 
     assert [marks_of(api.get("pods", name_of(each))) for each in pods[:2]] == [set(), {COST}]
     assert kept <= cluster.pod_uids()
     assert cluster.cloud.machines() == machines
+
+    # A machine that has been told to end takes no pods again.
+    api.create(node("ending", {"cpu": "1"}))
+    mark("ending", "stowage", {CORDONED: "true"}, "stowage.dev/draining")
+    status = {"phase": "Terminating", "nodeName": "ending"}
+    api.create(manifest("stowage.dev/v1", "NodeClaim", "ending", spec=template["spec"], status=status))
+    assert "was ending" in run("uninstall", "--yes").stdout
+    assert marks_of(api.get("nodes", "ending")) == {"cordon"}
+    api.delete("nodes", "ending")
 
     definitions = [name for name in map(name_of, api.list("customresourcedefinitions")) if name.endswith("stowage.dev")]
     cluster.kubectl("delete", "customresourcedefinitions", *definitions)

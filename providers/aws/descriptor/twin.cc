@@ -46,7 +46,7 @@ std::vector<std::string> ReviewTwin(const NodeClass& twin) {
     for (const document::Value field : spec.Fields()) fields.emplace(field.key(), field.Json());
     if (const std::string role = spec["role"].String(); !role.empty()) {
       remarks.push_back("role: the instance profile that Karpenter made for " + text::Excerpt(role) +
-                        " goes with Karpenter's class, so Stowage's machines need one of their own");
+                        " goes with Karpenter's class, so let Stowage make its own, or name a lasting one");
     }
     if (const std::string profile = spec["instanceProfile"].String(); LooksLikeKarpentersProfile(profile)) {
       remarks.push_back("instanceProfile: " + text::Excerpt(profile) +
