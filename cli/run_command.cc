@@ -70,7 +70,7 @@ class RunCommand final : public Command {
   absl::StatusOr<ExitCode> Run(const Console& console) override {
     Logger& logger = logger_.emplace(log_flags_, console.err);
     options_.log = [&logger](controller::Level level, std::string_view message) { logger.Write(level, message); };
-    const absl::Status status = Serve();
+    absl::Status status = Serve();
     reloading_.reset();  // its thread logs
     if (status.ok()) return ExitCode::kDone;
     if (log_flags_.format == LogFlags::Format::kText) return status;
