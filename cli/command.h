@@ -15,6 +15,13 @@ namespace stowage::cli {
 
 enum class ExitCode { kDone = 0, kFailed = 1, kBadInput = 2, kUnschedulable = 3 };
 
+// Of a command that has failed.
+inline ExitCode ExitCodeOf(const absl::Status& status) {
+  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsOutOfRange(status) ||
+                         absl::IsUnimplemented(status);
+  return bad_input ? ExitCode::kBadInput : ExitCode::kFailed;
+}
+
 // The process's streams. Results go to `out` and all else to `err`.
 struct Console {
   std::istream& in;
@@ -38,8 +45,7 @@ class Command {
 
   // The flags write to this object, and have done so by the time that Run is called.
   virtual Usage Describe() = 0;
-  // The caller prints an error. InvalidArgument, NotFound, OutOfRange and Unimplemented end in kBadInput, and any
-  // other in kFailed.
+  // The caller prints an error, and exits with ExitCodeOf it.
   virtual absl::StatusOr<ExitCode> Run(const Console& console) = 0;
 };
 

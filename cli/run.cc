@@ -56,9 +56,7 @@ void AddFlag(const Flag& flag, CLI::App& app) {
 
 ExitCode Fail(const absl::Status& status, const Console& console) {
   console.err << "error: " << text::Printable(std::string(status.message())) << '\n';
-  const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsOutOfRange(status) ||
-                         absl::IsUnimplemented(status);
-  return bad_input ? ExitCode::kBadInput : ExitCode::kFailed;
+  return ExitCodeOf(status);
 }
 
 absl::StatusOr<ExitCode> Dispatch(std::vector<std::string> arguments, const Console& console) {

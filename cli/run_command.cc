@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -7,6 +8,7 @@
 #include "cli/saving_flags.h"
 #include "cli/signal_catcher.h"
 #include "kube/controller/controller.h"
+#include "kube/controller/tickets.h"
 #include "kube/fake_cloud/cloud.h"
 #include "providers/config/config.h"
 #include "providers/config/reloading.h"
@@ -71,13 +73,10 @@ class RunCommand final : public Command {
     Logger& logger = logger_.emplace(log_flags_, console.err);
     options_.log = [&logger](controller::Level level, std::string_view message) { logger.Write(level, message); };
     absl::Status status = Serve();
-    reloading_.reset();  // its thread logs
     if (status.ok()) return ExitCode::kDone;
     if (log_flags_.format == LogFlags::Format::kText) return status;
     logger.Write(controller::Level::kError, std::string(status.message()));
-    const bool bad_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) || absl::IsOutOfRange(status) ||
-                           absl::IsUnimplemented(status);
-    return bad_input ? ExitCode::kBadInput : ExitCode::kFailed;
+    return ExitCodeOf(status);
   }
 
  private:
@@ -85,7 +84,9 @@ class RunCommand final : public Command {
     if (absl::Status status = CheckFlags(); !status.ok()) return status;
     const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(api_);
     if (!api.ok()) return api.status();
-    const absl::StatusOr<CloudProvider*> cloud = OpenCloud();
+    controller::Tickets tickets(**api);
+    const absl::Cleanup close_providers = [this] { reloading_.reset(); };  // they use the tickets and the log
+    const absl::StatusOr<CloudProvider*> cloud = OpenCloud(tickets);
     if (!cloud.ok()) return cloud.status();
 
     const Cancellation stop;
@@ -132,19 +133,20 @@ class RunCommand final : public Command {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<CloudProvider*> OpenProvidersFile() {
+  absl::StatusOr<CloudProvider*> OpenProvidersFile(controller::Tickets& tickets) {
     const auto report = [this](const absl::Status& outcome) {
       if (outcome.ok()) return logger_->Write(controller::Level::kInfo, "reloaded " + inventory_.config);
       logger_->Write(controller::Level::kError, "the providers file has changed, but the earlier one stays in use: " +
                                                     std::string(outcome.message()));
     };
-    auto opened = config::ReloadingProvider::Open(inventory_.config, {.report = report});
+    auto opened = config::ReloadingProvider::Open(
+        inventory_.config, {.tickets = std::bind_front(&controller::Tickets::Issue, &tickets), .report = report});
     if (!opened.ok()) return opened.status();
     return (reloading_ = *std::move(opened)).get();
   }
 
-  absl::StatusOr<CloudProvider*> OpenCloud() {
-    if (!inventory_.config.empty()) return OpenProvidersFile();
+  absl::StatusOr<CloudProvider*> OpenCloud(controller::Tickets& tickets) {
+    if (!inventory_.config.empty()) return OpenProvidersFile(tickets);
     Problem no_pools;
     absl::StatusOr<Inventory> inventory = LoadInventory(inventory_, no_pools);
     if (!inventory.ok()) return inventory.status();
