@@ -7,7 +7,8 @@
 //       .ssh_public_key = "ssh-ed25519 ...", .bootstrap = bootstrap});
 //
 // Launch returns once Azure has allocated the machine, which takes about a minute. It uses only the fallbacks in the
-// region of its first offering. Threads and errors are as cloud_provider.h says.
+// region of its first offering. Azure holds a refused machine's network interface for three minutes, so a failed launch
+// leaves that to Sweep. Threads and errors are as cloud_provider.h says.
 #pragma once
 
 #include <functional>
@@ -51,6 +52,10 @@ struct AzureRegion {
   std::string subnet_id;       // unless the node class names one
   std::string network_security_group_id;
   bool public_ip = false;
+  // Further ways out of a subnet with no default outbound access. Inspect reports a region that has none.
+  std::vector<std::string> load_balancer_pool_ids;  // backend pools that each machine joins
+  std::string nat_gateway_id;                       // that the subnet must have; the provider changes no subnet
+  bool forced_tunneling = false;                    // the network learns a default route by BGP
 };
 
 struct AksCluster {
@@ -78,6 +83,9 @@ struct AzureOptions {
   absl::Duration catalog_lifetime = absl::Hours(1);   // of sizes and prices; quotas last a minute
   absl::Duration region_timeout = absl::Seconds(90);  // for one region's part of a listing
   std::function<absl::Time()> clock;                  // for ages, not deadlines; if empty, the system's
+
+  std::string default_spec_json;  // an AzureNodeClass's spec, for requests that bring none
+  bool eviction_agent = false;    // something on each node sets its condition PreemptionScheduled
 };
 
 // Makes no call to Azure. InvalidArgument names a setting that is missing or malformed.

@@ -1,5 +1,6 @@
 #include "kube/manifests/conventions.h"
 
+#include "kube/manifests/fields.h"
 #include "providers/built_in/providers.h"
 
 namespace stowage::manifests {
@@ -83,6 +84,26 @@ bool HasInterruptionTaint(const Node& node) {
     return std::ranges::any_of(node.taints, [&](const Taint& each) { return each.key == key; });
   };
   return FindEntry(&Conventions::interruption_taints, on_node) != nullptr;
+}
+
+bool HasInterruptionCondition(document::Value node) {
+  const auto holds = [&](const providers::InterruptionCondition& each) {
+    return ConditionHolds(node, each.type) &&
+           (each.mere_advice.empty() ||
+            !FindCondition(node, each.type)["message"].Text().starts_with(each.mere_advice));
+  };
+  return FindEntry(&Conventions::interruption_conditions, holds) != nullptr;
+}
+
+void DropReservedLabels(const Labels& present, Labels& wanted) {
+  const auto* reserved = FindEntry(&Conventions::reserved_labels,
+                                   [&](const auto& each) { return FindLabel(present, each.sign) != nullptr; });
+  if (reserved == nullptr) return;
+  std::erase_if(wanted, [&](const auto& label) {
+    return std::ranges::any_of(reserved->keys, [&](std::string_view key) {
+      return key.ends_with('/') ? label.first.starts_with(key) : label.first == key;
+    });
+  });
 }
 
 const ZonalDriver* FindZonalDriver(std::string_view ZonalDriver::*member, std::string_view name) {

@@ -6,6 +6,7 @@
 
 #include "providers/descriptor/descriptor.h"
 #include "stowage/problem.h"
+#include "support/document/document.h"
 
 namespace stowage::manifests {
 
@@ -19,6 +20,9 @@ void AddCloudLabels(std::string_view provider_id, Labels& labels);
 std::set<std::string_view> CapacityLabelKeys();
 // Whether the cloud has said that it will take the node back.
 bool HasInterruptionTaint(const Node& node);
+bool HasInterruptionCondition(document::Value node);
+// Takes out of `wanted` the labels that only its cloud may add to a node that has the labels `present`.
+void DropReservedLabels(const Labels& present, Labels& wanted);
 
 // The driver that has `name` in that member, or null: FindZonalDriver(&ZonalDriver::old_source, "azureDisk").
 using providers::ZonalDriver;

@@ -137,7 +137,7 @@ NodeRecord NodeRecordOf(Value object, const Meta& meta) {
   if (meta.deleting ||
       HasTaint(node, {"karpenter.sh/disrupted", "karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler"})) {
     node.state = NodeState::kDeleting;
-  } else if (HasInterruptionTaint(node)) {
+  } else if (HasInterruptionTaint(node) || HasInterruptionCondition(object)) {
     node.state = NodeState::kInterrupted;
   } else if (ready) {
     node.state = record.not_ready ? NodeState::kUnhealthy : NodeState::kReady;

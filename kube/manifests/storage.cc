@@ -111,8 +111,9 @@ void ReadPersistentVolume(Value object, const Meta& meta, Objects& objects) {
   AddCanonicalLabels(labels);
   for (const char* key : {kZoneLabel, kRegionLabel}) {
     const std::string* value = FindLabel(labels, key);
-    // A volume that spans zones lists them as "a__b".
-    if (value != nullptr) Require({key, Operator::kIn, absl::StrSplit(*value, "__")}, volume.node_affinity);
+    // A volume that spans zones lists them as "a__b". The scheduler ignores an empty label.
+    if (value != nullptr && !value->empty())
+      Require({key, Operator::kIn, absl::StrSplit(*value, "__")}, volume.node_affinity);
   }
   objects.volumes.Put(object, meta.name, std::move(volume));
 }
@@ -148,8 +149,11 @@ void ReadStorageClass(Value object, const Meta& meta, Objects& objects) {
     Requirements& allowed = storage.allowed_topologies.emplace_back();
     for (const Value entry : term["matchLabelExpressions"].Items()) {
       if (entry["values"].Items().empty()) entry["values"].Fail("needs at least one value");
-      allowed.push_back(
-          {std::string(CanonicalKey(entry["key"].Required().Text())), Operator::kIn, entry["values"].Strings()});
+      const std::string_view key = entry["key"].Required().Text();
+      std::vector<std::string> values = entry["values"].Strings();
+      // Azure's disk driver marks a node outside any zone with "", which the stable label never holds.
+      const bool no_zone = values == std::vector<std::string>{""};
+      allowed.push_back({std::string(no_zone ? key : CanonicalKey(key)), Operator::kIn, std::move(values)});
     }
   }
   objects.storage_classes.Put(object, meta.name, std::move(storage));

@@ -5,6 +5,7 @@
 #include "providers/azure/fleet.h"
 #include "providers/bootstrap/script.h"
 #include "providers/common/name_locks.h"
+#include "support/text/escape.h"
 #include "support/text/json.h"
 
 namespace stowage::azure {
@@ -13,7 +14,6 @@ namespace {
 using document::Value;
 using text::Json;
 
-constexpr char kAksVersion[] = "?api-version=2026-08-02-preview";
 constexpr char kModeLabel[] = "kubernetes.azure.com/mode";
 
 // AKS refuses the labels that it or the kubelet sets.
@@ -34,11 +34,18 @@ Json KubernetesProfile(const Order& order) {
   Json profile = Json::Object({{"nodeLabels", Json::StringMap(labels)},
                                {"nodeInitializationTaints", taints},
                                {"maxPods", KubeletOf(order.settings, order.sku.size).max_pods.value_or(0)}});
+  if (order.settings.aks && !order.settings.aks->version.empty())
+    profile.Set("orchestratorVersion", order.settings.aks->version);
   Json config = Json::Object();
   for (const auto& [name, json] : order.settings.kubelet_config) config.Set(name, Json::Raw(json));
   if (!order.settings.kubelet_config.empty()) profile.Set("kubeletConfig", config);
   if (order.settings.artifact_streaming) profile.Set("artifactStreamingProfile", Json::Object({{"enabled", true}}));
   return profile;
+}
+
+bool IsSystemNode(const Order& order) {
+  const std::string* mode = FindLabel(order.labels, kModeLabel);
+  return mode != nullptr && *mode == "system";
 }
 
 Json MachineBody(const Order& order, const AzureRegion& region) {
@@ -47,7 +54,6 @@ Json MachineBody(const Order& order, const AzureRegion& region) {
   if (order.sku.size.gpus > 0) {
     hardware.Set("gpuProfile", Json::Object({{"driver", settings.gpu_driver ? "Install" : "None"}}));
   }
-  const std::string* mode = FindLabel(order.labels, kModeLabel);
   Json properties =
       Json::Object({{"hardware", hardware},
                     {"operatingSystem", Json::Object({{"osType", settings.windows() ? "Windows" : "Linux"},
@@ -58,7 +64,7 @@ Json MachineBody(const Order& order, const AzureRegion& region) {
                     {"security", Json::Object({{"enableEncryptionAtHost", settings.encryption_at_host},
                                                {"enableVTPM", settings.vtpm},
                                                {"enableSecureBoot", settings.secure_boot}})},
-                    {"mode", mode != nullptr && *mode == "system" ? "System" : "User"},
+                    {"mode", IsSystemNode(order) ? "System" : "User"},
                     {"priority", order.spot() ? "Spot" : "Regular"},
                     {"tags", Json::StringMap(order.tags)}});
   const std::string& subnet = SubnetOf(settings, region);
@@ -74,9 +80,8 @@ class AksFleet final : public Fleet {
       : arm_(arm),
         options_(options),
         region_(options.regions.front()),
-        cluster_(arm.Scope(cluster.resource_group) + "/providers/Microsoft.ContainerService/managedClusters/" +
-                 cluster.name),
-        pool_(cluster_ + "/agentPools/" + cluster.agent_pool) {}
+        cluster_(ClusterId(arm, cluster)),
+        pool_(AgentPoolId(arm, cluster)) {}
 
   absl::Status Check(const Order& order) const override {
     for (const auto& [name, bytes] : order.request.hugepages) {
@@ -88,11 +93,12 @@ class AksFleet final : public Fleet {
 
   absl::Status Create(const Order& order, const CallContext& context) override {
     if (absl::Status status = EnsurePool(context); !status.ok()) return status;
-    return arm_.Apply({.method = "PUT",
-                       .path = MachinePath(order.name),
-                       .body = MachineBody(order, region_).text(),
-                       .only_if_absent = true},
-                      context);
+    Arm::Change change = {.method = "PUT",
+                          .path = MachinePath(order.name),
+                          .body = MachineBody(order, region_).text(),
+                          .only_if_absent = true};
+    if (order.spot() && IsSystemNode(order)) change.headers.emplace_back("AllowSpotVMSystemNode", "true");
+    return arm_.Apply(change, context);
   }
 
   absl::StatusOr<Instance> Read(const std::string& name, const CallContext& context) override {
@@ -115,14 +121,14 @@ class AksFleet final : public Fleet {
     return absl::NotFoundError("not a machine of this AKS cluster");
   }
 
-  absl::StatusOr<std::vector<Instance>> List(const CallContext& context) override {
-    std::vector<Instance> instances;
-    absl::Status status = arm_.List(pool_ + "/machines" + kAksVersion, context,
-                                    [&](Value machine) { instances.push_back(ReadMachine(machine)); });
+  absl::StatusOr<Listing> List(const CallContext& context) override {
+    Listing listing;
+    const auto read = [&](Value machine) { listing.instances.push_back(ReadMachine(machine)); };
+    absl::Status status = arm_.List(pool_ + "/machines" + kAksVersion, context, read, &listing.pages);
     // A pool that is yet to be made has no machines.
-    if (absl::IsNotFound(status) && instances.empty()) status = CheckCluster(context);
+    if (absl::IsNotFound(status) && listing.instances.empty()) status = CheckCluster(context);
     if (!status.ok()) return NotOfAMachine(status);
-    return instances;
+    return listing;
   }
 
   absl::StatusOr<Networks> ListNetworks(const CallContext& context) override {
@@ -143,7 +149,7 @@ class AksFleet final : public Fleet {
     if (status.ok() || IsPassing(status)) return status;
     // AKS refuses a repeat of a call whose reply was lost.
     const absl::StatusOr<Instance> after = Read(name, context);
-    if (after.ok()) return after->machine.state == MachineState::kTerminating ? absl::OkStatus() : status;
+    if (after.ok()) return after->deleting ? absl::OkStatus() : status;
     return absl::IsNotFound(after.status()) ? absl::OkStatus() : after.status();
   }
 
@@ -152,17 +158,17 @@ class AksFleet final : public Fleet {
     return absl::OkStatus();
   }
 
-  // A machine that failed before it had a VM has no id, so nobody can ask to terminate it.
-  absl::StatusOr<std::vector<std::string>> ListAbandoned(absl::Time cutoff, const CallContext& context) override {
-    const absl::StatusOr<std::vector<Instance>> instances = List(context);
-    if (!instances.ok()) return instances.status();
-    std::vector<std::string> keys;
-    for (const Instance& each : *instances) {
-      if (each.cluster == options_.cluster && each.failed_without_vm() && each.machine.launched < cutoff) {
-        keys.push_back(each.machine.idempotency_key);
-      }
+  // A machine that failed before it had a VM has no id, so nobody can ask to terminate it. One that was evicted may
+  // have no claim left.
+  absl::StatusOr<Leftovers> ListLeftovers(const CallContext& context) override {
+    const absl::StatusOr<Listing> listing = List(context);
+    if (!listing.ok()) return listing.status();
+    Leftovers leftovers;
+    for (const Instance& each : listing->instances) {
+      if (each.cluster == options_.cluster && each.is_only_a_record() && !each.deleting)
+        leftovers[each.machine.idempotency_key] = each.machine.launched;
     }
-    return keys;
+    return leftovers;
   }
 
  private:
@@ -178,9 +184,15 @@ class AksFleet final : public Fleet {
     Instance instance = ReadInstance(machine, properties["tags"], region_.name);
     instance.machine.id = ProviderId(properties["resourceId"].String());
     instance.machine.instance_type = properties["hardware"]["vmSize"].String();
-    if (!instance.failure.ok()) {
-      instance.failure = AzureError(absl::StatusCode::kAborted, properties["status"]["provisioningError"]);
-    }
+    const Value status = properties["status"];
+    if (!instance.failure.ok()) instance.failure = AzureError(absl::StatusCode::kAborted, status["provisioningError"]);
+    // One that is still being made may simply have no VM yet.
+    instance.vm_gone = status["vmState"].Text() == "Deleted" && instance.machine.state != MachineState::kPending;
+    if (instance.vm_gone) instance.machine.state = MachineState::kTerminating;
+    instance.version = properties["kubernetes"]["currentOrchestratorVersion"].String();
+    // Making it again also serves for any action that AKS may add.
+    if (const std::string_view action = status["driftAction"].Text(); !action.empty() && action != "Synced")
+      instance.outdated = text::Excerpt(status["driftReason"].Text().empty() ? action : status["driftReason"].Text());
     return instance;
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "providers/common/offerings.h"
 #include "stowage/kubelet.h"
@@ -11,7 +12,9 @@
 namespace stowage::azure {
 
 inline constexpr int kDefaultMaxPods = 110;
-inline constexpr int kDefaultWindowsMaxPods = 30;  // Windows nodes use Azure CNI
+inline constexpr int kOverlayMaxPods = 250;
+inline constexpr int kNodeSubnetMaxPods = 30;
+inline constexpr int kDefaultWindowsMaxPods = kNodeSubnetMaxPods;  // Windows nodes use Azure CNI
 inline constexpr int kDefaultDiskGb = 128;
 inline constexpr int64_t kLeastAksCpus = 2;
 inline constexpr int64_t kLeastAksMemoryMib = 3584;
@@ -23,9 +26,10 @@ inline Quantity ReservedCpu(int64_t cpus) {
 }
 
 // Memory is reserved at 20 MiB for each pod and 50 more, up to a quarter of it. Windows takes 2 GiB besides.
-inline ImageDefaults DefaultsOfImage(bool windows, int64_t cpus, int64_t memory_mib) {
+// `max_pods` is what an AKS cluster's network decides, if that is known.
+inline ImageDefaults DefaultsOfImage(bool windows, int64_t cpus, int64_t memory_mib, std::optional<int> max_pods = {}) {
   ImageDefaults image = {.os = windows ? "windows" : "linux",
-                         .kubelet = {.max_pods = windows ? kDefaultWindowsMaxPods : kDefaultMaxPods,
+                         .kubelet = {.max_pods = max_pods.value_or(windows ? kDefaultWindowsMaxPods : kDefaultMaxPods),
                                      .kube_reserved = {{kCpu, ReservedCpu(cpus)}},
                                      .eviction_hard = {{"memory.available", "100Mi"}, {"nodefs.available", "10%"}}},
                          .rules = {.memory_per_pod = Quantity::Mebibytes(20),
@@ -35,8 +39,8 @@ inline ImageDefaults DefaultsOfImage(bool windows, int64_t cpus, int64_t memory_
   return image;
 }
 
-inline std::vector<ImageDefaults> DefaultsOfImages(int64_t cpus, int64_t memory_mib) {
-  return {DefaultsOfImage(false, cpus, memory_mib), DefaultsOfImage(true, cpus, memory_mib)};
+inline std::vector<ImageDefaults> DefaultsOfImages(int64_t cpus, int64_t memory_mib, std::optional<int> max_pods = {}) {
+  return {DefaultsOfImage(false, cpus, memory_mib, max_pods), DefaultsOfImage(true, cpus, memory_mib, max_pods)};
 }
 
 // What the kernel sees. The 7.5% that the VM keeps is an estimate.

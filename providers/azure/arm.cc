@@ -132,18 +132,31 @@ absl::Status Arm::Get(const std::string& path, const CallContext& context, const
   return reply.ok() ? ParseReply(std::move(reply->body), read) : reply.status();
 }
 
-absl::Status Arm::List(const std::string& path, const CallContext& context, const Reader& read_item) {
+absl::Status Arm::List(const std::string& path, const CallContext& context, const Reader& read_item, int* pages) {
   return ReadPages(
       options_.endpoints.management + path, "nextLink",
       [&](const std::string& url) { return Send({.url = url}, context); },
       [&](document::Value page) {
+        if (pages != nullptr) ++*pages;
         for (const document::Value item : page["value"].Required().Items()) read_item(item);
       });
+}
+
+absl::StatusOr<size_t> Arm::Count(const std::string& path, const CallContext& context) {
+  absl::StatusOr<http::Response> reply = Send({.url = options_.endpoints.management + path}, context);
+  if (!reply.ok()) return reply.status();
+  size_t count = 0;
+  const absl::Status status = document::Parse("Azure's reply", std::move(reply->body), [&](document::Value root) {
+    for ([[maybe_unused]] const document::Value item : root.Items()) ++count;
+  });
+  if (!status.ok()) return absl::UnavailableError(status.message());
+  return count;
 }
 
 absl::Status Arm::Apply(const Change& change, const CallContext& context) {
   http::Request request = {
       .method = change.method, .url = options_.endpoints.management + change.path, .body = change.body};
+  request.headers = change.headers;
   if (!change.body.empty()) request.headers.emplace_back("Content-Type", "application/json");
   if (change.only_if_absent) request.headers.emplace_back("If-None-Match", "*");
   absl::StatusOr<http::Response> reply = Send(std::move(request), context);

@@ -13,6 +13,7 @@
 namespace stowage::azure {
 
 inline constexpr char kComputeVersion[] = "?api-version=2026-04-01";
+inline constexpr char kNetworkVersion[] = "?api-version=2026-05-01";
 
 using Reader = std::function<void(document::Value)>;
 
@@ -35,6 +36,11 @@ absl::Status AzureError(absl::StatusCode code, const std::string& azure_code, co
 absl::Status AzureError(absl::StatusCode code, document::Value error);
 // Ignores letter case.
 bool ErrorMentions(const absl::Status& status, std::string_view text);
+// Whether Azure itself has said that a resource, or what would hold it, does not exist.
+inline bool IsMissing(const absl::Status& status) {
+  return absl::IsNotFound(status) || ErrorMentions(status, "ResourceGroupNotFound") ||
+         ErrorMentions(status, "SubscriptionNotFound");
+}
 
 // Reads pages from `url` on, until one has no `link_field`. `get` is handed only URLs with the origin of the first.
 absl::Status ReadPages(std::string url, std::string_view link_field,
@@ -49,8 +55,12 @@ class Arm {
   // "/subscriptions/ID", or "/subscriptions/ID/resourceGroups/NAME".
   std::string Scope(const std::string& resource_group = {}) const;
 
+  absl::Status SignIn(const CallContext& context) { return credentials_.Token(context).status(); }
+
   absl::Status Get(const std::string& path, const CallContext& context, const Reader& read);
-  absl::Status List(const std::string& path, const CallContext& context, const Reader& read_item);
+  absl::Status List(const std::string& path, const CallContext& context, const Reader& read_item, int* pages = nullptr);
+  // The length of a reply that is a bare list.
+  absl::StatusOr<size_t> Count(const std::string& path, const CallContext& context);
 
   struct Change {
     std::string method;
@@ -58,6 +68,7 @@ class Arm {
     std::string body;
     bool only_if_absent = false;
     bool wait = true;  // for the operation that it starts
+    std::vector<std::pair<std::string, std::string>> headers;
   };
   absl::Status Apply(const Change& change, const CallContext& context);
 

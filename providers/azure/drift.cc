@@ -1,10 +1,13 @@
 #include "providers/azure/drift.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "providers/common/requests.h"
 #include "support/text/escape.h"
+#include "support/text/strings.h"
 
 namespace stowage::azure {
 namespace {
@@ -18,7 +21,28 @@ bool IsSameImage(const std::string& a, const std::string& b) {
 
 std::string Shown(const std::string& image) { return image.empty() ? "the marketplace's" : text::Excerpt(image); }
 
+// Empty if it is not such as "1.33.4".
+std::vector<int64_t> NumbersOfVersion(const std::string& version) {
+  std::vector<int64_t> numbers;
+  for (const std::string_view part : text::Split(version, '.')) {
+    const std::optional<int64_t> number = internal::ParseInteger(part);
+    if (!number) return {};
+    numbers.push_back(*number);
+  }
+  return numbers.size() == 3 ? numbers : std::vector<int64_t>();
+}
+
 }  // namespace
+
+std::string DriftFromCluster(const Instance& instance, const AksFacts* cluster) {
+  if (!instance.outdated.empty()) return "AKS wants it made again: " + instance.outdated;
+  if (cluster == nullptr || cluster->changing) return "";
+  // A newer one only means that what is known of the cluster is old.
+  const std::vector<int64_t> its = NumbersOfVersion(instance.version);
+  if (its.empty() || its >= NumbersOfVersion(cluster->version)) return "";
+  return "it runs Kubernetes " + text::Excerpt(instance.version) + ", and the cluster " +
+         text::Excerpt(cluster->version);
+}
 
 const NodeClass* ClassOf(const Machine& machine, const std::vector<NodeClass>& classes) {
   // An offering's id ends with its capacity type and its class.
@@ -33,8 +57,11 @@ const NodeClass* ClassOf(const Machine& machine, const std::vector<NodeClass>& c
 
 std::string DriftOf(const Instance& instance, const Networks& networks, const NodeSettings& settings,
                     const AzureRegion& region) {
-  if (instance.image_id && !IsSameImage(*instance.image_id, settings.image_id)) {
-    return "its image is " + Shown(*instance.image_id) + ", and its class now has " + Shown(settings.image_id);
+  const std::vector<std::string> images = settings.image_ids.empty() ? std::vector<std::string>(1) : settings.image_ids;
+  const auto is_its = [&](const std::string& id) { return IsSameImage(*instance.image_id, id); };
+  if (instance.image_id && std::ranges::none_of(images, is_its)) {
+    return "its image is " + Shown(*instance.image_id) + ", and its class now has " + Shown(images.front()) +
+           (images.size() > 1 ? " and others" : "");
   }
   const auto found = networks.find(instance.name);
   if (found == networks.end()) return "";

@@ -62,7 +62,8 @@ Instance ReadInstance(document::Value resource, document::Value tags, const std:
   const std::string_view state = properties["provisioningState"].Text("Creating");
   if (state == "Failed" || state == "Canceled") instance.failure = AzureError(absl::StatusCode::kAborted, "Failed", "");
   if (state == "Creating" || !instance.failure.ok()) instance.machine.state = MachineState::kPending;
-  if (state == "Deleting") instance.machine.state = MachineState::kTerminating;
+  instance.deleting = state == "Deleting";
+  if (instance.deleting) instance.machine.state = MachineState::kTerminating;
   return instance;
 }
 

@@ -20,6 +20,11 @@ inline constexpr char kPoolTag[] = "stowage.dev_pool";
 inline constexpr char kOfferingTag[] = "stowage.dev_offering";
 inline constexpr char kLaunchedTag[] = "stowage.dev_launched";
 
+inline constexpr char kSubnet[] = "Microsoft.Network/virtualNetworks/subnets";
+inline constexpr char kSecurityGroup[] = "Microsoft.Network/networkSecurityGroups";
+inline constexpr char kBackendPool[] = "Microsoft.Network/loadBalancers/backendAddressPools";
+inline constexpr size_t kMostBootData = 65535;
+
 // A machine as Azure has it.
 struct Instance {
   std::string name;  // Azure's
@@ -27,9 +32,25 @@ struct Instance {
   Machine machine;                      // its id is empty while AKS has yet to make its VM
   absl::Status failure;                 // why it could not be provisioned
   std::optional<std::string> image_id;  // empty for the marketplace's; missing if it is not known
+  bool deleting = false;
+  // AKS only.
+  bool vm_gone = false;  // it was evicted, or deleted behind AKS's back, and AKS keeps the machine until told otherwise
+  std::string version;   // of Kubernetes
+  std::string outdated;  // why AKS wants it made again
 
-  bool failed_without_vm() const { return !failure.ok() && machine.id.empty(); }
+  bool is_only_a_record() const { return vm_gone || (!failure.ok() && machine.id.empty()); }
 };
+
+struct Listing {
+  std::vector<Instance> instances;
+  int pages = 0;
+};
+
+// When each launch began, by its key.
+using Leftovers = std::map<std::string, absl::Time>;
+
+// Azure holds the interface of a VM that it refused for three minutes.
+inline bool IsInterfaceHeld(const absl::Status& status) { return ErrorMentions(status, "NicReservedForAnotherVm"); }
 
 // Where a machine is connected. An id is empty if there is none.
 struct Network {
@@ -70,15 +91,15 @@ class Fleet {
   // NotFound if there is none. These three do not look at the cluster's tag.
   virtual absl::StatusOr<Instance> Read(const std::string& name, const CallContext& context) = 0;
   virtual absl::StatusOr<Instance> Find(const std::string& machine_id, const CallContext& context) = 0;
-  virtual absl::StatusOr<std::vector<Instance>> List(const CallContext& context) = 0;
+  virtual absl::StatusOr<Listing> List(const CallContext& context) = 0;
   virtual absl::StatusOr<Networks> ListNetworks(const CallContext& context) = 0;
 
   // Starts to delete a machine, whose tag the caller has checked.
   virtual absl::Status Delete(const std::string& name, const CallContext& context) = 0;
   // Deletes what was made for a machine that does not exist, but no disk: one that outlives its VM was kept on purpose.
   virtual absl::Status DeleteLeftovers(const std::string& name, const CallContext& context) = 0;
-  // The keys of the launches that have had leftovers since before `cutoff`.
-  virtual absl::StatusOr<std::vector<std::string>> ListAbandoned(absl::Time cutoff, const CallContext& context) = 0;
+  // The launches under this cluster's name that have something in Azure, but no VM.
+  virtual absl::StatusOr<Leftovers> ListLeftovers(const CallContext& context) = 0;
 };
 
 // Empty if neither names one.

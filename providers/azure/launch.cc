@@ -14,8 +14,6 @@ namespace {
 constexpr absl::Duration kPollInterval = absl::Seconds(5);
 
 absl::Status CheckTags(const Labels& tags) {
-  constexpr size_t kMostTags = 50;
-  if (tags.size() > kMostTags) return absl::InvalidArgumentError("azure: a machine can have at most 50 tags");
   for (const auto& [name, value] : tags) {
     if (name.empty() || name.size() > 512 || name.find_first_of("<>%&\\?/") != std::string::npos ||
         value.size() > 256) {
@@ -24,6 +22,12 @@ absl::Status CheckTags(const Labels& tags) {
     }
   }
   return absl::OkStatus();
+}
+
+Labels UsersTags(const AzureOptions& options, const NodeSettings& settings) {
+  Labels tags = settings.tags;
+  tags.insert(options.tags.begin(), options.tags.end());
+  return tags;
 }
 
 Labels LabelsFor(const LaunchRequest& request, const Offering& offering, const Skus& skus) {
@@ -35,8 +39,8 @@ Labels LabelsFor(const LaunchRequest& request, const Offering& offering, const S
 
 class Launcher {
  public:
-  Launcher(const LaunchSite& site, const std::string& name, const LaunchRequest& request, NodeSettings settings)
-      : site_(site), name_(name), request_(request), context_(request.context), settings_(std::move(settings)) {}
+  Launcher(const LaunchSite& site, const std::string& name, const LaunchRequest& request)
+      : site_(site), name_(name), request_(request), context_(request.context), settings_(site.settings) {}
 
   LaunchResult Run() {
     absl::StatusOr<Machine> machine = Launch();
@@ -54,7 +58,7 @@ class Launcher {
       if (const std::optional<Instance>& instance = *found; instance.has_value()) {
         const Order& order = OrderOf(*instance);
         absl::Status failure = instance->failure;
-        if (failure.ok()) failure = site_.fleet.Finish(order, context_);
+        if (failure.ok() && !instance->vm_gone) failure = site_.fleet.Finish(order, context_);
         if (failure.ok()) return instance->machine;
         if (IsPassing(failure)) return failure;
         // An operation's own error says more than the machine's state does.
@@ -80,18 +84,8 @@ class Launcher {
 
   // Checks all that can be checked before anything is bought.
   absl::Status Prepare() {
-    if (!settings_.unsupported.empty()) {
-      return absl::InvalidArgumentError("azure: node class " + text::Excerpt(settings_.class_name) + " sets " +
-                                        absl::StrJoin(settings_.unsupported, ", ") + ", which a launch " +
-                                        (site_.options.aks ? "through AKS" : "of a plain VM") + " cannot honour");
-    }
-    Labels tags = settings_.tags;
-    tags.insert(site_.options.tags.begin(), site_.options.tags.end());
-    for (const auto& tag : tags) {
-      if (absl::StartsWithIgnoreCase(tag.first, kTagPrefix)) {
-        return absl::InvalidArgumentError("azure: tag \"" + text::Excerpt(tag.first) + "\" is Stowage's own");
-      }
-    }
+    if (absl::Status status = CheckSettings(site_.options, settings_); !status.ok()) return status;
+    Labels tags = UsersTags(site_.options, settings_);
     tags.insert({{kClusterTag, site_.options.cluster},
                  {kKeyTag, request_.idempotency_key},
                  {kNameTag, request_.name},
@@ -105,6 +99,7 @@ class Launcher {
       if ((os != nullptr && *os == "windows") != settings_.windows()) {
         return absl::InvalidArgumentError("azure: the offering was listed for a node class with another OS");
       }
+      if (!settings_.HasImageFor(sku->second)) continue;
       tags[kOfferingTag] = offering.id;
       orders_.push_back(
           {name_, request_, settings_, offering, sku->second, LabelsFor(request_, offering, site_.skus), tags});
@@ -113,7 +108,7 @@ class Launcher {
     if (orders_.empty()) {
       return absl::InvalidArgumentError("azure: the subscription cannot launch " +
                                         text::Excerpt(request_.offerings.front().instance_type) + " in " +
-                                        request_.offerings.front().region);
+                                        request_.offerings.front().region + " with the class's images");
     }
     return site_.fleet.Check(orders_.front());
   }
@@ -130,7 +125,9 @@ class Launcher {
       }
       const Machine& machine = instance->machine;
       const bool running = machine.state == MachineState::kRunning && !machine.id.empty();
-      if (running || !instance->failure.ok()) return std::optional(*std::move(instance));
+      // A key whose machine has been evicted must not make another.
+      const bool evicted = instance->vm_gone && !instance->deleting;
+      if (running || evicted || !instance->failure.ok()) return std::optional(*std::move(instance));
       if (absl::Status status = site_.arm.Wait(kPollInterval, context_); !status.ok()) return status;
     }
     return absl::DeadlineExceededError("azure: machine " + name_ + " is still changing");
@@ -150,16 +147,12 @@ class Launcher {
   }
 
   absl::Status GiveUp(const absl::Status& error) {
-    // Azure holds the interface of a refused VM for three minutes. If the deadline comes first, the sweep deletes it.
-    constexpr int kMostWaits = 16;
+    // An interface that Azure still holds is left to the sweep, as waiting for it would hold up other launches.
     absl::Status cleaned = site_.fleet.DeleteLeftovers(name_, context_);
-    for (int wait = 0; wait < kMostWaits && ErrorMentions(cleaned, "NicReservedForAnotherVm"); ++wait) {
-      if (!site_.arm.Wait(absl::Seconds(15), context_).ok()) break;
-      cleaned = site_.fleet.DeleteLeftovers(name_, context_);
-    }
     if (IsPassing(cleaned)) return cleaned;
     std::string message(error.message());
-    if (!cleaned.ok()) message.append("; cleaning up is left for later: ").append(std::string(cleaned.message()));
+    if (!cleaned.ok() && !IsInterfaceHeld(cleaned))
+      message.append("; cleaning up is left for later: ").append(std::string(cleaned.message()));
     if (short_) return absl::ResourceExhaustedError(message);
     return NotOfAMachine({error.code(), message});
   }
@@ -188,7 +181,7 @@ class Launcher {
   const std::string& name_;
   const LaunchRequest& request_;
   const CallContext& context_;
-  const NodeSettings settings_;
+  const NodeSettings& settings_;
   std::vector<Order> orders_;
   std::vector<Shortage> shortages_;
   bool short_ = false;  // whether the latest failure was for capacity or quota
@@ -196,10 +189,29 @@ class Launcher {
 
 }  // namespace
 
+absl::Status CheckSettings(const AzureOptions& options, const NodeSettings& settings) {
+  if (!settings.unsupported.empty()) {
+    return absl::InvalidArgumentError(
+        "azure: " +
+        (settings.from_options ? "the default node class" : "node class " + text::Excerpt(settings.class_name)) +
+        " sets " + absl::StrJoin(settings.unsupported, ", ") + ", which a launch " +
+        (options.aks ? "through AKS" : "of a plain VM") + " cannot honour");
+  }
+  const Labels tags = UsersTags(options, settings);
+  constexpr size_t kMostUsersTags = 44;
+  if (tags.size() > kMostUsersTags) {
+    return absl::InvalidArgumentError("azure: a machine can have at most 50 tags, six of which are Stowage's own");
+  }
+  for (const auto& tag : tags) {
+    if (absl::StartsWithIgnoreCase(tag.first, kTagPrefix)) {
+      return absl::InvalidArgumentError("azure: tag \"" + text::Excerpt(tag.first) + "\" is Stowage's own");
+    }
+  }
+  return CheckTags(tags);
+}
+
 LaunchResult LaunchMachine(const LaunchSite& site, const std::string& name, const LaunchRequest& request) {
-  absl::StatusOr<NodeSettings> settings = ReadNodeSettings(request.node_classes, site.options.aks.has_value());
-  if (!settings.ok()) return {.machine = settings.status()};
-  return Launcher(site, name, request, *std::move(settings)).Run();
+  return Launcher(site, name, request).Run();
 }
 
 }  // namespace stowage::azure

@@ -34,12 +34,20 @@ std::optional<std::vector<std::string>> UsableZones(Value sku, const std::string
   return std::vector(zones->begin(), zones->end());
 }
 
+absl::Time RetirementOf(std::string_view date) {
+  absl::Time time;
+  return absl::ParseTime("%m/%d/%Y", std::string(date), &time, nullptr) ? time : absl::InfiniteFuture();
+}
+
 std::optional<Sku> ReadSku(Value item, const std::string& region) {
   if (item["resourceType"].Text() != "virtualMachines") return std::nullopt;
   std::optional<std::vector<std::string>> zones = UsableZones(item, region);
   std::map<std::string_view, std::string_view> has;
   for (const Value each : item["capabilities"].Items()) has[each["name"].Text()] = each["value"].Text();
   const auto amount = [&](std::string_view name) { return Quantity::Parse(has[name]).value_or(Quantity()); };
+  const auto lists = [&](std::string_view name, std::string_view word) {
+    return has[name].find(word) != std::string_view::npos;
+  };
   Sku sku = {.size = {.name = item["name"].Required().String(),
                       .cpus = amount(has.contains("vCPUsAvailable") ? "vCPUsAvailable" : "vCPUs").units(),
                       .memory_mib = (amount("MemoryGB") * 1024).units(),
@@ -52,8 +60,12 @@ std::optional<Sku> ReadSku(Value item, const std::string& region) {
              .quota_cpus = amount("vCPUs").units(),
              .zones = zones.value_or(std::vector<std::string>()),
              .spot = has["LowPriorityCapable"] == "True",
-             .generation2 = has["HyperVGenerations"].find("V2") != std::string_view::npos,
-             .encryption_at_host = has["EncryptionAtHostSupported"] == "True"};
+             .generation1 = lists("HyperVGenerations", "V1") || !lists("HyperVGenerations", "V2"),
+             .generation2 = lists("HyperVGenerations", "V2"),
+             .nvme_only = has["DiskControllerTypes"] == "NVMe",
+             .trusted_launch = lists("HyperVGenerations", "V2") && has["TrustedLaunchDisabled"] != "True",
+             .encryption_at_host = has["EncryptionAtHostSupported"] == "True",
+             .retires = RetirementOf(has["RetirementDateUtc"])};
   // A confidential VM needs an image and a security profile of its own.
   const bool confidential = has["ConfidentialComputingType"] == "SNP" || has["ConfidentialComputingType"] == "TDX";
   if (!zones || confidential || sku.size.cpus <= 0 || sku.size.memory_mib <= 0) return std::nullopt;

@@ -16,8 +16,12 @@ struct Sku {
   int64_t quota_cpus = 0;          // more than size.cpus for a constrained size
   std::vector<std::string> zones;  // "1", "2"; a single empty one if it has no zones
   bool spot = false;
+  bool generation1 = false;
   bool generation2 = false;
+  bool nvme_only = false;  // its disks have no SCSI controller
+  bool trusted_launch = false;
   bool encryption_at_host = false;
+  absl::Time retires = absl::InfiniteFuture();
 };
 
 // By name.

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "providers/azure/market.h"
+#include "providers/azure/aks_cluster.h"
+#include "providers/azure/images.h"
 #include "stowage/pool.h"
 
 namespace stowage::azure {
@@ -22,8 +23,9 @@ struct ImageFamily {
 
 struct NodeSettings {
   std::string class_name;
+  bool from_options = false;  // the request's class has no spec, so AzureOptions::default_spec_json was read
   ImageFamily image;
-  std::string image_id;
+  std::vector<std::string> image_ids;  // if empty, the family's images serve
   std::string user_data;
   std::string subnet_id;
   int disk_gb = kDefaultDiskGb;
@@ -40,12 +42,24 @@ struct NodeSettings {
   // Fields that this way of launching cannot honour. They do not stop a listing.
   std::vector<std::string> unsupported;
 
+  // What Azure says of the above, for one region. ReadNodeSettings leaves these empty.
+  std::vector<Image> images;  // those of `image_ids` with no misfit
+  std::optional<AksFacts> aks;
+
+  bool trusted_launch() const { return vtpm || secure_boot; }
   bool windows() const { return image.name.starts_with("Windows"); }
   std::string_view windows_year() const { return image.name.substr(image.name.size() - 4); }
+  std::optional<int> max_pods_of_network() const { return aks ? std::optional(aks->max_pods) : std::nullopt; }
+
+  // Why the class cannot use this image, as in "the image ... is for Windows"; empty if it can.
+  std::string MisfitOf(const Image& candidate) const;
+  // The first of `images` that the size can boot, or null.
+  const Image* ImageFor(const Sku& sku) const;
+  bool HasImageFor(const Sku& sku) const;
 };
 
 // From the first class that is for Azure, else the defaults. InvalidArgument names a malformed field.
-absl::StatusOr<NodeSettings> ReadNodeSettings(const std::vector<NodeClass>& classes, bool aks);
+absl::StatusOr<NodeSettings> ReadNodeSettings(const std::vector<NodeClass>& classes, const AzureOptions& options);
 
 // The class's kubelet settings, with AKS's reservations for this size where it states none.
 KubeletSettings KubeletOf(const NodeSettings& settings, const Size& size);

@@ -6,15 +6,36 @@
 namespace stowage::azure {
 namespace {
 
-bool Suits(const Sku& sku, const NodeSettings& settings, bool aks) {
-  if (aks && (sku.size.cpus < kLeastAksCpus || sku.size.memory_mib < kLeastAksMemoryMib)) return false;
-  if (sku.size.arm64 && settings.image.arm64.empty()) return false;
-  if ((settings.vtpm || settings.secure_boot) && !sku.generation2) return false;
+// Azure stops a size's machines on the day that it retires.
+constexpr absl::Duration kLeastTimeToRetirement = absl::Hours(30 * 24);
+
+// After AKS's pages on restricted sizes, Arm64, trusted launch and GPUs, and the lists of Microsoft's Karpenter
+// provider.
+bool AksLaunches(const Size& size, const NodeSettings& settings) {
+  const bool ubuntu = settings.image.name.starts_with("Ubuntu");
+  if (size.cpus < kLeastAksCpus || size.memory_mib < kLeastAksMemoryMib) return false;
+  if (size.arm64 && (settings.trusted_launch() || settings.artifact_streaming || (settings.fips && ubuntu)))
+    return false;
+  if (size.gpus == 0) return true;
+  const SizeName name(size.name);
+  if (!name.has_gpus()) return false;
+  if (name.has_amd_gpus()) {
+    // AKS has no driver to install on these.
+    return ubuntu && !settings.gpu_driver && (name.accelerator == "MI300X" || name.accelerator == "V710");
+  }
+  if (ubuntu) return !settings.secure_boot || !settings.gpu_driver;  // its driver is not signed
+  return !size.arm64 && !name.accelerator.starts_with("RTX") && (settings.windows() || name.series != "NVs_v3");
+}
+
+bool Suits(const Sku& sku, const NodeSettings& settings, absl::Time now) {
+  if (sku.retires < now + kLeastTimeToRetirement || !settings.HasImageFor(sku)) return false;
+  if (settings.aks && !AksLaunches(sku.size, settings)) return false;
+  if (settings.trusted_launch() && !sku.trusted_launch) return false;
   return sku.encryption_at_host || !settings.encryption_at_host;
 }
 
 // What every offering of the size shares: its differences from a Linux node with the default settings.
-Offering OverridesOf(const InstanceType& type, const Size& size, const NodeSettings& settings, bool aks) {
+Offering OverridesOf(const InstanceType& type, const Size& size, const NodeSettings& settings) {
   const KubeletSettings kubelet = KubeletOf(settings, size);
   const Resources capacity = {{kPods, Quantity::Units(kubelet.max_pods.value_or(0))},
                               {kEphemeralStorage, DiskCapacity(settings.disk_gb)}};
@@ -26,7 +47,7 @@ Offering OverridesOf(const InstanceType& type, const Size& size, const NodeSetti
     if (left != type.allocatable.Get(name) || offering.capacity.Has(name)) offering.allocatable[name] = left;
   }
   if (settings.windows()) offering.labels = providers::WindowsLabels(settings.windows_year());
-  if (aks) {
+  if (settings.aks) {
     offering.labels["kubernetes.azure.com/os-sku"] =
         settings.image.name.starts_with("Ubuntu") ? "Ubuntu" : settings.image.name;
     if (settings.fips) offering.labels["kubernetes.azure.com/fips_enabled"] = "true";
@@ -66,16 +87,17 @@ std::vector<Quota> QuotasOf(const std::string& region, const Allowances& allowan
 }  // namespace
 
 Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices& prices, const Allowances& allowances,
-                      const NodeSettings& settings, bool aks) {
+                      const NodeSettings& settings, absl::Time now) {
   Inventory inventory;
   std::map<std::string, std::vector<std::string>> sizes_by_family;
   for (const auto& [name, sku] : skus) {
     // Whatever the class, so that listings for several classes agree on each quota.
     sizes_by_family[sku.family].push_back(name);
-    if (!Suits(sku, settings, aks)) continue;
+    if (!Suits(sku, settings, now)) continue;
     InstanceType type = DescribeSize(sku.size);
     type.capacity[kQuotaCpus] = Quantity::Units(sku.quota_cpus);
-    Offering offering = OverridesOf(type, sku.size, settings, aks);
+    Offering offering = OverridesOf(type, sku.size, settings);
+    type.image_defaults = DefaultsOfImages(sku.size.cpus, sku.size.memory_mib, settings.max_pods_of_network());
     if ((offering.allocatable.Has(kMemory) ? offering.allocatable : type.allocatable).Get(kMemory) == Quantity())
       continue;
     offering.region = region;
@@ -85,7 +107,7 @@ Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices&
       if (price == prices.end() || (spot && !sku.spot)) continue;
       offering.capacity_type = spot ? kSpot : kOnDemand;
       offering.price_per_hour = price->second;
-      if (aks && spot) offering.labels[kScaleSetPriorityLabel] = "spot";
+      if (settings.aks && spot) offering.labels[kScaleSetPriorityLabel] = "spot";
       for (const std::string& zone : sku.zones) {
         offering.zone = zone.empty() ? "" : std::string(region).append("-").append(zone);
         offering.id = core::OfferingId(offering);
@@ -107,8 +129,14 @@ std::optional<Shortage> ShortageOf(const absl::Status& error, const Offering& of
   const auto says = [&](std::string_view text) { return ErrorMentions(error, text); };
   Shortage shortage = {
       .scope = InRegion(offering.region), .avoid_for = absl::Minutes(10), .message = std::string(error.message())};
-  if (says("SubnetIsFull") || says("PublicIPCountLimitReached")) {
+  if (says("SubnetIsFull") || says("InsufficientSubnetSize") || says("PublicIPCountLimitReached")) {
     shortage.cause = Shortage::Cause::kOverQuota;
+    return shortage;
+  }
+  // AKS says this under either of two codes, and it holds for spot and on-demand alike.
+  if (says("VMSizeNotSupported") || says("is not supported for subscription")) {
+    shortage.avoid_for = absl::Hours(1);
+    shortage.scope.push_back(Is(kInstanceTypeLabel, offering.instance_type));
     return shortage;
   }
   shortage.scope.push_back(Is(kCapacityTypeLabel, offering.capacity_type));
@@ -130,8 +158,7 @@ std::optional<Shortage> ShortageOf(const absl::Status& error, const Offering& of
   }
 
   const bool zonal = says("ZonalAllocationFailed") || says("OverconstrainedZonalAllocationRequest");
-  if (!zonal && !says("AllocationFailed") && !says("OverconstrainedAllocationRequest") && !says("SkuNotAvailable") &&
-      !says("VMSizeNotSupported")) {
+  if (!zonal && !says("AllocationFailed") && !says("OverconstrainedAllocationRequest") && !says("SkuNotAvailable")) {
     return std::nullopt;
   }
   shortage.avoid_for = absl::Hours(1);

@@ -11,7 +11,7 @@ namespace stowage::azure {
 inline constexpr char kQuotaCpus[] = "stowage.dev/azure-quota-vcpus";
 
 Inventory OfferingsOf(const std::string& region, const Skus& skus, const Prices& prices, const Allowances& allowances,
-                      const NodeSettings& settings, bool aks);
+                      const NodeSettings& settings, absl::Time now);
 
 // What to avoid after this offering failed to launch; nothing if the error is not about capacity or quota.
 std::optional<Shortage> ShortageOf(const absl::Status& error, const Offering& offering, const Skus& skus);

@@ -1,11 +1,15 @@
-// The CloudProvider: regions, caches, and the watch on spot machines.
+// The CloudProvider: regions and their caches.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "providers/azure/drift.h"
+#include "providers/azure/inspection.h"
 #include "providers/azure/launch.h"
 #include "providers/azure/offerings.h"
+#include "providers/azure/spot_watch.h"
 #include "providers/azure/sweeper.h"
 #include "providers/common/answers.h"
 #include "providers/common/shortages.h"
@@ -19,7 +23,8 @@ namespace stowage::azure {
 namespace {
 
 // It holds up a listing of machines that is complete without it.
-constexpr absl::Duration kLongestNetworkListing = absl::Seconds(15);
+constexpr absl::Duration kLongestDriftLookUp = absl::Seconds(15);
+constexpr char kCannotList[] = "cannot list its machines";
 
 struct Region {
   Region(Arm& arm, const AzureOptions& options, const AzureRegion& region)
@@ -31,6 +36,11 @@ struct Region {
         allowances("Azure's quotas in " + name, absl::Minutes(1)),
         networks("the networks of Azure's machines in " + name, absl::Minutes(10)) {}
 
+  cache::Cached<Image>& ImageNamed(const std::string& id) {
+    const std::lock_guard lock(mutex);
+    return images.try_emplace(id, "the image " + id, absl::Minutes(5)).first->second;
+  }
+
   const std::string name;
   const AzureRegion& settings;
   const std::unique_ptr<Fleet> fleet;
@@ -38,6 +48,8 @@ struct Region {
   cache::Cached<Prices> prices;
   cache::Cached<Allowances> allowances;
   cache::Cached<Networks> networks;
+  std::mutex mutex;  // guards the rest
+  std::map<std::string, cache::Cached<Image>> images;
 };
 
 class AzureProvider final : public CloudProvider {
@@ -50,7 +62,7 @@ class AzureProvider final : public CloudProvider {
 
   absl::StatusOr<Inventory> ListOfferings(const ListOfferingsRequest& request) override {
     if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
-    const absl::StatusOr<NodeSettings> settings = ReadNodeSettings(request.node_classes, options_.aks.has_value());
+    const absl::StatusOr<NodeSettings> settings = ReadNodeSettings(request.node_classes, options_);
     if (!settings.ok()) return settings.status();
     auto parts = InEachRegion<Inventory>(request.context, [&](Region& region, const CallContext& context) {
       return RegionOfferings(region, *settings, context);
@@ -74,15 +86,18 @@ class AzureProvider final : public CloudProvider {
     std::vector<std::string> notes;
     const auto skus = SkusOf(*region, request.context, notes);
     if (!skus.ok()) return {.machine = NotOfAMachine(skus.status())};
+    absl::StatusOr<NodeSettings> settings = ReadNodeSettings(request.node_classes, options_);
+    if (!settings.ok()) return {.machine = settings.status()};
+    if (absl::Status status = Resolve(*region, request.context, *settings, notes); !status.ok()) return {status};
     const std::string name = MachineName(options_.cluster, request.idempotency_key);
     const providers::NameLocks::Guard turn(names_, name, request.context);
     if (!turn.status().ok()) return {.machine = turn.status()};
 
-    LaunchResult result = LaunchMachine({options_, arm_, *region->fleet, **skus}, name, request);
-    sweeper_.NoteLaunch(request.idempotency_key, result.machine.ok());
+    LaunchResult result = LaunchMachine({options_, arm_, *region->fleet, **skus, *settings}, name, request);
+    sweeper_.NoteLaunch(request.idempotency_key, result.machine.status());
     shortages_.Add(result.shortages, TimerNow());
     region->allowances.Expire();
-    if (result.machine.ok()) Watch(*result.machine);
+    if (result.machine.ok()) spot_.NoteLaunch(*result.machine);
     return result;
   }
 
@@ -90,13 +105,9 @@ class AzureProvider final : public CloudProvider {
     const absl::StatusOr<Instance> instance = Find(request);
     if (!instance.ok()) return instance.status();
     Region& region = *RegionNamed(instance->machine.region);
-    {
-      // Before the call, as it may take effect and fail.
-      const std::lock_guard lock(mutex_);
-      if (const auto watched = spot_.find(instance->machine.id); watched != spot_.end())
-        watched->second.given_up = true;
-    }
-    if (instance->machine.state == MachineState::kTerminating) return absl::OkStatus();
+    spot_.NoteTermination(instance->machine.id);
+    sweeper_.NoteTermination(instance->machine.idempotency_key);
+    if (instance->deleting) return absl::OkStatus();
     region.allowances.Expire();
     return region.fleet->Delete(instance->name, request.context);
   }
@@ -108,43 +119,63 @@ class AzureProvider final : public CloudProvider {
   }
 
   absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
-    return List(request.context, &request.node_classes);
+    const auto parts = InEachRegion<std::vector<Instance>>(
+        request.context, [&](Region& region, const CallContext& context) -> absl::StatusOr<std::vector<Instance>> {
+          absl::StatusOr<Listing> listing = List(region, context);
+          if (!listing.ok()) return listing.status();
+          absl::Status doubt = MarkDriftFromClass(region, request.node_classes, context, listing->instances);
+          doubt.Update(MarkDriftFromCluster(context, listing->instances));
+          Note(region, "cannot tell drift", doubt);
+          return std::move(listing->instances);
+        });
+    for (size_t i = 0; i < parts.size(); ++i) Note(*regions_[i], kCannotList, parts[i].status());
+    if (providers::NoneAnswered(parts)) return parts.front().status();
+    return providers::JoinMachines(options_.regions, parts);
   }
 
-  // Azure warns only the VM itself of an eviction. From outside, it shows as a deletion that nobody here asked for.
   absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override {
-    const absl::StatusOr<MachineList> list = List(request.context, nullptr);
-    if (!list.ok()) return list.status();
-    std::unique_lock lock(mutex_);
-    std::map<std::string, Watched> missing = spot_;
-    lock.unlock();
-    for (const Machine& machine : list->machines) {
-      if (machine.state != MachineState::kTerminating) missing.erase(machine.id);
-    }
+    if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
+    const auto parts = InEachRegion<bool>(request.context, [&](Region& region, const CallContext& context) {
+      if (!spot_.IsListingDue(region.name, TimerNow())) return absl::StatusOr<bool>(false);
+      const absl::Status status = List(region, context).status();
+      Note(region, kCannotList, status);
+      return status.ok() ? absl::StatusOr<bool>(true) : status;
+    });
+    if (providers::NoneAnswered(parts)) return parts.front().status();
     std::vector<Interruption> notices;
-    for (const auto& [id, watched] : missing) {
-      if (std::count(list->unreachable_regions.begin(), list->unreachable_regions.end(), watched.region) > 0) continue;
+    for (const auto& [id, region] : spot_.TakeSuspects()) {
       // A listing can lag behind a launch, and lacks a machine whose tags were edited.
-      const absl::StatusOr<Instance> found = RegionNamed(watched.region)->fleet->Find(id, request.context);
+      const absl::StatusOr<Instance> found = RegionNamed(region)->fleet->Find(id, request.context);
       const bool going =
           found.ok() ? found->machine.state == MachineState::kTerminating : absl::IsNotFound(found.status());
       if (!going && (!found.ok() || found->cluster == options_.cluster)) continue;
-      lock.lock();
-      if (const auto entry = spot_.extract(id); going && entry && !entry.mapped().given_up) {
-        notices.push_back({.machine_id = id, .when = cache::TimeOfDay(options_.clock)});
-      }
-      lock.unlock();
+      if (spot_.Forget(id) && going) notices.push_back({.machine_id = id, .when = cache::TimeOfDay(options_.clock)});
     }
-    SweepIfDue(request.context);
     return notices;
   }
 
- private:
-  struct Watched {
-    std::string region;
-    bool given_up = false;
-  };
+  absl::StatusOr<Inspection> Inspect(const InspectRequest& request) override {
+    return InspectSetUp(arm_, options_, request);
+  }
 
+  absl::Status Sweep(const SweepRequest& request) override {
+    const auto parts = InEachRegion<bool>(request.context, [&](Region& region, const CallContext& context) {
+      Sweeper::Result result = sweeper_.Sweep(*region.fleet, request.everything, context);
+      // On a timer, what is spared would be the same error again and again.
+      Note(region, "keeps the leftovers of failed launches", result.spared);
+      if (request.everything) result.failure.Update(result.spared);
+      return result.failure.ok() ? absl::StatusOr<bool>(true) : result.failure;
+    });
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i].ok()) continue;
+      return {parts[i].status().code(),
+              "Azure's " + regions_[i]->name +
+                  " cannot delete the leftovers of failed launches: " + std::string(parts[i].status().message())};
+    }
+    return absl::OkStatus();
+  }
+
+ private:
   template <typename T, typename Call>
   providers::Answers<T> InEachRegion(const CallContext& context, const Call& call) {
     return parallel::FanOut().Run<T>(regions_.size(), context, options_.region_timeout, /*first_success=*/false,
@@ -164,8 +195,35 @@ class AzureProvider final : public CloudProvider {
     return region.skus.Get(TimerNow(), context, notes, [&] { return FetchSkus(arm_, region.name, context); });
   }
 
-  absl::StatusOr<Inventory> RegionOfferings(Region& region, const NodeSettings& settings, const CallContext& context) {
+  absl::StatusOr<std::shared_ptr<const AksFacts>> ClusterFacts(const CallContext& context,
+                                                               std::vector<std::string>& notes) {
+    return aks_.Get(TimerNow(), context, notes, [&] { return FetchAksFacts(arm_, *options_.aks, context); });
+  }
+
+  // Adds what Azure says of the cluster and of the class's images.
+  absl::Status Resolve(Region& region, const CallContext& context, NodeSettings& settings,
+                       std::vector<std::string>& notes) {
+    if (options_.aks) {
+      const auto facts = ClusterFacts(context, notes);
+      if (facts.ok()) settings.aks = **facts;
+      return NotOfAMachine(facts.status());
+    }
+    for (const std::string& id : settings.image_ids) {
+      const auto image = region.ImageNamed(id).Get(TimerNow(), context, notes,
+                                                   [&] { return FetchImage(arm_, id, region.name, context); });
+      if (!image.ok()) return image.status();
+      if (const std::string misfit = settings.MisfitOf(**image); misfit.empty()) {
+        settings.images.push_back(**image);
+      } else {
+        notes.push_back(fmt::format("Azure's {} offers no size for the image {}, which {}", region.name, id, misfit));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Inventory> RegionOfferings(Region& region, NodeSettings settings, const CallContext& context) {
     std::vector<std::string> notes;
+    if (absl::Status status = Resolve(region, context, settings, notes); !status.ok()) return status;
     const auto skus = SkusOf(region, context, notes);
     if (!skus.ok()) return skus.status();
     const auto prices = region.prices.Get(TimerNow(), context, notes,
@@ -178,44 +236,49 @@ class AzureProvider final : public CloudProvider {
                       " are not known: " + std::string(allowances.status().message()));
     }
     Inventory inventory = OfferingsOf(region.name, **skus, **prices, allowances.ok() ? **allowances : Allowances(),
-                                      settings, options_.aks.has_value());
+                                      settings, cache::TimeOfDay(options_.clock));
     inventory.notes = std::move(notes);
     return inventory;
   }
 
-  // With null classes, drift is not looked for.
-  absl::StatusOr<MachineList> List(const CallContext& context, const std::vector<NodeClass>* classes) {
-    const auto parts = InEachRegion<std::vector<Instance>>(context, [&](Region& region, const CallContext& own) {
-      absl::StatusOr<std::vector<Instance>> instances = region.fleet->List(own);
-      if (!instances.ok()) return instances;
-      std::erase_if(*instances,
+  // Only this cluster's machines, and only those with an id.
+  absl::StatusOr<Listing> List(Region& region, const CallContext& context) {
+    absl::StatusOr<Listing> listing = region.fleet->List(context);
+    if (listing.ok()) {
+      std::erase_if(listing->instances,
                     [&](const Instance& each) { return each.cluster != options_.cluster || each.machine.id.empty(); });
-      if (classes != nullptr) Note(region, "cannot tell drift", MarkDrift(region, *classes, own, *instances));
-      return instances;
-    });
-    for (size_t i = 0; i < parts.size(); ++i) Note(*regions_[i], "cannot list its machines", parts[i].status());
-    if (providers::NoneAnswered(parts)) return parts.front().status();
-    MachineList list = providers::JoinMachines(options_.regions, parts);
-    for (const Machine& machine : list.machines) Watch(machine);
-    return list;
+    }
+    spot_.NoteListing(region.name, listing, TimerNow());
+    return listing;
   }
 
-  // Returns what could not be compared, if anything.
-  absl::Status MarkDrift(Region& region, const std::vector<NodeClass>& classes, CallContext context,
-                         std::vector<Instance>& instances) {
+  // These two return what could not be compared, if anything.
+  absl::Status MarkDriftFromCluster(CallContext context, std::vector<Instance>& instances) {
+    if (!options_.aks || instances.empty()) return absl::OkStatus();
+    context.deadline = std::min(context.deadline, absl::Now() + kLongestDriftLookUp);
+    std::vector<std::string> stale;
+    const auto facts = ClusterFacts(context, stale);
+    for (Instance& each : instances) {
+      if (each.machine.drift.empty()) each.machine.drift = DriftFromCluster(each, facts.ok() ? facts->get() : nullptr);
+    }
+    return stale.empty() ? facts.status() : absl::UnavailableError(stale.front());
+  }
+
+  absl::Status MarkDriftFromClass(Region& region, const std::vector<NodeClass>& classes, CallContext context,
+                                  std::vector<Instance>& instances) {
     std::map<const NodeClass*, std::vector<Instance*>> members;
     for (Instance& each : instances) {
       if (const NodeClass* node_class = ClassOf(each.machine, classes)) members[node_class].push_back(&each);
     }
     if (members.empty()) return absl::OkStatus();
-    context.deadline = std::min(context.deadline, absl::Now() + kLongestNetworkListing);
+    context.deadline = std::min(context.deadline, absl::Now() + kLongestDriftLookUp);
     std::vector<std::string> stale;
     const auto known =
         region.networks.Get(TimerNow(), context, stale, [&] { return region.fleet->ListNetworks(context); });
     absl::Status doubt = stale.empty() ? known.status() : absl::UnavailableError(stale.front());
     const std::shared_ptr<const Networks> networks = doubt.ok() ? *known : std::make_shared<const Networks>();
     for (const auto& [node_class, machines] : members) {
-      const absl::StatusOr<NodeSettings> settings = ReadNodeSettings({*node_class}, options_.aks.has_value());
+      const absl::StatusOr<NodeSettings> settings = ReadNodeSettings({*node_class}, options_);
       doubt.Update(settings.status());
       if (!settings.ok()) continue;
       for (Instance* each : machines) each->machine.drift = DriftOf(*each, *networks, *settings, region.settings);
@@ -239,20 +302,6 @@ class AzureProvider final : public CloudProvider {
     return absl::NotFoundError("azure: the cluster has no machine " + text::Excerpt(request.id));
   }
 
-  void Watch(const Machine& machine) {
-    if (machine.capacity_type != kSpot || machine.state != MachineState::kRunning) return;
-    const std::lock_guard lock(mutex_);
-    spot_.try_emplace(machine.id, Watched{machine.region});
-  }
-
-  void SweepIfDue(const CallContext& context) {
-    if (!sweeper_.TakeTurn()) return;
-    InEachRegion<bool>(context, [&](Region& region, const CallContext& own) {
-      Note(region, "cannot delete the leftovers of failed launches", sweeper_.Sweep(*region.fleet, own));
-      return true;
-    });
-  }
-
   const AzureOptions options_;
   Arm arm_;
   http::Client price_client_;
@@ -261,8 +310,8 @@ class AzureProvider final : public CloudProvider {
   cache::Troubles troubles_;
   providers::NameLocks names_;  // of machines being launched or swept
   Sweeper sweeper_{options_, names_};
-  std::mutex mutex_;                     // guards the rest
-  std::map<std::string, Watched> spot_;  // by id
+  SpotWatch spot_;
+  cache::Cached<AksFacts> aks_{"the AKS cluster's settings", absl::Minutes(1)};
 };
 
 // These settings go into URLs and filters as they are.
@@ -283,14 +332,23 @@ absl::Status CheckOptions(const AzureOptions& options) {
     if (!region.resource_group.empty()) check("resourceGroup", region.resource_group, "-_.()");
     if (!names.insert(region.name).second) status.Update(absl::InvalidArgumentError("azure: a region is listed twice"));
   }
+  if (!options.default_spec_json.empty()) {
+    const absl::StatusOr<NodeSettings> settings = ReadNodeSettings({}, options);
+    status.Update(settings.ok() ? CheckSettings(options, *settings) : settings.status());
+  }
   if (!options.aks) return status;
   check("aks.resourceGroup", options.aks->resource_group, "-_.()");
   check("aks.name", options.aks->name, "-_");
   check("aks.agentPool", options.aks->agent_pool, "");
-  if (options.regions.size() != 1 || options.regions.front().public_ip ||
-      !options.regions.front().network_security_group_id.empty() || options.bootstrap.kind != BootstrapKind::kNone) {
-    status.Update(absl::InvalidArgumentError(
-        "azure: aks takes exactly one region, and no bootstrap, publicIp or networkSecurityGroupId"));
+  const auto has_own_network = [](const AzureRegion& region) {
+    return region.public_ip || !region.network_security_group_id.empty() || !region.load_balancer_pool_ids.empty() ||
+           !region.nat_gateway_id.empty() || region.forced_tunneling;
+  };
+  if (options.regions.size() != 1 || has_own_network(options.regions.front()) ||
+      options.bootstrap.kind != BootstrapKind::kNone) {
+    status.Update(
+        absl::InvalidArgumentError("azure: aks takes exactly one region, and no bootstrap, publicIp, "
+                                   "networkSecurityGroupId, loadBalancerPoolIds, natGatewayId or forcedTunneling"));
   }
   return status;
 }

@@ -20,8 +20,8 @@ struct Part {
   const char* suffix;
   const char* version;
 };
-constexpr Part kInterface = {"Microsoft.Network/networkInterfaces", "-nic", "?api-version=2026-05-01"};
-constexpr Part kAddress = {"Microsoft.Network/publicIPAddresses", "-ip", "?api-version=2026-05-01"};
+constexpr Part kInterface = {"Microsoft.Network/networkInterfaces", "-nic", kNetworkVersion};
+constexpr Part kAddress = {"Microsoft.Network/publicIPAddresses", "-ip", kNetworkVersion};
 
 // The name of the machine that the resource was made for, if any.
 std::string OwnerOf(const Part& part, Value resource) {
@@ -45,15 +45,15 @@ Json StorageProfile(const Order& order) {
   if (order.sku.size.arm64) variant = family.arm64;
   const Json marketplace =
       Json::Object({{"publisher", family.publisher}, {"offer", family.offer}, {"sku", variant}, {"version", "latest"}});
+  const Image* own = order.settings.ImageFor(order.sku);
   const char* tier = order.sku.size.premium_storage ? "Premium_LRS" : "StandardSSD_LRS";
-  return Json::Object(
-      {{"imageReference", order.settings.image_id.empty() ? marketplace : Reference(order.settings.image_id)},
-       {"osDisk", Json::Object({{"name", order.name + "-os"},
-                                {"createOption", "FromImage"},
-                                {"caching", "ReadWrite"},
-                                {"diskSizeGB", order.settings.disk_gb},
-                                {"deleteOption", "Delete"},
-                                {"managedDisk", Json::Object({{"storageAccountType", tier}})}})}});
+  return Json::Object({{"imageReference", own == nullptr ? marketplace : Reference(own->id)},
+                       {"osDisk", Json::Object({{"name", order.name + "-os"},
+                                                {"createOption", "FromImage"},
+                                                {"caching", "ReadWrite"},
+                                                {"diskSizeGB", order.settings.disk_gb},
+                                                {"deleteOption", "Delete"},
+                                                {"managedDisk", Json::Object({{"storageAccountType", tier}})}})}});
 }
 
 Json OsProfile(const Order& order, const AzureOptions& options, const std::string& boot_data) {
@@ -70,7 +70,7 @@ Json OsProfile(const Order& order, const AzureOptions& options, const std::strin
 }
 
 std::optional<Json> SecurityProfile(const NodeSettings& settings) {
-  const bool trusted = settings.vtpm || settings.secure_boot;
+  const bool trusted = settings.trusted_launch();
   if (!trusted && !settings.encryption_at_host) return std::nullopt;
   Json profile = Json::Object();
   if (settings.encryption_at_host) profile.Set("encryptionAtHost", true);
@@ -95,7 +95,6 @@ class VmFleet final : public Fleet {
     if (region_.resource_group.empty()) return missing("resourceGroup");
     if (SubnetOf(order.settings, region_).empty()) return missing("subnetId");
     if (!order.settings.windows() && options_.ssh_public_key.empty()) return missing("sshPublicKey");
-    constexpr size_t kMostBootData = 65535;
     const absl::StatusOr<std::string> data = BootData(order, region_.public_ip ? "255.255.255.255" : "");
     if (data.ok() && data->size() > kMostBootData) return missing("boot data of less than 64 KiB");
     return data.status();
@@ -149,16 +148,17 @@ class VmFleet final : public Fleet {
     return Read(name, context);
   }
 
-  absl::StatusOr<std::vector<Instance>> List(const CallContext& context) override {
+  absl::StatusOr<Listing> List(const CallContext& context) override {
     if (region_.resource_group.empty()) {
       return absl::FailedPreconditionError("azure: " + region_.name + " has no resourceGroup to look for machines in");
     }
-    std::vector<Instance> instances;
-    absl::Status status = arm_.List(vms_ + kComputeVersion, context, [&](Value vm) {
-      if (IsHere(vm)) instances.push_back(ReadVm(vm));
-    });
+    Listing listing;
+    const auto read = [&](Value vm) {
+      if (IsHere(vm)) listing.instances.push_back(ReadVm(vm));
+    };
+    const absl::Status status = arm_.List(vms_ + kComputeVersion, context, read, &listing.pages);
     if (!status.ok()) return NotOfAMachine(status);
-    return instances;
+    return listing;
   }
 
   absl::StatusOr<Networks> ListNetworks(const CallContext& context) override {
@@ -192,20 +192,21 @@ class VmFleet final : public Fleet {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<std::string>> ListAbandoned(absl::Time cutoff, const CallContext& context) override {
-    std::vector<std::string> keys;
-    if (region_.resource_group.empty()) return keys;
+  absl::StatusOr<Leftovers> ListLeftovers(const CallContext& context) override {
+    Leftovers leftovers;
+    if (region_.resource_group.empty()) return leftovers;
     for (const Part& part : Parts()) {
       absl::Status status = arm_.List(providers_ + part.type + part.version, context, [&](Value resource) {
         const Value properties = resource["properties"];
         const bool attached = properties["virtualMachine"] || properties["ipConfiguration"];
-        if (attached || !IsHere(resource) || !IsOurs(resource) || LaunchTime(resource["tags"]) >= cutoff) return;
-        std::string key = resource["tags"][kKeyTag].String();
-        if (OwnerOf(part, resource) == MachineName(options_.cluster, key)) keys.push_back(std::move(key));
+        if (attached || !IsHere(resource) || !IsOurs(resource)) return;
+        const std::string key = resource["tags"][kKeyTag].String();
+        if (OwnerOf(part, resource) == MachineName(options_.cluster, key))
+          leftovers.emplace(key, LaunchTime(resource["tags"]));
       });
       if (!status.ok()) return status;
     }
-    return keys;
+    return leftovers;
   }
 
  private:
@@ -249,7 +250,8 @@ class VmFleet final : public Fleet {
                                                   .taints = order.request.taints,
                                                   .hugepages = order.request.hugepages,
                                                   .kubelet = KubeletOf(order.settings, order.sku.size),
-                                                  .user_data = order.settings.user_data});
+                                                  .user_data = order.settings.user_data,
+                                                  .ticket = order.request.ticket});
   }
 
   Json Envelope(const Order& order, const Json& properties) const {
@@ -282,6 +284,11 @@ class VmFleet final : public Fleet {
           "publicIPAddress",
           Reference(PartId(kAddress, order.name)).Set("properties", Json::Object({{"deleteOption", "Delete"}})));
     }
+    if (!region_.load_balancer_pool_ids.empty()) {
+      Json pools = Json::Array();
+      for (const std::string& id : region_.load_balancer_pool_ids) pools.Push(Reference(id));
+      addressing.Set("loadBalancerBackendAddressPools", pools);
+    }
     // Forwarding lets the node send its pods' packets.
     Json properties = Json::Object(
         {{"ipConfigurations", Json::Array({Json::Object({{"name", "primary"}, {"properties", addressing}})})},
@@ -308,6 +315,8 @@ class VmFleet final : public Fleet {
       properties.Set("securityProfile", *security);
     Json body = Envelope(order, properties);
     if (!order.zone().empty()) body.Set("zones", Json::Array({order.zone()}));
+    if (const Image* image = order.settings.ImageFor(order.sku); image != nullptr && !image->plan.empty())
+      body.Set("plan", Json::StringMap(image->plan));
     if (!options_.node_identity_id.empty()) {
       const Json identities = Json::Object({{options_.node_identity_id, Json::Object()}});
       body.Set("identity", Json::Object({{"type", "UserAssigned"}, {"userAssignedIdentities", identities}}));

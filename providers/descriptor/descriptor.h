@@ -48,12 +48,26 @@ struct ZonalDriver {
   std::string_view old_source;  // the field of a volume
 };
 
+// A node's condition that holds once the cloud has said that it will take the machine back.
+struct InterruptionCondition {
+  std::string_view type;
+  std::string_view mere_advice;  // how its message starts when the machine only may go
+};
+
+// Labels that a managed cluster sets itself. It refuses the whole of a patch that adds one.
+struct ReservedLabels {
+  std::string_view sign;                   // a label that all its nodes have
+  std::span<const std::string_view> keys;  // one that ends with a slash is a prefix
+};
+
 // What a cloud writes on nodes and volumes in a way of its own.
 struct Conventions {
   std::span<const LabelAlias> label_aliases;
   std::span<const CapacityLabel> capacity_labels;
   std::span<const std::string_view> interruption_taints;
   std::span<const ZonalDriver> zonal_drivers;
+  std::span<const InterruptionCondition> interruption_conditions;
+  std::span<const ReservedLabels> reserved_labels;
 };
 
 // The controller watches those that are neither retired nor managed, so deploy/rbac.yaml must let it.

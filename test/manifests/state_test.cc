@@ -1,4 +1,5 @@
 // What a cluster is in the middle of: nodes that boot, pods that are on their way, pools that are not ready.
+#include "kube/manifests/conventions.h"
 #include "stowage/solve.h"
 #include "test/manifests/read.h"
 
@@ -229,6 +230,85 @@ TEST_CASE("listed pods that share an unbound claim share its volume") {
   CHECK(PlacesIn(DiskUsers(0) + DiskText("a", "m") + DiskText("b", "n") + PodText("x", mounts) + PodText("y", mounts) +
                  Object("v1", "PersistentVolumeClaim", "c", "spec: {storageClassName: local}")) ==
         Labels{{"x", "m"}, {"y", "m"}});
+}
+
+TEST_CASE("a spot node of Azure's is interrupted once its preemption is scheduled") {
+  const auto state = [](const std::string& status, const std::string& message) {
+    return Read(NodeText("n", "",
+                         "conditions: [{type: Ready, status: 'True'}, {type: PreemptionScheduled, status: '" + status +
+                             "', message: '" + message + "'}]"))
+        .nodes.at(0)
+        .state;
+  };
+  CHECK(state("True", "Preempt Scheduled: Sat, 01 Aug 2026 12:00:30 GMT.") == NodeState::kInterrupted);
+  CHECK(state("True", "") == NodeState::kInterrupted);
+  CHECK(state("True", "SpotRebalanceRecommendation Advisory: .") == NodeState::kReady);
+  CHECK(state("False", "") == NodeState::kReady);
+}
+
+TEST_CASE("a disk of Azure's with no zone gets a machine with no zone, on plain VMs too") {
+  const std::string disk = "topology.disk.csi.azure.com/zone";
+  const auto bound = [](const std::string& key, const std::string& zone, const std::string& labels = "") {
+    return Object("v1", "PersistentVolumeClaim", "c", "spec: {volumeName: v}") +
+           Object("v1", "PersistentVolume", "v" + labels,
+                  "spec: {csi: {driver: disk.csi.azure.com}, nodeAffinity: {required: {nodeSelectorTerms: "
+                  "[{matchExpressions: [{key: " +
+                      key + ", operator: In, values: ['" + zone + "']}]}]}}}");
+  };
+  const std::string unbound = Object("v1", "PersistentVolumeClaim", "c", "spec: {storageClassName: s}") +
+                              Object("storage.k8s.io/v1", "StorageClass", "s",
+                                     "provisioner: disk.csi.azure.com, volumeBindingMode: WaitForFirstConsumer, "
+                                     "allowedTopologies: [{matchLabelExpressions: [{key: " +
+                                         disk + ", values: ['']}]}]");
+  Inventory inventory;
+  inventory.instance_types.push_back({.name = "m",
+                                      .capacity = Amounts({{kCpu, "8"}, {kMemory, "8Gi"}, {kPods, "9"}}),
+                                      .labels = {{kArchLabel, "amd64"}, {kOsLabel, "linux"}}});
+  inventory.offerings.push_back({.instance_type = "m",
+                                 .region = "r",
+                                 .zone = "r-1",
+                                 .capacity_type = kOnDemand,
+                                 .price_per_hour = Money::Nanos(1000)});
+  inventory.offerings.push_back(inventory.offerings[0]);
+  inventory.offerings[1].zone = "0";
+  inventory.offerings[1].on_request = {kZoneLabel};
+  const std::string pod = PodText("db", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]");
+  for (const std::string& storage : {bound(disk, ""), bound(disk, "0"), bound(kZoneLabel, "0"), unbound,
+                                     bound(disk, "", ", labels: {topology.kubernetes.io/zone: ''}")}) {
+    INFO(storage);
+    Problem problem = Read(pod + storage);
+    problem.catalog = Catalog::Create(inventory).value();
+    const Plan plan = Solve(problem).value();
+    REQUIRE(plan.nodes.size() == 1);
+    CHECK(plan.nodes[0].zone == "0");
+  }
+}
+
+TEST_CASE("Karpenter's nodes on an AKS overlay hold 250 pods unless their class says otherwise") {
+  const auto max_pods = [](const std::string& network, const std::string& spec) {
+    return Read(Object("v1", "Node",
+                       "n, labels: {kubernetes.azure.com/cluster: a, kubernetes.azure.com/podnetwork-type: " + network +
+                           "}",
+                       "status: {allocatable: {cpu: 4}}") +
+                Object("karpenter.azure.com/v1beta1", "AKSNodeClass", "c", "spec: {" + spec + "}") +
+                PoolText("template: {spec: {nodeClassRef: {group: karpenter.azure.com, kind: AKSNodeClass, name: c}}}",
+                         "karpenter.sh/v1"))
+        .pools.at(0)
+        .kubelet.max_pods.value_or(0);
+  };
+  CHECK(max_pods("overlay", "") == 250);
+  CHECK(max_pods("overlay", "maxPods: 50") == 0);
+  CHECK(max_pods("none", "") == 0);
+}
+
+TEST_CASE("the labels that AKS reserves are not for a controller to add to its nodes") {
+  const Labels ours = {{"karpenter.azure.com/sku-cpu", "2"}, {"node-role.kubernetes.io/web", ""}, {"team", "red"}};
+  Labels wanted = ours;
+  wanted.insert({{"kubernetes.azure.com/ebpf-dataplane", "cilium"}, {kZoneLabel, "eastus-1"}, {"agentpool", "a"}});
+  manifests::DropReservedLabels({{kOsLabel, "linux"}}, wanted);
+  CHECK(wanted.size() == 6);
+  manifests::DropReservedLabels({{"kubernetes.azure.com/cluster", "a"}}, wanted);
+  CHECK(wanted == ours);
 }
 
 }  // namespace

@@ -10,12 +10,16 @@ namespace {
 
 AzureRegion ReadAzureRegion(document::Value region) {
   if (!region.is_map()) return {.name = region.String()};
-  region.AllowOnly({"name", "resourceGroup", "subnetId", "networkSecurityGroupId", "publicIp"});
+  region.AllowOnly({"name", "resourceGroup", "subnetId", "networkSecurityGroupId", "publicIp", "loadBalancerPoolIds",
+                    "natGatewayId", "forcedTunneling"});
   return {.name = region["name"].Required().String(),
           .resource_group = region["resourceGroup"].String(),
           .subnet_id = region["subnetId"].String(),
           .network_security_group_id = region["networkSecurityGroupId"].String(),
-          .public_ip = region["publicIp"].Bool()};
+          .public_ip = region["publicIp"].Bool(),
+          .load_balancer_pool_ids = region["loadBalancerPoolIds"].Strings(),
+          .nat_gateway_id = region["natGatewayId"].String(),
+          .forced_tunneling = region["forcedTunneling"].Bool()};
 }
 
 AzureCredentials ReadAzureCredentials(document::Value section, const config::Shared& shared) {
@@ -46,7 +50,7 @@ AzureEndpoints ReadAzureEndpoints(document::Value section) {
 
 void ReadConfig(document::Value section, const config::Shared& shared, config::Part& part) {
   section.AllowOnly({"subscriptionId", "regions", "aks", "tags", "adminUsername", "sshPublicKey", "nodeIdentityId",
-                     "credentials", "endpoints", "bootstrap", "http"});
+                     "nodeClass", "evictionAgent", "credentials", "endpoints", "bootstrap", "http"});
   AzureOptions options{.cluster = shared.Cluster(), .subscription_id = section["subscriptionId"].String()};
   for (const document::Value region : section["regions"].Required().Items()) {
     options.regions.push_back(ReadAzureRegion(region));
@@ -62,6 +66,11 @@ void ReadConfig(document::Value section, const config::Shared& shared, config::P
   options.admin_username = section["adminUsername"].String(options.admin_username);
   options.ssh_public_key = section["sshPublicKey"].String();
   options.node_identity_id = section["nodeIdentityId"].String();
+  if (const document::Value spec = section["nodeClass"]) {
+    if (!spec.is_map()) spec.FailExpecting("a node class's spec");
+    options.default_spec_json = spec.Json();
+  }
+  options.eviction_agent = section["evictionAgent"].Bool();
   options.credentials = ReadAzureCredentials(section["credentials"], shared);
   options.endpoints = ReadAzureEndpoints(section["endpoints"]);
   options.bootstrap = shared.Bootstrap(section);

@@ -22,6 +22,15 @@ inline constexpr providers::CapacityLabel kCapacityLabels[] = {
     {.key = "kubernetes.azure.com/priority", .value = "regular"},
 };
 inline constexpr providers::ZonalDriver kZonalDrivers[] = {{kDiskDriver, "kubernetes.io/azure-disk", "azureDisk"}};
+inline constexpr providers::InterruptionCondition kInterruptionConditions[] = {
+    {.type = "PreemptionScheduled", .mere_advice = "SpotRebalanceRecommendation"}};
+// After "Use labels in an Azure Kubernetes Service cluster".
+inline constexpr char kAksPrefix[] = "kubernetes.azure.com/";
+inline constexpr char kAksClusterLabel[] = "kubernetes.azure.com/cluster";
+inline constexpr std::string_view kLabelsOfAks[] = {kAksPrefix,    "kubernetes.io/", kInstanceTypeLabel,
+                                                    kRegionLabel,  kZoneLabel,       "agentpool",
+                                                    "accelerator", "storageprofile", "storagetier"};
+inline constexpr providers::ReservedLabels kReservedLabels[] = {{kAksClusterLabel, kLabelsOfAks}};
 inline constexpr providers::NodeClassKind kNodeClassKinds[] = {
     {.api_version = "karpenter.azure.com/v1beta1",
      .plural = "aksnodeclasses",
@@ -42,7 +51,11 @@ providers::ConfigReader ReadConfig;
 
 inline constexpr providers::Descriptor kDescriptor = {
     .name = kProviderName,
-    .conventions = {.label_aliases = kLabelAliases, .capacity_labels = kCapacityLabels, .zonal_drivers = kZonalDrivers},
+    .conventions = {.label_aliases = kLabelAliases,
+                    .capacity_labels = kCapacityLabels,
+                    .zonal_drivers = kZonalDrivers,
+                    .interruption_conditions = kInterruptionConditions,
+                    .reserved_labels = kReservedLabels},
     .type_naming = {"karpenter.azure.com/sku-family", SpecialtyByName},
     .node_class_kinds = kNodeClassKinds,
     .read_node_class = ReadClassManifest,

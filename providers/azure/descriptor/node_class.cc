@@ -6,8 +6,6 @@
 namespace stowage::azure {
 namespace {
 
-constexpr char kAksPrefix[] = "kubernetes.azure.com/";
-constexpr char kAksClusterLabel[] = "kubernetes.azure.com/cluster";
 constexpr char kPlacementScopeLabel[] = "karpenter.azure.com/placement-scope";
 
 std::string AksKey(std::string_view name) { return std::string(kAksPrefix).append(name); }
@@ -56,6 +54,14 @@ void ImplyAksLabels(const providers::PoolContext& context, NodePool& pool) {
   implied.push_back({kPlacementScopeLabel, "zonal", kZoneLabel, {{kNoZone, "regional"}}});
 }
 
+// A live provider asks AKS instead. Only an overlay shows on a node's labels.
+void ImplyMaxPods(const Node& running, const providers::PoolContext& context, NodePool& pool) {
+  const std::string* network = FindLabel(running.labels, AksKey("podnetwork-type"));
+  const bool stated =
+      pool.kubelet.max_pods || context.class_spec["maxPods"] || context.class_spec["kubelet"]["maxPods"];
+  if (!stated && network != nullptr && *network == "overlay") pool.kubelet.max_pods = kOverlayMaxPods;
+}
+
 bool NeedsNoZone(const Requirement& each) {
   if (each.op != Operator::kIn || each.values.size() != 1) return false;
   const std::string& value = each.values.front();
@@ -97,10 +103,14 @@ void CompletePool(const providers::PoolContext& context, NodePool& pool) {
     ImplyClusterLabels(running, pool);
     ImplyAksLabels(context, pool);
   }
+  if (running != nullptr && !context.own_pool && !context.class_kind.empty()) ImplyMaxPods(*running, context, pool);
   const bool names_scope =
       std::ranges::any_of(pool.requirements, [](const Requirement& each) { return each.key == kPlacementScopeLabel; });
-  if (names_scope || std::ranges::any_of(context.problem.pods, AwaitsNodeWithNoZone))
-    pool.opt_ins[kZoneLabel] = kNoZone;
+  const bool awaited = std::ranges::any_of(context.problem.pods, AwaitsNodeWithNoZone);
+  if (names_scope || awaited) pool.opt_ins[kZoneLabel] = kNoZone;
+  // The disk driver gives a plain VM this label too.
+  if (awaited && std::ranges::count(pool.implied_labels, kDiskZoneLabel, &ImpliedLabel::key) == 0)
+    pool.implied_labels.push_back({.key = kDiskZoneLabel, .source = kZoneLabel, .translations = {{kNoZone, ""}}});
 }
 
 }  // namespace stowage::azure

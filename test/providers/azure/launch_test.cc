@@ -73,7 +73,6 @@ TEST_CASE_METHOD(AzureRig, "a shortage sets aside only its scope, for a time, an
     CHECK(absl::IsResourceExhausted(result.machine.status()));
     REQUIRE(result.shortages.size() == 1);
     CHECK(result.shortages[0].cause == each.cause);
-    CHECK(Ask("count") == 0);
     const auto set_aside = [&] {
       const std::vector<Offering> offerings = List()->inventory().offerings;
       return static_cast<size_t>(
@@ -82,7 +81,49 @@ TEST_CASE_METHOD(AzureRig, "a shortage sets aside only its scope, for a time, an
     CHECK(set_aside() == each.set_aside);
     Pass(result.shortages[0].avoid_for);
     CHECK(set_aside() == 0);
+    // Only a VM that was refused outright has its interface held.
+    CHECK(Ask("count") == (each.cause == kQuota ? 2 : 0));
+    CHECK(provider().Sweep({}).ok());
+    CHECK(Ask("count") == 0);
   }
+}
+
+TEST_CASE_METHOD(AzureRig, "a launch does not wait for the interface that Azure holds") {
+  std::atomic<bool> waited = false;
+  options.http.sleep = [&](absl::Duration wait) { waited = waited || wait > absl::ZeroDuration(); };
+  Set(R"({"limits": {"cores": 0}})");
+  CHECK(absl::IsResourceExhausted(Launch("a", {kD2}).machine.status()));
+  CHECK(!waited);
+  CHECK(Ask("count-calls", "DELETE") == 1);
+  CHECK(provider().Sweep({}).ok());
+  CHECK(absl::IsUnavailable(provider().Sweep({.everything = true})));
+  CHECK(Ask("count") == 1);
+  Pass(absl::Minutes(3));
+  CHECK(provider().Sweep({}).ok());
+  CHECK(Ask("count") == 0);
+}
+
+TEST_CASE_METHOD(AzureRig, "a size that is not supported for the subscription is a shortage of both capacity types") {
+  UseAks();
+  Set(fmt::format(R"({{"unsupported": {{"Standard_D2s_v5": "{}"}}}})", GENERATE("BadRequest", "VMSizeNotSupported")));
+  const LaunchResult result = Launch("a", {kD2Spot, kD2, kD4});
+  CHECK(result.machine.value().offering_id == kD4);
+  CHECK(result.shortages.size() == 1);
+  CHECK(List()->FindOffering(kD2)->available == 0);
+}
+
+TEST_CASE_METHOD(AzureRig, "a machine boots with its launch's token, and a repeat with another makes no second one") {
+  options.bootstrap.token.clear();
+  LaunchRequest request = Request("a", {kD2});
+  request.ticket.token = "first.token";
+  Set(R"({"refusing": {"Compute/locations/here/operations": 503}})");
+  REQUIRE(absl::IsUnavailable(provider().Launch(request).machine.status()));
+  Set(R"({"refusing": {}})");
+  request.ticket.token = "second.token";
+  const std::string id = Make()->Launch(request).machine.value().id;
+  CHECK(Holds(server.Post("/test/boot-data", id), "first.token"));
+  CHECK(Ask("count-calls", "PUT .*/virtualMachines/") == 1);
+  CHECK(Ask("tally", "provisioned") == 1);
 }
 
 TEST_CASE_METHOD(AzureRig, "a fallback boots with its own labels") {
@@ -135,6 +176,7 @@ TEST_CASE_METHOD(AzureRig, "a launch that fails for good says why and leaves not
   for (const auto& [spec, reason] : {std::pair{R"({"linuxOSConfig": {"swapFileSize": "1Gi"}})", "linuxOSConfig"},
                                      {R"({"kubelet": {"cpuManagerPolicy": "static"}})", "kubelet.cpuManagerPolicy"},
                                      {R"({"tags": {"Stowage.dev_cluster": "other"}})", "Stowage's own"},
+                                     {R"({"userdata": "a"})", "userdata"},
                                      {R"({"tags": {"a/b": "c"}})", "a/b"}}) {
     classes = {{.name = "a", .spec_json = spec}};
     expect(absl::StatusCode::kInvalidArgument, reason);
@@ -146,15 +188,15 @@ TEST_CASE_METHOD(AzureRig, "what an abandoned launch left is swept up, by its ow
   REQUIRE(Launch("kept", {kD2}).machine.ok());
   Set(R"({"refusing": {"PUT .*/virtualMachines/": 503}})");
   CHECK(absl::IsUnavailable(Launch("abandoned", {kD2}).machine.status()));
-  const auto interfaces_after_a_poll = [&](CloudProvider& poller) {
-    CHECK(poller.PollInterruptions({}).ok());
+  const auto interfaces_after_a_sweep = [&](CloudProvider& sweeper) {
+    CHECK(sweeper.Sweep({}).ok());
     return Ask("count", "networkinterfaces");
   };
-  CHECK(interfaces_after_a_poll(provider()) == 2);
+  CHECK(interfaces_after_a_sweep(provider()) == 2);
   Pass(absl::Hours(1));
   options.cluster = "other";
-  CHECK(interfaces_after_a_poll(*Make()) == 2);
-  CHECK(interfaces_after_a_poll(provider()) == 1);
+  CHECK(interfaces_after_a_sweep(*Make()) == 2);
+  CHECK(interfaces_after_a_sweep(provider()) == 1);
   CHECK(Ask("count", "virtualmachines") == 1);
 }
 
@@ -170,6 +212,49 @@ TEST_CASE_METHOD(AzureRig, "only an eviction is an interruption") {
   REQUIRE(notices.size() == 1);
   CHECK(notices[0].machine_id == evicted);
   CHECK(provider().PollInterruptions({}).value().empty());
+}
+
+TEST_CASE_METHOD(AzureRig, "an AKS machine whose VM was evicted is an interruption, and is not made again") {
+  UseAks();
+  const LaunchRequest request = Request("aaaaaaaaaaaaaaaa-a/0", {kD2Spot});
+  const std::string id = provider().Launch(request).machine.value().id;
+  server.Post("/test/evict", id);
+  Restart();
+  CHECK(provider().PollInterruptions({}).value().at(0).machine_id == id);
+  CHECK(provider().ListMachines({}).value().machines.at(0).state == MachineState::kTerminating);
+  CHECK(provider().Launch(request).machine.value().state == MachineState::kTerminating);
+  CHECK(Ask("tally", "provisioned") == 1);
+  Set(R"({"polls": 1})");
+  Pass(absl::Hours(1));
+  CHECK((GENERATE(false, true) ? provider().Terminate({id}) : provider().Sweep({})).ok());
+  CHECK(provider().ListMachines({}).value().machines.empty());
+}
+
+TEST_CASE_METHOD(AzureRig, "polls list only regions with spot machines, and at most a page in five seconds") {
+  const auto pages_in_a_minute = [&] {
+    const int before = Ask("count-calls", "GET .*/virtualMachines[?]");
+    for (int poll = 0; poll < 12; ++poll) {
+      provider().PollInterruptions({}).IgnoreError();
+      Pass(absl::Seconds(5));
+    }
+    return Ask("count-calls", "GET .*/virtualMachines[?]") - before;
+  };
+  options.http.max_attempts = 1;
+  Set(R"({"polls": 1})");
+  REQUIRE(Launch("on-demand", {kD2}).machine.ok());
+  CHECK(pages_in_a_minute() == 1);
+  const std::string id = Launch("spot", {kD2Spot}).machine.value().id;
+  CHECK(pages_in_a_minute() == 12);
+  Set(R"({"refusing": {"/virtualMachines": 429}})");
+  CHECK(pages_in_a_minute() == 2);
+  Set(R"({"refusing": {}})");
+  for (int i = 0; i < 14; ++i) REQUIRE(Launch(std::to_string(i), {kD2Spot}).machine.ok());
+  CHECK(pages_in_a_minute() == 12);  // in four listings
+
+  // What any listing shows is told at the next poll.
+  server.Post("/test/evict", id);
+  REQUIRE(provider().ListMachines({}).ok());
+  CHECK(provider().PollInterruptions({}).value().at(0).machine_id == id);
 }
 
 TEST_CASE_METHOD(AzureRig, "a mistaken AKS cluster is an error, not an empty list") {
@@ -202,6 +287,7 @@ TEST_CASE_METHOD(AzureRig, "1,000 launches with 30% of calls going wrong make 1,
         LaunchRequest request = i % 10 == 0 ? falling_back : direct;
         request.name = request.idempotency_key = "claim-" + std::to_string(i);
         for (int repeat = 0; repeat < 10'000; ++repeat) {
+          request.ticket.token = "token." + std::to_string(repeat);
           machines[i] = providers[repeat % 2]->Launch(request).machine;
           if (!absl::IsUnavailable(machines[i].status()) && !absl::IsDeadlineExceeded(machines[i].status())) break;
         }
@@ -231,21 +317,27 @@ TEST_CASE_METHOD(AzureRig, "Microsoft's SDK works against the stand-in, and send
     const absl::StatusOr<Machine> machine = provider().Launch(request).machine;
     REQUIRE(machine.status().ToString() == "OK");
     REQUIRE(provider().Terminate({.id = machine->id}).ok());
-    for (int poll = 0; poll < 2; ++poll) REQUIRE(provider().PollInterruptions({}).ok());
+    for (int poll = 0; poll < 2; ++poll) REQUIRE(provider().ListMachines({}).ok());
+    REQUIRE(provider().Sweep({}).ok());
   };
-  options.regions[0].public_ip = true;
-  options.regions[0].network_security_group_id = "/groups/a";
+  UseWholeNetwork();
   options.node_identity_id = "/identities/a";
   options.bootstrap.kind = BootstrapKind::kKubeadm;
   options.bootstrap.ca_cert_hash = "sha256:00";
   // A refused launch, for the calls that clean up.
   Set(R"({"limits": {"cores": 0}})");
   REQUIRE(!Launch("linux", {kD2}).machine.ok());
+  Pass(absl::Minutes(3));
+  REQUIRE(provider().Sweep({}).ok());
   Set(R"({"limits": {}, "failing": {"Standard_D8s_v5": "ZonalAllocationFailed"}})");
   launch_and_terminate(Request("linux", {kD2}));
-  classes = {{.name = "a", .spec_json = R"({"imageFamily": "Windows2022", "imageID": "/images/a",
-      "security": {"encryptionAtHost": true, "trustedLaunch": {"secureBoot": true}}})"}};
+  REQUIRE(provider().Inspect({.thorough = true}).ok());
+  UseClass(ImageIds({ImageId("windows")}) + R"(, "imageFamily": "Windows2022",
+      "security": {"encryptionAtHost": true, "trustedLaunch": {"secureBoot": true}})");
   launch_and_terminate(Request("windows", {kD2Spot}));
+  options.regions = {{.name = "eastus", .subnet_id = SubnetId("firewalled")}};
+  UseClass(ImageIds({ImageId("a/versions/1.0.0"), kManagedImageId}));
+  REQUIRE(Make()->Inspect({classes}).ok());
 
   options.regions = {{.name = "eastus"}};
   UseAks();
@@ -268,6 +360,32 @@ TEST_CASE_METHOD(AzureRig, "Microsoft's SDK works against the stand-in, and send
   CAPTURE(check.output, check.errors);
   CHECK(check.exit_code == 0);
   CHECK(Holds(check.output, "requests match"));
+}
+
+TEST_CASE_METHOD(AzureRig, "every kind of AKS machine that we ask for conforms to Microsoft's schema") {
+  UseAks();
+  int key = 0;
+  for (const char* family :
+       {"Ubuntu", "Ubuntu2204", "Ubuntu2404", "AzureLinux", "Windows2019", "Windows2022", "Windows2025"}) {
+    UseClass(fmt::format(R"("imageFamily": "{}")", family));
+    REQUIRE(Launch(std::to_string(++key), {kD2}).machine.ok());
+  }
+  for (const char* mode : {"Driver", "None"}) {
+    UseClass(fmt::format(R"("gpu": {{"mode": "{}"}}, )", mode) + R"("fipsMode": "FIPS", "vnetSubnetID": "/subnets/b",
+        "artifactStreaming": {"enabled": true}, "security": {"encryptionAtHost": true, "trustedLaunch": {"vtpm": true}},
+        "kubelet": {"cpuManagerPolicy": "static", "cpuCFSQuota": true, "cpuCFSQuotaPeriod": "100ms",
+                    "imageGCHighThresholdPercent": 80, "imageGCLowThresholdPercent": 70, "topologyManagerPolicy": "none",
+                    "allowedUnsafeSysctls": ["net.*"], "containerLogMaxSize": "50Mi", "containerLogMaxFiles": 5,
+                    "podPidsLimit": 99, "failSwapOn": false})");
+    LaunchRequest request = Request(std::to_string(++key), {"Standard_NC4as_T4_v3/eastus/0/spot"});
+    request.labels["kubernetes.azure.com/mode"] = "system";
+    request.taints = {{.key = "gpu", .value = "yes"}};
+    REQUIRE(provider().Launch(request).machine.status().ToString() == "OK");
+  }
+  const process::Result check =
+      process::Run({Python(), "-B", "test/providers/azure/aks_schema.py", server.url()}, {}, absl::Minutes(10)).value();
+  CAPTURE(check.errors);
+  CHECK(check.output == "9 machines conform\n");
 }
 
 }  // namespace

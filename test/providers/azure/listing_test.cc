@@ -1,6 +1,7 @@
 // Offerings, their cache, and the credentials that every call needs.
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "providers/azure/fleet.h"
 #include "providers/azure/offerings.h"
@@ -82,6 +83,72 @@ TEST_CASE_METHOD(AzureRig, "a node class decides the OS, the price and the room"
         Quantity::Mebibytes(7577 - 450 - 100));
   classes[0].spec_json = R"({"imageFamily": "Plan9"})";
   CHECK(Holds(provider().ListOfferings({.node_classes = classes}).status().ToString(), "imageFamily"));
+}
+
+TEST_CASE_METHOD(AzureRig, "only sizes that can launch are offered, and each of them launches") {
+  Set(R"({"odd_sizes": true, "polls": 1})");
+  int key = 0;
+  const auto check = [&](const std::string& spec, const std::vector<std::string>& offered,
+                         const std::vector<std::string>& left_out) {
+    CAPTURE(spec);
+    UseClass(spec);
+    std::set<std::string> sizes;
+    const auto catalog = List();
+    for (const Offering& each : catalog->inventory().offerings) {
+      if (!sizes.insert(each.instance_type.substr(std::size("Standard_") - 1)).second) continue;
+      CAPTURE(each.id);
+      const LaunchRequest request = {
+          .idempotency_key = std::to_string(++key), .offerings = {each}, .node_classes = classes};
+      CHECK(provider().Launch(request).machine.status().ToString() == "OK");
+    }
+    for (const std::string& size : offered) CHECK(std::pair(size, sizes.contains(size)) == std::pair(size, true));
+    for (const std::string& size : left_out) CHECK(std::pair(size, sizes.contains(size)) == std::pair(size, false));
+  };
+  const std::string trusted = R"("security": {"trustedLaunch": {"vtpm": true}})";
+  check("", {"B2ts_v2", "M8-2ms", "NV4as_v4", "D2s_v6"}, {"NV6", "NC6s_v3"});
+  check(trusted, {"D2s_v5"}, {"M8-2ms", "D2_v2"});
+  check(R"("imageID": ")" + ImageId("a") + '"', {"D2s_v5"}, {"D2ps_v5", "D2_v2", "D2s_v6"});
+  check(ImageIds({ImageId("arm"), ImageId("nvme"), kManagedImageId}), {"D2ps_v5", "D2_v2", "D2s_v6"}, {});
+  CHECK(List()->inventory().notes.empty());
+  check(ImageIds({ImageId("gone"), ImageId("clone"), ImageId("windows"), ImageId("a/versions/0.1.0"), ImageId("arm")}),
+        {"D2ps_v5"}, {"D2s_v5"});
+  CHECK(List()->inventory().notes.size() == 4);
+
+  UseAks();
+  Restart();
+  check("", {"D2ps_v5", "NC4as_T4_v3"}, {"B1s", "B2ts_v2", "NV4as_v4", "NP10s", "ND96isr_MI300X_v5"});
+  check(R"("gpu": {"mode": "None"}, "fipsMode": "FIPS")", {"ND96isr_MI300X_v5"}, {"NV4as_v4", "D2ps_v5"});
+  check(R"("gpu": {"mode": "None"}, "fipsMode": "FIPS", "imageFamily": "AzureLinux")", {"D2ps_v5"},
+        {"ND96isr_MI300X_v5"});
+  check(R"("artifactStreaming": {"enabled": true})", {"D2s_v5"}, {"D2ps_v5"});
+  check(R"("security": {"trustedLaunch": {"secureBoot": true}})", {"D2s_v5"}, {"D2ps_v5", "NC4as_T4_v3"});
+}
+
+TEST_CASE_METHOD(AzureRig, "an AKS node holds as many pods as its cluster's network allows") {
+  UseAks();
+  int key = 0;
+  const auto check = [&](const std::string& settings, int pods) {
+    CAPTURE(settings);
+    Set(settings);
+    Pass(absl::Minutes(2));
+    const LaunchRequest request = Request(std::to_string(++key), {kD8});
+    const auto catalog = List();
+    const Resources room = catalog->AllocatableOf(*catalog->FindOffering(request.offerings[0].id));
+    CHECK(room.Get(kPods) == Quantity::Units(pods));
+    CHECK(room.Get(kMemory) == Quantity::Mebibytes(30310 - 20 * pods - 50 - 100));
+    REQUIRE(provider().Launch(request).machine.ok());
+    const std::string calls = server.Post("/test/calls");
+    CHECK(calls.substr(calls.rfind("\"maxPods\"")).starts_with("\"maxPods\": " + std::to_string(pods) + ","));
+  };
+  check("{}", 110);
+  check(R"({"aks_network": {"networkPlugin": "azure", "networkPluginMode": "overlay"}})", 250);
+  check(R"({"aks_network": {"networkPlugin": "none"}})", 250);
+  check(R"({"aks_network": {"networkPlugin": "azure"}})", 30);
+  check(R"({"aks_pod_subnet": "/subnets/pods"})", 110);
+  UseClass(R"("maxPods": 50)");
+  check("{}", 50);
+  classes[0].kubelet.max_pods = 40;  // as its pool says
+  check("{}", 40);
 }
 
 TEST_CASE_METHOD(AzureRig, "listings are cached, and outlive a failed refresh") {
@@ -182,11 +249,13 @@ TEST_CASE_METHOD(AzureRig, "a token is renewed early, or when it is refused") {
 }
 
 TEST_CASE_METHOD(AzureRig, "settings that would bend a URL are refused") {
-  const int fault = GENERATE(0, 1, 2, 3);
+  const int fault = GENERATE(0, 1, 2, 3, 4, 5);
   if (fault == 0) options.regions[0].name = "eastus' or '1";
   if (fault == 1) options.regions[0].resource_group = "../other";
   if (fault == 2) options.cluster.clear();
   if (fault == 3) options.aks = AksCluster{.resource_group = "a", .name = "b"};  // beside a bootstrap
+  if (fault == 4) options.default_spec_json = "{" + ImageIds({ImageId("a?b=c")}) + "}";
+  if (fault == 5) options.default_spec_json = "{" + ImageIds({ImageId("..")}) + "}";
   CHECK(absl::IsInvalidArgument(MakeAzureProvider(options).status()));
 }
 
@@ -213,7 +282,7 @@ TEST_CASE_METHOD(AzureRig, "captured replies of the real services parse") {
       *Money::Parse("0.8392"));
 
   const AzureRegion westus = {.name = "westus", .resource_group = "myResourceGroup"};
-  const std::vector<azure::Instance> vms = azure::MakeVmFleet(arm, options, westus)->List({}).value();
+  const std::vector<azure::Instance> vms = azure::MakeVmFleet(arm, options, westus)->List({}).value().instances;
   REQUIRE(vms.size() == 1);
   CHECK(vms[0].machine.instance_type == "Standard_D1_v2");
   CHECK(vms[0].machine.state == MachineState::kPending);

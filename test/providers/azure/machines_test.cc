@@ -49,25 +49,45 @@ TEST_CASE_METHOD(MachinesRig, "a plain VM drifts when its region names another s
 }
 
 TEST_CASE_METHOD(MachinesRig, "pinning a gallery's image to the version that a VM has is no drift") {
-  classes = {{.name = "a", .spec_json = R"({"imageID": "/images/a"})"}};
+  UseClass(ImageIds({ImageId("a")}));
   const std::string id = Launch("k", {kD2}).machine.value().id;
-  CHECK(Drift(R"("imageID": "/images/a/versions/2.0.0")").empty());
-  Edit(id, R"("properties": {"storageProfile": {"imageReference": {"id": "/images/a", "exactVersion": "1.0.0"}}})");
-  CHECK(Drift(R"("imageID": "/images/a/versions/1.0.0")").empty());
-  CHECK(Holds(Drift(R"("imageID": "/images/a/versions/2.0.0")"), "2.0.0"));
+  CHECK(Drift(ImageIds({ImageId("a/versions/2.0.0")})).empty());
+  Edit(id, R"("properties": {"storageProfile": {"imageReference": {"exactVersion": "1.0.0", "id": ")" + ImageId("a") +
+               R"("}}})");
+  CHECK(Drift(ImageIds({ImageId("a/versions/1.0.0")})).empty());
+  CHECK(Holds(Drift(ImageIds({ImageId("a/versions/2.0.0")})), "2.0.0"));
 }
 
 TEST_CASE_METHOD(MachinesRig, "a plain VM drifts when its class names another image") {
-  const auto image = [](const std::string& id) { return R"("imageID": ")" + id + '"'; };
-  classes = {{.name = "a", .spec_json = "{" + image("/images/a/versions/1.0.0") + "}"}};
+  const auto image = [](const std::string& name) { return R"("imageID": ")" + ImageId(name) + '"'; };
+  UseClass(image("a/versions/1.0.0"));
   REQUIRE(Launch("k", {kD2Spot}).machine.ok());
   Set(R"({"refusing": {"GET .*/networkInterfaces": 403}})");
-  for (const char* same : {"/Images/A/versions/1.0.0", "/images/a", "/images/a/versions/latest"}) {
+  for (const char* same : {"A/Versions/1.0.0", "a", "a/versions/latest"}) {
     CHECK(Drift(image(same) + R"(, "vnetSubnetID": "/subnets/b")").empty());
   }
   CHECK(Holds(Notes(), "Azure's eastus cannot tell drift: "));
-  CHECK(Holds(Drift(image("/images/a/versions/1.0.1")), "1.0.1"));
+  CHECK(Drift(ImageIds({ImageId("arm"), ImageId("a")})).empty());
+  CHECK(Holds(Drift(image("a/versions/1.0.1")), "1.0.1"));
   CHECK(Holds(Drift(""), "the marketplace's"));
+}
+
+TEST_CASE_METHOD(MachinesRig, "an AKS machine drifts when AKS says so, or when its cluster has been upgraded") {
+  UseAks();
+  REQUIRE(Launch("k", {kD2}).machine.ok());
+  const auto drift_after = [&](const std::string& settings) {
+    Set(settings);
+    Pass(absl::Minutes(2));
+    return provider().ListMachines({}).value().machines.at(0).drift;
+  };
+  CHECK(drift_after("{}").empty());
+  CHECK(drift_after(R"({"aks_version": "1.33.10", "aks_state": "Upgrading"})").empty());
+  CHECK(drift_after(R"({"aks_state": "Succeeded"})") == "it runs Kubernetes 1.33.9, and the cluster 1.33.10");
+  CHECK(drift_after(R"({"aks_version": "1.32.0"})").empty());
+  server.Post("/test/aks-status", R"({"driftAction": "Recreate", "driftReason": "the certificates were rotated"})");
+  CHECK(Holds(drift_after("{}"), "the certificates were rotated"));
+  Restart();
+  CHECK(Holds(drift_after(R"({"refusing": {"/shop[?]": 503}})"), "the certificates were rotated"));
 }
 
 TEST_CASE_METHOD(MachinesRig, "a resource group or subscription that Azure cannot find is not a machine that is gone") {
@@ -86,9 +106,8 @@ TEST_CASE_METHOD(MachinesRig, "an Azure region that cannot be listed is unknown,
   options.regions.push_back({.name = "westcentralus"});
   CHECK(provider().ListMachines({}).value().unreachable_regions == std::vector<std::string>{"westcentralus"});
   Set(R"({"refusing": {"GET .*/networkInterfaces": 403}})");
-  CHECK(provider().PollInterruptions({}).ok());
   CHECK(Holds(Notes(), "Azure's westcentralus cannot list its machines: "));
-  CHECK(Holds(Notes(), "Azure's eastus cannot delete the leftovers of failed launches: "));
+  CHECK(Holds(provider().Sweep({}).ToString(), "Azure's eastus cannot delete the leftovers of failed launches: "));
 }
 
 TEST_CASE_METHOD(MachinesRig, "the sweep leaves all that belongs to a cluster with the same name") {
@@ -105,7 +124,7 @@ TEST_CASE_METHOD(MachinesRig, "the sweep leaves all that belongs to a cluster wi
     Restart();
     Pass(absl::Hours(24));
     REQUIRE(Launch(key, {kD2}).machine.ok());
-    REQUIRE(provider().PollInterruptions({}).ok());
+    REQUIRE(provider().Sweep({}).ok());
     REQUIRE(provider().ListMachines({}).ok());
     return Ask("count", kind);
   };
@@ -116,10 +135,30 @@ TEST_CASE_METHOD(MachinesRig, "the sweep leaves all that belongs to a cluster wi
   CHECK(provider().ListMachines({}).value().machines.size() == 3);
 }
 
+TEST_CASE_METHOD(MachinesRig, "a sweep of everything takes all but what another cluster may still want") {
+  const std::string ours = Launch("aaaaaaaaaaaaaaaa-running/0", {kD2}).machine.value().id;
+  REQUIRE(Launch("bbbbbbbbbbbbbbbb-running/0", {kD2}).machine.ok());
+  Set(R"({"refusing": {"PUT .*/virtualMachines/": 503}, "polls": 1})");
+  for (const char* key : {"aaaaaaaaaaaaaaaa-a/0", "bbbbbbbbbbbbbbbb-b/0", "cccccccccccccccc-c/0"}) {
+    REQUIRE(absl::IsUnavailable(Launch(key, {kD2}).machine.status()));
+  }
+  Restart();
+  REQUIRE(provider().Terminate({ours}).ok());
+  REQUIRE(provider().ListMachines({}).value().machines.size() == 1);
+  CHECK(provider().Sweep({}).ok());
+  CHECK(Ask("count", "networkinterfaces") == 4);
+  CHECK(Holds(provider().Sweep({.everything = true}).ToString(), "may be another cluster's"));
+  CHECK(Ask("count", "networkinterfaces") == 3);
+  Pass(absl::Hours(1));
+  CHECK(!provider().Sweep({.everything = true}).ok());
+  CHECK(Ask("count", "networkinterfaces") == 2);
+  CHECK(Ask("count", "virtualmachines") == 1);
+}
+
 TEST_CASE_METHOD(MachinesRig, "the sweep leaves a disk that was kept when its VM was deleted") {
   server.Post("/test/delete-keeping-parts", Launch("aaaaaaaaaaaaaaaa-a/0", {kD2}).machine.value().id);
   Pass(absl::Hours(24));
-  CHECK(provider().PollInterruptions({}).ok());
+  CHECK(provider().Sweep({.everything = true}).ok());
   CHECK(Ask("count", "networkinterfaces") == 0);
   CHECK(Ask("count", "disks") == 1);
 }

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import market
+from fitness import aks_misfit, vm_misfit
 from market import Json
+from surroundings import surroundings
 
 VMS = "virtualmachines"
 NICS = "networkinterfaces"
@@ -44,10 +46,11 @@ class Resources:
 
     settings: Json
     by_key: dict[str, Json] = field(default_factory=dict)
+    given: dict[str, Json] = field(default_factory=surroundings)
     operations: list[Operation] = field(default_factory=list)
     pending: dict[str, Operation] = field(default_factory=dict)
     used: Counter[tuple[str, str]] = field(default_factory=Counter)
-    reserved: Counter[str] = field(default_factory=Counter)  # deletions of an interface that are yet to be refused
+    reserved: set[str] = field(default_factory=set)  # interfaces of refused VMs, until the test lets time pass
     provisioned: int = 0  # machines, ever
 
     def start(self, key: str, finish: Callable[[], Json | None]) -> int:
@@ -65,6 +68,8 @@ class Resources:
 
     def get(self, key: str) -> Json:
         self.advance(key)
+        if key in self.given:
+            return self.given[key]
         if key not in self.by_key:
             raise Refusal(404, "ResourceNotFound")
         return self.by_key[key]
@@ -100,27 +105,48 @@ class Resources:
     def draws(self, machine: Json) -> Counter[tuple[str, str]]:
         names = market.quota_names(size_of(machine), machine["properties"].get("priority") == "Spot")
         return Counter(
-            {(machine.get("location", "eastus"), name): market.SIZES[size_of(machine)].cpus for name in names}
+            {(machine.get("location", "eastus"), name): market.ALL_SIZES[size_of(machine)].cpus for name in names}
         )
 
     def prepare_machine(self, key: str, machine: Json) -> None:
         properties = machine["properties"]
         if not set(machine.get("zones", [])) <= set(market.ZONES[machine.get("location", "eastus")]):
             raise Refusal(400, "AvailabilityZoneNotSupported")
+        self.check_size(key, machine)
         nics = [each["id"].lower() for each in properties.get("networkProfile", {}).get("networkInterfaces", [])]
         if any(nic not in self.by_key for nic in nics):
             raise Refusal(404, "NotFound", "The network interface was not found.")
         for (region, name), cpus in self.draws(machine).items():
             if self.used[region, name] + cpus > self.limit(name):
-                self.reserved.update(2 * nics)
+                self.reserved.update(nics)
                 raise Refusal(409, "OperationNotAllowed", market.quota_message(name))
         self.used += self.draws(machine)
+        self.reserved.difference_update(nics)
         for nic in nics:
             self.by_key[nic]["properties"]["virtualMachine"] = {"id": machine["id"]}
         if kind_of(key) == VMS:
             name = properties["storageProfile"]["osDisk"]["name"]
             disk = {"name": name, "location": machine["location"], "tags": machine["tags"], "properties": {}}
             self.by_key[disk_key(key, name)] = {**disk, "managedBy": machine["id"]}
+
+    def check_size(self, key: str, machine: Json) -> None:
+        size = size_of(machine)
+        if code := self.settings["unsupported"].get(size):
+            message = f"Virtual Machine size: '{size}' is not supported for subscription sub in location 'eastus'."
+            raise Refusal(400, code, message)
+        if kind_of(key) == VMS:
+            image = machine["properties"]["storageProfile"]["imageReference"].get("id", "").lower()
+            misfit = vm_misfit(size, machine, self.get(image.split("/versions/")[0]) if image else None)
+        else:
+            misfit = aks_misfit(size, machine)
+        if misfit:
+            raise Refusal(400, "BadRequest", misfit)
+
+    def evict(self, key: str) -> None:
+        if kind_of(key) == VMS:
+            self.remove(key)
+        else:
+            self.by_key[key]["properties"]["status"]["vmState"] = "Deleted"
 
     def limit(self, name: str) -> int:
         return int(self.settings["limits"].get(name, 100000))
@@ -143,6 +169,10 @@ class Resources:
         if kind_of(key) == "machines":
             vms = "/subscriptions/sub/resourceGroups/MC_Nodes/providers/Microsoft.Compute/virtualMachines"
             properties["resourceId"] = f"{vms}/aks-{key.split('/')[-3]}-{resource['name']}-12345678-vm"
+            properties["status"] = {"vmState": "Running", "driftAction": "Synced"}
+            kubernetes = properties["kubernetes"]
+            version = kubernetes.get("orchestratorVersion", "1.30.0")  # else the pool's, which may lag
+            properties["kubernetes"] = {**kubernetes, "currentOrchestratorVersion": version}
         return None
 
     def delete(self, key: str) -> int | None:
@@ -151,8 +181,7 @@ class Resources:
         properties = self.by_key[key]["properties"]
         if properties.get("virtualMachine"):
             raise Refusal(400, "NicInUse")
-        if self.reserved[key] > 0:
-            self.reserved[key] -= 1
+        if key in self.reserved:
             raise Refusal(400, "NicReservedForAnotherVm", "Please retry in 180 seconds.")
         properties["provisioningState"] = "Deleting"
         return self.start(key, lambda: self.remove(key))

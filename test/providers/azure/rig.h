@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "stowage/azure_provider.h"
 #include "stowage/catalog.h"
+#include "support/text/json.h"
 #include "test/providers/server.h"
 #include "test/support/catch.h"
 
@@ -18,6 +19,22 @@ inline constexpr char kD2Spot[] = "Standard_D2s_v5/eastus/eastus-1/spot";
 inline constexpr char kD4[] = "Standard_D4s_v5/eastus/eastus-1/on-demand";
 inline constexpr char kD8[] = "Standard_D8s_v5/eastus/eastus-1/on-demand";
 inline constexpr char kArm[] = "Standard_D2ps_v5/eastus/eastus-1/on-demand";
+
+// Of what surroundings.py holds.
+inline std::string NetworkId(const std::string& rest) {
+  return "/subscriptions/sub/resourceGroups/Nodes/providers/Microsoft.Network/" + rest;
+}
+inline std::string SubnetId(const std::string& name) { return NetworkId("virtualNetworks/east/subnets/" + name); }
+inline std::string ImageId(const std::string& name) {
+  return "/subscriptions/sub/resourceGroups/Nodes/providers/Microsoft.Compute/galleries/g/images/" + name;
+}
+inline constexpr char kManagedImageId[] =
+    "/subscriptions/sub/resourceGroups/Nodes/providers/Microsoft.Compute/images/old";
+
+// A field of a spec.
+inline std::string ImageIds(const std::vector<std::string>& ids) {
+  return R"("imageIDs": )" + text::Json::Strings(ids).text();
+}
 
 inline bool Holds(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
 
@@ -39,6 +56,17 @@ class AzureRig {
                .clock = [this] { return start_ + absl::Seconds(seconds_.load()); }};
   }
 
+  // So every test shows that the shipped role allows its calls.
+  ~AzureRig() { CHECK(server.Post("/test/offences") == std::string()); }
+
+  void UseClass(const std::string& fields) { classes = {{.name = "a", .spec_json = "{" + fields + "}"}}; }
+  // Every option of a plain VM's region.
+  void UseWholeNetwork() {
+    options.regions[0].subnet_id = SubnetId("nat");
+    options.regions[0].public_ip = true;
+    options.regions[0].network_security_group_id = NetworkId("networkSecurityGroups/a");
+    options.regions[0].load_balancer_pool_ids = {NetworkId("loadBalancers/a/backendAddressPools/out")};
+  }
   void UseAks() {
     options.aks = AksCluster{.resource_group = "Clusters", .name = "shop"};
     options.bootstrap = {};
@@ -78,7 +106,10 @@ class AzureRig {
   int Ask(const std::string& command, const std::string& argument = "") const {
     return std::stoi(server.Post("/test/" + command, argument));
   }
-  void Pass(absl::Duration time) { seconds_ += absl::ToInt64Seconds(time); }
+  void Pass(absl::Duration time) {
+    seconds_ += absl::ToInt64Seconds(time);
+    if (time >= absl::Minutes(3)) server.Post("/test/release-interfaces");
+  }
 
   const Server server{"test/providers/azure/stand_in.py"};
   AzureOptions options;

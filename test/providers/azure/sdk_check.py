@@ -1,4 +1,4 @@
-"""Repeats with Microsoft's SDK the calls that sdk_test.cc has made to the stand-in, and compares the requests.
+"""Repeats with Microsoft's SDK the calls that launch_test.cc has made to the stand-in, and compares the requests.
 
 Usage: sdk_check.py URL. The SDK's models are built by their Python names, so every name on the wire is the SDK's own.
 """
@@ -18,6 +18,7 @@ from azure.mgmt.containerservice import ContainerServiceClient
 from azure.mgmt.containerservice import models as aks
 from azure.mgmt.network import NetworkManagementClient
 from azure.mgmt.network import models as network
+from surroundings import COMPUTE, NETWORK
 
 URL = sys.argv[1]
 ONLY_IF_ABSENT: Any = {"match_condition": MatchConditions.IfMissing}
@@ -62,14 +63,17 @@ def make_interface(networks, name, tags, public):
     addressing = network.NetworkInterfaceIPConfigurationPropertiesFormat(
         primary=True,
         private_ip_allocation_method="Dynamic",
-        subnet=network.Subnet(id="/subnets/a"),
+        subnet=network.Subnet(id=NETWORK + "/virtualNetworks/east/subnets/nat"),
+        load_balancer_backend_address_pools=[
+            network.BackendAddressPool(id=NETWORK + "/loadBalancers/a/backendAddressPools/out")
+        ],
         public_ip_address=address,
     )
     properties = network.NetworkInterfacePropertiesFormat(
         ip_configurations=[network.NetworkInterfaceIPConfiguration(name="primary", properties=addressing)],
         enable_accelerated_networking=True,
         enable_ip_forwarding=True,
-        network_security_group=network.NetworkSecurityGroup(id="/groups/a"),
+        network_security_group=network.NetworkSecurityGroup(id=NETWORK + "/networkSecurityGroups/a"),
     )
     interface = network.NetworkInterface(location="eastus", tags=tags, properties=properties)
     return networks.network_interfaces.begin_create_or_update("Nodes", name + "-nic", interface).result().id
@@ -93,7 +97,8 @@ def vm_model(name, ours, interface_id):
     properties = compute.VirtualMachineProperties(
         hardware_profile=compute.HardwareProfile(vm_size="Standard_D2s_v5"),
         storage_profile=compute.StorageProfile(
-            image_reference=compute.ImageReference(id="/images/a") if windows else image, os_disk=disk
+            image_reference=compute.ImageReference(id=COMPUTE + "/galleries/g/images/windows") if windows else image,
+            os_disk=disk,
         ),
         os_profile=os_profile,
         network_profile=compute.NetworkProfile(
@@ -121,7 +126,12 @@ def vm_model(name, ours, interface_id):
         type="UserAssigned", user_assigned_identities={"/identities/a": compute.UserAssignedIdentitiesValue()}
     )
     return compute.VirtualMachine(
-        location="eastus", tags=ours["tags"], zones=["1"], identity=identity, properties=properties
+        location="eastus",
+        tags=ours["tags"],
+        zones=["1"],
+        identity=identity,
+        properties=properties,
+        plan=compute.Plan(name="n", publisher="p", product="o") if windows else None,
     )
 
 
@@ -147,8 +157,8 @@ def repeat_vms(ours):
             )
             extension = compute.VirtualMachineExtension(location="eastus", properties=script)
             computes.virtual_machine_extensions.begin_create_or_update(
-                "Nodes", name, "stowage-join", extension
-            ).result()
+                "Nodes", name, "stowage-join", extension, polling=False
+            )
         parts = [(computes.disks, "-os"), (networks.network_interfaces, "-nic"), (networks.public_ip_addresses, "-ip")]
         assert all(part.get("Nodes", name + suffix).tags == body["tags"] for part, suffix in parts)
         listings = [
@@ -166,10 +176,30 @@ def repeat_vms(ours):
     return computes, networks
 
 
+def repeat_inspections(computes, networks):
+    subnets = {each.name: each.properties for each in networks.virtual_networks.get("Nodes", "east").properties.subnets}
+    assert subnets["private"].default_outbound_access is False and subnets["nat"].nat_gateway.id
+    assert subnets["firewalled"].route_table.id and subnets["old"].address_prefixes
+    [route] = networks.route_tables.get("Nodes", "firewall").properties.routes
+    assert (route.properties.address_prefix, route.properties.next_hop_type) == ("0.0.0.0/0", "VirtualAppliance")
+    assert networks.network_security_groups.get("Nodes", "a").location == "eastus"
+    assert networks.load_balancer_backend_address_pools.get("Nodes", "a", "out").properties.outbound_rules
+    old = computes.images.get("Nodes", "old").properties
+    assert (old.hyper_v_generation, old.storage_profile.os_disk.os_state) == ("V1", "Generalized")
+    windows = computes.gallery_images.get("Nodes", "g", "windows").properties
+    assert (windows.os_type, windows.architecture, windows.purchase_plan.product) == ("Windows", "x64", "o")
+    assert computes.gallery_images.get("Nodes", "g", "a").properties.hyper_v_generation == "V2"
+    pinned = computes.gallery_image_versions.get("Nodes", "g", "a", "1.0.0").properties
+    assert pinned.publishing_profile.target_regions[-1].name == "East US"
+    for sku in ("server", "server-gen1", "server-arm64"):
+        assert computes.virtual_machine_images.list("eastus", "Canonical", "ubuntu-24_04-lts", sku, top=1)
+
+
 def repeat_aks(ours):
     service = client(ContainerServiceClient)
     pool = ("Clusters", "shop", "stowage")
-    assert service.managed_clusters.get(*pool[:2]).name == "shop"
+    cluster = service.managed_clusters.get(*pool[:2]).properties
+    assert (cluster.current_kubernetes_version, cluster.network_profile.network_plugin) == ("1.33.9", "kubenet")
     mode = aks.AgentPool(properties=aks.AgentPoolManagedClusterAgentPoolProfileProperties(mode="Machines"))
     service.agent_pools.begin_create_or_update(*pool, mode).result()
     assert service.agent_pools.get(*pool).properties.mode == "Machines"
@@ -200,6 +230,7 @@ def repeat_aks(ours):
             node_labels=labels,
             node_initialization_taints=["gpu=yes:NoSchedule"],
             max_pods=50,
+            orchestrator_version="1.33.9",
             kubelet_config=kubelet,
             artifact_streaming_profile=aks.AgentPoolArtifactStreamingProfile(enabled=True),
         ),
@@ -213,8 +244,12 @@ def repeat_aks(ours):
     )
     machine = aks.Machine(properties=properties)
     machine.zones = ["1"]
-    service.machines.begin_create_or_update(*pool, name, machine, **ONLY_IF_ABSENT).result()
-    assert name in service.machines.get(*pool, name).properties.resource_id
+    service.machines.begin_create_or_update(
+        *pool, name, machine, headers={"AllowSpotVMSystemNode": "true"}, **ONLY_IF_ABSENT
+    ).result()
+    made = service.machines.get(*pool, name).properties
+    assert name in made.resource_id and made.kubernetes.current_orchestrator_version == "1.33.9"
+    assert (made.status.vm_state, made.status.drift_action) == (aks.VmState.RUNNING, aks.DriftAction.SYNCED)
     assert len(list(service.machines.list(*pool))) == 1
     service.agent_pools.begin_delete_machines(
         *pool, aks.AgentPoolDeleteMachinesParameter(machine_names=[name])
@@ -236,15 +271,14 @@ def check_errors(ours, computes, networks):
 def main():
     ours = calls()
     clients = repeat_vms(ours)
+    repeat_inspections(*clients)
     repeat_aks(ours)
     theirs = {spelt(call) for call in calls()[len(ours) :]}
     check_errors(ours, *clients)
-    # Azure itself supplies the links to operations and later pages, and the SDK has no client for prices.
-    chosen = [
-        c
-        for c in ours
-        if c["url"].startswith("/subscriptions") and "/operations/" not in c["url"] and "skip" not in c["url"]
-    ]
+    # Azure itself supplies the links to operations and later pages. These three packages have no client for prices,
+    # resource groups or permissions.
+    others = ("/operation", "skip", "/Nodes?", "/permissions?")
+    chosen = [c for c in ours if c["url"].startswith("/subscriptions") and not any(part in c["url"] for part in others)]
     unmatched = [spelt(call) for call in chosen if spelt(call) not in theirs]
     assert not unmatched, "the SDK did not send:\n" + "\n".join(unmatched)
     print(f"{len(chosen)} requests match")

@@ -13,6 +13,8 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import market
+import role
+import surroundings
 from loopback import Reply, Request, serve
 from market import Json
 from resources import Refusal, Resources, kind_of
@@ -32,10 +34,21 @@ settings: Json = {
     "hang_seconds": 0.3,
     "token": "token-1",
     "link_host": None,
+    "odd_sizes": False,
+    "unsupported": {},  # error codes, by the sizes that AKS does not let the subscription have
+    "unpublished": [],  # the marketplace's SKUs that have no version
+    "aks_state": "Succeeded",
+    "aks_version": "1.33.9",
+    "aks_network": {"networkPlugin": "kubenet"},
+    "aks_pod_subnet": None,
+    "roles": [{"actions": role.SHIPPED, "notActions": []}],  # as the permissions API tells; the shipped one is enforced
+    "read_only": False,
 }
 cloud = Resources(settings)
 calls: list[Json] = []
 faults: list[str] = []
+actions_used: set[str] = set()
+offences: list[str] = []  # every test ends by checking that there is none
 lock = threading.Lock()
 chance = random.Random(1)
 
@@ -55,20 +68,22 @@ def page(request: Request, items: list[Json], field: str = "value", link: str = 
 
 
 def started(request: Request, operation: int, status: int, body: Json | None = None) -> Reply:
-    url = f"http://{request.headers['Host']}/subscriptions/sub/operations/{operation}?api-version=1"
+    service = request.path.split("/providers/")[1].split("/")[0]
+    place = f"http://{request.headers['Host']}/subscriptions/sub/providers/{service}/locations/here"
+    url = f"{place}/operations/{operation}?api-version=1"
     # Azure's services differ in which of the two headers they send.
-    headers = {"Location": url + "&monitor=true"} if "Network" in request.path else {}
+    headers = {"Location": url.replace("/operations/", "/operationResults/")} if "Network" in service else {}
     if body is not None or not headers:
         headers = {"Azure-AsyncOperation": url}
     headers["Retry-After"] = "0"
     return reply(body, status, headers) if body else Reply(status, "", headers)
 
 
-def operation_status(number: int, query: dict[str, str]) -> Reply:
+def operation_status(number: int, result_only: bool) -> Reply:
     operation = cloud.operations[number]
     cloud.advance(operation.key)
     running = cloud.pending.get(operation.key) is operation
-    if "monitor" in query:
+    if result_only:
         return Reply(202 if running else 204, "", {"Retry-After": "0"})
     if operation.error:
         return reply({"status": "Failed", "error": operation.error})
@@ -89,10 +104,16 @@ def sign_in(request: Request, path: str, query: dict[str, str]) -> Reply:
 
 def read(request: Request, key: str, query: dict[str, str]) -> Reply:
     *_, parent, last = key.split("/")
-    if parent == "operations":
-        return operation_status(int(last), query)
+    if parent in ("operations", "operationresults"):
+        return operation_status(int(last), parent == "operationresults")
+    if last == "permissions":
+        return page(request, settings["roles"])
+    if last == "versions":
+        return reply([] if parent in settings["unpublished"] else [{"name": "1.0.0", "location": "eastus", "id": key}])
+    if parent == "resourcegroups" and key not in cloud.given:
+        raise Refusal(404, "ResourceGroupNotFound", f"Resource group '{last}' could not be found.")
     if last == "skus":
-        return page(request, market.skus(query["$filter"].split("'")[1]))
+        return page(request, market.skus(query["$filter"].split("'")[1], settings["odd_sizes"]))
     if last == "usages":
         names = ["cores", "lowPriorityCores", *dict.fromkeys(size.family for size in market.SIZES.values())]
         usages = [
@@ -100,8 +121,8 @@ def read(request: Request, key: str, query: dict[str, str]) -> Reply:
             for n in names
         ]
         return page(request, usages)
-    if parent == "managedclusters" and last == "shop":
-        return reply({"name": last})
+    if key == surroundings.CLUSTER.lower():
+        return reply(surroundings.cluster(settings))
     if last not in COLLECTIONS:
         return reply(cloud.get(key))
     if last == "machines":
@@ -111,21 +132,37 @@ def read(request: Request, key: str, query: dict[str, str]) -> Reply:
     return page(request, [each for at, each in cloud.by_key.items() if at.rsplit("/", 1)[0] == key])
 
 
+def authorize(method: str, key: str, body: Json | None) -> None:
+    actions = role.actions_of(method, key, body)
+    actions_used.update(actions)
+    if lacking := actions - role.GRANTED:
+        offences.append(f"the role lacks {lacking}")
+        raise Refusal(403, "AuthorizationFailed")
+    if settings["read_only"] and method != "GET":
+        offences.append(f"{method} {key} would change something")
+        raise Refusal(409, "ScopeLocked")
+
+
 def manage(request: Request, path: str, query: dict[str, str]) -> Reply:
     key = path.lower()
     if request.headers["Authorization"] != "Bearer " + settings["token"]:
         raise Refusal(401, "ExpiredAuthenticationToken")
     if "api-version" not in query:
         raise Refusal(400, "MissingApiVersionParameter")
+    body = json.loads(request.body or "{}")
+    authorize(request.method, key, body)
     if request.method == "GET":
         return read(request, key, query)
     if request.method == "PUT":
         if request.headers["If-None-Match"] == "*" and key in cloud.by_key:
             raise Refusal(412, "PreconditionFailed")
-        operation = cloud.put(path, json.loads(request.body))
+        system_spot = (body["properties"].get("mode"), body["properties"].get("priority")) == ("System", "Spot")
+        if system_spot and request.headers["AllowSpotVMSystemNode"] != "true":
+            raise Refusal(400, "BadRequest", "A system node cannot be spot.")
+        operation = cloud.put(path, body)
         return started(request, operation, 201, cloud.by_key[key])
     if key.endswith("/deletemachines"):
-        key = key.removesuffix("deletemachines") + "machines/" + json.loads(request.body)["machineNames"][0]
+        key = key.removesuffix("deletemachines") + "machines/" + body["machineNames"][0]
         if key not in cloud.by_key:
             raise Refusal(400, "InvalidParameter", "Cannot find any valid machines to delete.")
     deletion = cloud.delete(key)
@@ -161,6 +198,18 @@ def steer(command: str, argument: str) -> object:
         return sum(bool(re.search(argument, f"{call['method']} {call['url']}")) for call in calls)
     elif command == "calls":
         return calls
+    elif command == "offences":
+        return "\n".join(offences)
+    elif command == "actions-used":
+        return "\n".join(sorted(actions_used))
+    elif command == "actions-unused":
+        return "\n".join(sorted(role.GRANTED - actions_used))
+    elif command == "release-interfaces":
+        cloud.reserved.clear()
+    elif command == "aks-status":  # changes the status of every AKS machine
+        for key, each in cloud.by_key.items():
+            if kind_of(key) == "machines":
+                each["properties"]["status"].update(json.loads(argument))
     elif command == "boot-data":
         vm = cloud.by_key[argument.removeprefix("azure://").lower()]
         return base64.b64decode(vm["properties"]["osProfile"]["customData"]).decode()
@@ -174,7 +223,7 @@ def steer(command: str, argument: str) -> object:
         cloud.remove(key)
     elif command == "evict":
         name = argument.split("/")[-1]
-        cloud.remove(next(k for k, each in cloud.by_key.items() if each["name"] in name and "machines" in kind_of(k)))
+        cloud.evict(next(k for k, each in cloud.by_key.items() if each["name"] in name and "machines" in kind_of(k)))
     else:
         raise ValueError(command)
     return None

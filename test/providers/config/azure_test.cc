@@ -54,12 +54,29 @@ struct AzureFile {
 TEST_CASE_METHOD(AzureFile, "The fields of an azure section reach a virtual machine") {
   const Machine machine = LaunchSending(
       "regions: [{name: eastus, resourceGroup: Nodes, subnetId: /subnets/a, networkSecurityGroupId: /groups/b, "
-      "publicIp: true}], tags: {team: red}, adminUsername: keeper, sshPublicKey: ssh-ed25519 AAAA, "
+      "publicIp: true, loadBalancerPoolIds: [/pools/d], natGatewayId: /gateways/e, forcedTunneling: true}], "
+      "evictionAgent: true, tags: {team: red}, adminUsername: keeper, sshPublicKey: ssh-ed25519 AAAA, "
       "nodeIdentityId: /identities/c, bootstrap: {kind: template, templateFile: boot.sh}",
       {"/tenant-7/oauth2/", "/subscriptions/sub/resourceGroups/Nodes/", R"("subnet": {"id": "/subnets/a"})",
        R"("networkSecurityGroup": {"id": "/groups/b"})", "/publicIPAddresses/", R"("team": "red")",
-       R"("adminUsername": "keeper")", R"("keyData": "ssh-ed25519 AAAA")", R"("/identities/c": {})"});
+       R"("adminUsername": "keeper")", R"("keyData": "ssh-ed25519 AAAA")", R"("/identities/c": {})",
+       R"("loadBalancerBackendAddressPools": [{"id": "/pools/d"}])"});
   CHECK(server.Post("/test/boot-data", machine.id.substr(machine.id.find("azure://"))) == "join-the-shop");
+}
+
+TEST_CASE_METHOD(AzureFile, "An azure section's node class serves pools that have none") {
+  const std::string image =
+      "/subscriptions/sub/resourceGroups/Nodes/providers/Microsoft.Compute/galleries/g/images/windows";
+  const Machine machine = LaunchSending(
+      "regions: [{name: eastus, resourceGroup: Nodes, subnetId: /subnets/a}], "
+      "bootstrap: {kind: kubeadm, server: 'https://cluster.invalid', tokenFile: token.jwt, caCertHash: 'sha256:00'}, "
+      "nodeClass: {imageFamily: Windows2022, userData: Write-Host hello, kubelet: {maxPods: 17}, imageID: " +
+          image + "}",
+      {R"("imageReference": {"id": ")" + image, "windowsConfiguration", "/extensions/stowage-join"});
+  const std::string boot = server.Post("/test/boot-data", machine.id.substr(machine.id.find("azure://")));
+  CAPTURE(boot);
+  CHECK(boot.find("Write-Host hello") != std::string::npos);
+  CHECK(boot.find(R"("17")") != std::string::npos);
 }
 
 TEST_CASE_METHOD(AzureFile, "An azure section with aks launches through its agent pool") {
@@ -81,6 +98,8 @@ TEST_CASE_METHOD(AzureFile, "A bad azure section is refused with its line and fi
       {"tags: {}", "", "azure.yaml:3: providers[0].azure.regions"},
       {"regions: [{name: eastus, subnetID: x}]", "", "did you mean \"subnetId\""},
       {"regions: [eastus], aks: {name: shop}", "", "azure.aks.resourceGroup"},
+      {"regions: [eastus], nodeClass: {imageFamily: Plan9}", "", "imageFamily"},
+      {"regions: [eastus], nodeClass: {imageId: a}", "", "the default node class sets imageId"},
       {"regions: [east/us]", "", "azure.yaml:3: providers[0].azure: "},
       {"regions: [eastus]", "clientSecret: hunter2", "azure.yaml:6: providers[0].azure.credentials.clientSecret"},
   };
