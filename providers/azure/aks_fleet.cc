@@ -187,7 +187,7 @@ class AksFleet final : public Fleet {
     const Value status = properties["status"];
     if (!instance.failure.ok()) instance.failure = AzureError(absl::StatusCode::kAborted, status["provisioningError"]);
     // One that is still being made may simply have no VM yet.
-    instance.vm_gone = status["vmState"].Text() == "Deleted" && instance.machine.state != MachineState::kPending;
+    instance.vm_gone = status["vmState"].Text() == "Deleted" && properties["provisioningState"].Text() != "Creating";
     if (instance.vm_gone) instance.machine.state = MachineState::kTerminating;
     instance.version = properties["kubernetes"]["currentOrchestratorVersion"].String();
     // Making it again also serves for any action that AKS may add.

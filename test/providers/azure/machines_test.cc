@@ -84,10 +84,23 @@ TEST_CASE_METHOD(MachinesRig, "an AKS machine drifts when AKS says so, or when i
   CHECK(drift_after(R"({"aks_version": "1.33.10", "aks_state": "Upgrading"})").empty());
   CHECK(drift_after(R"({"aks_state": "Succeeded"})") == "it runs Kubernetes 1.33.9, and the cluster 1.33.10");
   CHECK(drift_after(R"({"aks_version": "1.32.0"})").empty());
-  server.Post("/test/aks-status", R"({"driftAction": "Recreate", "driftReason": "the certificates were rotated"})");
+  server.Post("/test/edit-aks",
+              R"({"status": {"driftAction": "Recreate", "driftReason": "the certificates were rotated"}})");
   CHECK(Holds(drift_after("{}"), "the certificates were rotated"));
   Restart();
   CHECK(Holds(drift_after(R"({"refusing": {"/shop[?]": 503}})"), "the certificates were rotated"));
+}
+
+TEST_CASE_METHOD(MachinesRig, "an AKS machine with no VM is going, unless it is still being made") {
+  UseAks();
+  const std::string id = Launch("k", {kD2}).machine.value().id;
+  const auto state_when = [&](const std::string& provisioning) {
+    server.Post("/test/edit-aks",
+                R"({"status": {"vmState": "Deleted"}, "provisioningState": ")" + provisioning + "\"}");
+    return provider().GetMachine({id}).value().state;
+  };
+  CHECK(state_when("Creating") == MachineState::kPending);
+  CHECK(state_when("Failed") == MachineState::kTerminating);
 }
 
 TEST_CASE_METHOD(MachinesRig, "a resource group or subscription that Azure cannot find is not a machine that is gone") {

@@ -206,10 +206,10 @@ def steer(command: str, argument: str) -> object:
         return "\n".join(sorted(role.GRANTED - actions_used))
     elif command == "release-interfaces":
         cloud.reserved.clear()
-    elif command == "aks-status":  # changes the status of every AKS machine
+    elif command == "edit-aks":  # replaces properties of every AKS machine
         for key, each in cloud.by_key.items():
             if kind_of(key) == "machines":
-                each["properties"]["status"].update(json.loads(argument))
+                each["properties"].update(json.loads(argument))
     elif command == "boot-data":
         vm = cloud.by_key[argument.removeprefix("azure://").lower()]
         return base64.b64decode(vm["properties"]["osProfile"]["customData"]).decode()
