@@ -1,7 +1,9 @@
 #include "providers/aws/api.h"
 
+#include <algorithm>
 #include <set>
 
+#include "absl/time/clock.h"
 #include "support/http/form.h"
 #include "support/text/json.h"
 
@@ -32,6 +34,12 @@ http::Form FilterForm(const Filters& filters) {
   return form;
 }
 
+Api Api::Within(absl::Duration most) const {
+  Api brief = *this;
+  brief.context.deadline = std::min(context.deadline, absl::Now() + most);
+  return brief;
+}
+
 absl::StatusOr<std::string> Api::Send(const Call& call, Fault& fault) const {
   const auto keys = credentials->Get(context);
   if (!keys.ok()) return keys.status();
@@ -50,22 +58,37 @@ absl::StatusOr<std::string> Api::Send(const Call& call, Fault& fault) const {
 absl::StatusOr<pugi::xml_document> Api::Query(const Service& service, const std::string& action, const http::Form& form,
                                               Fault* fault) const {
   Fault unwanted;
+  const std::string served_in = &service == &kIam ? PartitionOf(region).iam_region : region;
   const absl::StatusOr<std::string> body =
-      Send(QueryCall(service, region, action, form), fault != nullptr ? *fault : unwanted);
+      Send(QueryCall(service, served_in, action, form), fault != nullptr ? *fault : unwanted);
   if (!body.ok()) return body.status();
   return ParseReply(action, *body);
 }
 
 absl::Status Api::Describe(const std::string& action, http::Form form, int page_size, const char* set,
-                           const std::function<void(Xml)>& visit) const {
+                           const std::function<void(Xml)>& visit, Fault* fault) const {
   if (page_size > 0) form.emplace_back("MaxResults", std::to_string(page_size));
   return EachPage(action, [&](std::string& token) {
     http::Form page = form;
     if (!token.empty()) page.emplace_back("NextToken", token);
-    const absl::StatusOr<pugi::xml_document> reply = Query(kEc2, action, page);
+    const absl::StatusOr<pugi::xml_document> reply = Query(kEc2, action, page, fault);
     if (!reply.ok()) return reply.status();
     for (const Xml item : Items(reply->document_element(), set)) visit(item);
     token = Text(reply->document_element(), "nextToken");
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Api::ListIam(const std::string& action, const http::Form& form, const char* list,
+                          const std::function<void(Xml)>& visit, Fault* fault) const {
+  return EachPage(action, [&](std::string& token) {
+    http::Form page = form;
+    if (!token.empty()) page.emplace_back("Marker", token);
+    const absl::StatusOr<pugi::xml_document> reply = Query(kIam, action, page, fault);
+    if (!reply.ok()) return reply.status();
+    const Xml result = reply->document_element().child((action + "Result").c_str());
+    for (const Xml item : result.child(list).children("member")) visit(item);
+    token = Text(result, "IsTruncated") == "true" ? Text(result, "Marker") : "";
     return absl::OkStatus();
   });
 }
@@ -86,6 +109,17 @@ absl::Status Api::JsonPages(const Service& service, const std::string& action, c
     return Json(service, action, page, [&](document::Value root) {
       read(root);
       token = root["NextToken"].String();
+    });
+  });
+}
+
+absl::Status Api::RestPages(const Service& service, const std::string& action, const std::string& path,
+                            const ReadJson& read) const {
+  return EachPage(action, [&](std::string& token) {
+    const std::string query = token.empty() ? "" : "?nextToken=" + http::UrlEscape(token);
+    return Json({&service, region, action, "", path + query}, [&](document::Value root) {
+      read(root);
+      token = root["nextToken"].String();
     });
   });
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "providers/common/requests.h"
 
 namespace stowage::aws {
@@ -37,9 +36,12 @@ class Resolution {
         std::ranges::find(subnets_->found, instance.subnet, &Subnet::id) == subnets_->found.end()) {
       return "its subnet, " + instance.subnet + ", is no longer selected";
     }
-    if (groups_ && !instance.security_groups.empty() && instance.security_groups != groups_->found) {
+    if (!groups_ || instance.security_groups.empty()) return "";
+    std::set<std::string> selected;
+    for (const auto& [id, name] : groups_->found) selected.insert(id);
+    if (instance.security_groups != selected) {
       return "its security groups are " + absl::StrJoin(instance.security_groups, ", ") +
-             ", and its class now selects " + absl::StrJoin(groups_->found, ", ");
+             ", and its class now selects " + absl::StrJoin(selected, ", ");
     }
     return "";
   }
@@ -84,8 +86,7 @@ class Resolution {
 
 absl::Status MarkDrift(const Api& api, Region& region, const std::vector<NodeClass>& classes,
                        std::vector<Instance>& instances) {
-  Api brief = api;
-  brief.context.deadline = std::min(api.context.deadline, absl::Now() + kLongestDriftCheck);
+  const Api brief = api.Within(kLongestDriftCheck);
   absl::Status doubt;
   std::set<std::string> seen;
   for (const NodeClass& node_class : classes) {

@@ -80,7 +80,8 @@ std::optional<TypeInfo> ReadType(Xml item) {
                              .arm64 = Lists(item, "processorInfo/supportedArchitectures", "arm64")},
                 .on_demand = Lists(item, "supportedUsageClasses", "on-demand"),
                 .spot = Lists(item, "supportedUsageClasses", "spot"),
-                .xen = Text(item, "hypervisor") == "xen"};
+                .xen = Text(item, "hypervisor") == "xen",
+                .burstable = Text(item, "burstablePerformanceSupported") == "true"};
   if (!type.hardware.arm64 && !Lists(item, "processorInfo/supportedArchitectures", "x86_64")) return std::nullopt;
   if (type.name.empty() || type.hardware.vcpus <= 0 || type.hardware.memory_mib <= 0) return std::nullopt;
   type.labels = TypeLabels(type.name, type.hardware);

@@ -12,11 +12,18 @@ namespace stowage::aws {
 
 inline constexpr char kCategoryLabel[] = "karpenter.k8s.aws/instance-category";
 inline constexpr char kReservationLabel[] = "karpenter.k8s.aws/capacity-reservation-id";
+inline constexpr char kReservationTypeLabel[] = "karpenter.k8s.aws/capacity-reservation-type";
+inline constexpr char kCapacityBlock[] = "capacity-block";
 // On an offering: the subnet that it launches into.
 inline constexpr char kSubnetLabel[] = "stowage.dev/aws-subnet";
 
 inline constexpr char kNvidiaGpu[] = "nvidia.com/gpu";
 inline constexpr char kNeuron[] = "aws.amazon.com/neuron";
+
+inline bool IsCapacityBlock(const Offering& offering) {
+  const std::string* type = FindLabel(offering.labels, kReservationTypeLabel);
+  return type != nullptr && *type == kCapacityBlock;
+}
 
 struct TypeInfo {
   std::string name;
@@ -26,6 +33,7 @@ struct TypeInfo {
   bool on_demand = false;
   bool spot = false;
   bool xen = false;
+  bool burstable = false;  // runs on CPU credits
   int64_t local_disk_gigabytes = 0;
   int64_t efa_interfaces = 0;
   int64_t volume_attachments = 0;

@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kReservedPriceDivisor = 10'000'000;
 // The node's own address, a warm prefix, and the unused part of the last prefix in use.
 constexpr int64_t kAddressesPerNodeWithPrefixes = 1 + 16 + 15;
+constexpr absl::Duration kLongestClusterLookUp = absl::Seconds(15);
 
 struct Facts {
   std::shared_ptr<const Types> types;
@@ -21,6 +22,9 @@ struct Facts {
   std::shared_ptr<const std::vector<Reservation>> reservations;
   std::shared_ptr<const Images> images;   // null: not looked up
   std::map<std::string, Subnet> subnets;  // the roomiest of each zone
+  Cluster cluster;
+  std::set<std::string> shifted_zones;  // by id
+  absl::Time now;
 };
 
 // What could not be had is noted and taken as empty.
@@ -31,12 +35,25 @@ std::shared_ptr<const T> OrNothing(const Known<T>& known, const std::string& los
   return std::make_shared<const T>();
 }
 
+void GatherClusterFacts(const Api& api, Region& region, Facts& facts, Notes& notes) {
+  const std::string subject = "AWS " + api.region + ": ";
+  const Api brief = api.Within(kLongestClusterLookUp);
+  facts.cluster = *OrNothing(region.cluster.Get(brief, notes), subject + "the cluster's network is not known", notes);
+  if (!facts.cluster.zonal_shift) return;
+  facts.shifted_zones = *OrNothing(region.shifted_zones.Get(brief, notes, facts.cluster.arn),
+                                   subject + "zonal shifts are not known", notes);
+  for (const auto& [name, zone] : *facts.zones) {
+    if (facts.shifted_zones.contains(zone.id)) notes.emplace_back(subject).append("a zonal shift closes ").append(name);
+  }
+}
+
 absl::Status GatherClassFacts(const Api& api, Region& region, const ClassSpec& spec, Facts& facts, Notes& notes) {
   const std::string subject = "AWS " + api.region + ": " + spec.Subject();
   const Known<Subnets> subnets = region.subnets.Get(api, notes, spec.subnets);
   if (!subnets.ok()) return subnets.status();
   for (const Subnet& subnet : (*subnets)->found) {
-    if (facts.zones->contains(subnet.zone)) facts.subnets.emplace(subnet.zone, subnet);
+    if (facts.zones->contains(subnet.zone) && CanJoinFrom(subnet, facts.cluster))
+      facts.subnets.emplace(subnet.zone, subnet);
   }
   if (!spec.subnets.empty() && facts.subnets.empty()) notes.push_back(subject + "no subnet matches");
   // An alias has images for every architecture, so planning need not look them up.
@@ -57,18 +74,26 @@ absl::StatusOr<Facts> Gather(const Api& api, Region& region, const ClassSpec& sp
   if (!types.ok()) return types.status();
   const Known<std::map<std::string, Zone>> zones = region.zones.Get(api, notes);
   if (!zones.ok()) return zones.status();
-  Facts facts{.types = *types, .zones = *zones};
+  Facts facts{.types = *types, .zones = *zones, .now = api.Now()};
+  // A class with no subnets is only planned with.
+  if (!spec.subnets.empty()) GatherClusterFacts(api, region, facts, notes);
   if (absl::Status status = GatherClassFacts(api, region, spec, facts, notes); !status.ok()) return status;
   const Known<SpotPrices> spot = region.spot_prices.Get(api, notes, spec.windows());
-  const Known<OnDemandPrices> on_demand = region.on_demand_prices.Get(api, notes, spec.windows());
-  if (!on_demand.ok() && !spot.ok()) return on_demand.status();
-  facts.on_demand = OrNothing(on_demand, "AWS " + api.region + ": on-demand offerings are left out", notes);
+  const Known<OnDemandPrices> on_demand = region.GetOnDemandPrices(api, spec.windows(), notes);
+  facts.on_demand =
+      OrNothing(on_demand,
+                "AWS " + api.region + ": on-demand prices are built-in estimates, for the common families only", notes);
+  if (!on_demand.ok())
+    facts.on_demand = std::make_shared<const OnDemandPrices>(BuiltInPrices(api.region, spec.windows()));
   facts.spot = OrNothing(spot, "AWS " + api.region + ": spot offerings are left out", notes);
   return facts;
 }
 
 bool Suits(const TypeInfo& type, const ClassSpec& spec, const Facts& facts) {
   if (spec.windows() && type.hardware.arm64) return false;
+  if (type.xen && (spec.tracks_connections || spec.prefixes > 0 || facts.cluster.ipv6())) return false;
+  // Each prefix takes the place of an address, beside the interface's own.
+  if (spec.prefixes > 0 && spec.prefixes >= type.hardware.addresses_per_interface) return false;
   // Amazon Linux 2023 needs a newer core than the first Graviton's.
   if (!spec.alias_version.empty() && spec.family == ImageFamily::kAl2023 && type.name.starts_with("a1.")) return false;
   return !facts.images || ImageFor(facts.images->found, type) != nullptr;
@@ -103,10 +128,11 @@ InstanceType ListedType(const TypeInfo& type, const Shape& plain) {
 
 void AddZoneOfferings(const TypeInfo& type, const ClassSpec& spec, const Facts& facts, const Offering& in_zone,
                       std::vector<Offering>& offerings) {
+  const Money credits = spec.unlimited_credits ? SurplusCreditPrice(type, spec.windows()) : Money();
   const auto add = [&](const char* capacity_type, Money price, const std::string& reservation) -> Offering& {
     Offering& offering = offerings.emplace_back(in_zone);
     offering.capacity_type = capacity_type;
-    offering.price_per_hour = price;
+    offering.price_per_hour = price + credits;
     offering.id = core::OfferingId(offering, reservation);
     return offering;
   };
@@ -114,13 +140,14 @@ void AddZoneOfferings(const TypeInfo& type, const ClassSpec& spec, const Facts& 
   const auto spot = facts.spot->find({type.name, in_zone.zone});
   if (type.on_demand && on_demand != facts.on_demand->end()) add(kOnDemand, on_demand->second, "");
   if (type.spot && spot != facts.spot->end()) add(kSpot, spot->second, "");
-  if (on_demand == facts.on_demand->end()) return;
+  // Some types are sold only in capacity blocks, and so have no such price.
+  const Money listed = on_demand == facts.on_demand->end() ? Money() : on_demand->second;
   for (const Reservation& each : *facts.reservations) {
     if (each.type != type.name || each.zone != in_zone.zone || each.windows != spec.windows()) continue;
-    Offering& offering = add(kReserved, Money::Nanos(on_demand->second.nanos() / kReservedPriceDivisor + 1), each.id);
-    offering.available = each.available;
+    Offering& offering = add(kReserved, Money::Nanos(listed.nanos() / kReservedPriceDivisor + 1), each.id);
+    offering.available = facts.now < each.closes() ? offering.available.value_or(each.available) : 0;
     offering.labels[kReservationLabel] = each.id;
-    offering.labels["karpenter.k8s.aws/capacity-reservation-type"] = "default";
+    offering.labels[kReservationTypeLabel] = each.block ? kCapacityBlock : "default";
   }
 }
 
@@ -135,6 +162,8 @@ void AddOfferings(const Api& api, const ClassSpec& spec, const Facts& facts, Inv
       const auto subnet = facts.subnets.find(zone_name);
       if (!zone.types.contains(name) || (!spec.subnets.empty() && subnet == facts.subnets.end())) continue;
       offering.zone = zone_name;
+      // They stay listed, so that running nodes keep their prices.
+      offering.available = facts.shifted_zones.contains(zone.id) ? std::optional<int64_t>(0) : std::nullopt;
       offering.labels[kZoneIdLabel] = zone.id;
       if (subnet != facts.subnets.end()) offering.labels[kSubnetLabel] = subnet->second.id;
       AddZoneOfferings(type, spec, facts, offering, inventory.offerings);
@@ -144,8 +173,10 @@ void AddOfferings(const Api& api, const ClassSpec& spec, const Facts& facts, Inv
 }
 
 // These go by label, so that classes which share a subnet or a reservation share its quota.
-void AddStockQuotas(const ClassSpec& spec, const Facts& facts, std::vector<Quota>& quotas) {
-  const bool prefixes = spec.pod_network == AwsPodNetwork::kVpcPrefixes;
+void AddStockQuotas(const ClassSpec& spec, const Facts& facts, const AwsOptions& options, std::vector<Quota>& quotas) {
+  const bool pods_draw = spec.pod_network != AwsPodNetwork::kOverlay && !facts.cluster.ipv6() &&
+                         (!options.custom_networking || spec.windows());
+  const bool prefixes = pods_draw && spec.pod_network == AwsPodNetwork::kVpcPrefixes;
   for (const auto& [zone, subnet] : facts.subnets) {
     if (subnet.ipv6_only) continue;
     quotas.push_back({.name = "free addresses of " + subnet.id + " in " + zone + (prefixes ? " for prefixes" : ""),
@@ -153,7 +184,7 @@ void AddStockQuotas(const ClassSpec& spec, const Facts& facts, std::vector<Quota
                       .amount = Quantity::Units(std::max<int64_t>(subnet.free_addresses, 0)),
                       .resource = "",
                       .per_node = Quantity::Units(prefixes ? kAddressesPerNodeWithPrefixes : 1),
-                      .per_pod = Quantity::Units(spec.pod_network == AwsPodNetwork::kOverlay ? 0 : 1)});
+                      .per_pod = Quantity::Units(pods_draw ? 1 : 0)});
   }
   for (const Reservation& reservation : *facts.reservations) {
     quotas.push_back({.name = "AWS reservation " + reservation.id,
@@ -166,6 +197,10 @@ void AddStockQuotas(const ClassSpec& spec, const Facts& facts, std::vector<Quota
 
 absl::StatusOr<Inventory> ListRegion(const Api& api, Region& region, const ClassSpec& spec) {
   Inventory inventory;
+  if (!CanJoinFrom(api.region, api.options())) {
+    inventory.notes.push_back("AWS " + api.region + " is left out: an EKS cluster's nodes must be in its own VPC");
+    return inventory;
+  }
   const absl::StatusOr<Facts> facts = Gather(api, region, spec, inventory.notes);
   if (!facts.ok()) return facts.status();
   AddOfferings(api, spec, *facts, inventory);
@@ -176,7 +211,7 @@ absl::StatusOr<Inventory> ListRegion(const Api& api, Region& region, const Class
     inventory.notes.push_back("AWS " + api.region +
                               ": vCPU quotas are not known: " + std::string(vcpus.status().message()));
   }
-  AddStockQuotas(spec, *facts, inventory.quotas);
+  AddStockQuotas(spec, *facts, api.options(), inventory.quotas);
   return inventory;
 }
 

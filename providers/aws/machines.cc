@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "providers/aws/instance_types.h"
 #include "providers/common/offerings.h"
 #include "support/text/fingerprint.h"
+#include "support/text/strings.h"
 
 namespace stowage::aws {
 namespace {
@@ -14,6 +16,7 @@ constexpr char kNameTag[] = "stowage.dev/name";
 constexpr char kPoolTag[] = "stowage.dev/pool";
 constexpr char kClassTag[] = "stowage.dev/node-class";
 constexpr char kCapacityTypeTag[] = "stowage.dev/capacity-type";
+constexpr absl::Duration kLongestLookUpInOutage = absl::Seconds(3);
 
 std::set<std::string> FirstInterfaceGroups(Xml instance) {
   std::set<std::string> groups;
@@ -53,7 +56,33 @@ Instance ReadInstance(Xml item, const std::string& region, Labels& tags) {
                       .state = state == "pending" ? MachineState::kPending : MachineState::kRunning,
                       .launched = TimeOf(Text(item, "launchTime"))};
   if (instance.gone || state == "shutting-down") instance.machine.state = MachineState::kTerminating;
+  if (Text(item, "instanceLifecycle") == kCapacityBlock) instance.capacity_block = reservation;
+  const std::string reason = Text(item, "stateReason/code");
+  const bool meant = reason.starts_with("Server.Spot") || reason.ends_with("Shutdown") ||
+                     text::IsOneOf(reason, {"", "Client.InstanceTerminated", "Server.ScheduledStop"});
+  if (instance.machine.state == MachineState::kTerminating && !meant) {
+    instance.failure_code = reason;
+    instance.failure = OneLine(Text(item, "stateReason/message"));
+  }
   return instance;
+}
+
+absl::StatusOr<std::vector<Instance>> DescribeOurs(const Api& api, const http::Form& form, int page_size) {
+  std::vector<Instance> instances;
+  const auto read = [&](Xml reservation) {
+    for (const Xml item : Items(reservation, "instancesSet")) {
+      Labels tags;
+      for (const Xml tag : Items(item, "tagSet")) tags[Text(tag, "key")] = Text(tag, "value");
+      // Whatever passes here may be terminated.
+      if (tags[kClusterTag] == api.options().cluster) instances.push_back(ReadInstance(item, api.region, tags));
+    }
+  };
+  Fault fault;
+  absl::Status status = api.Describe("DescribeInstances", form, page_size, "reservationSet", read, &fault);
+  if (fault.code.starts_with("InvalidInstanceID.")) return absl::NotFoundError(status.message());
+  if (!status.ok()) return status;
+  std::sort(instances.begin(), instances.end(), [](const Instance& a, const Instance& b) { return a.id < b.id; });
+  return instances;
 }
 
 }  // namespace
@@ -81,18 +110,23 @@ Labels InstanceTags(const LaunchRequest& request, const Offering& offering) {
 
 absl::StatusOr<std::vector<Instance>> FindInstances(const Api& api, Filters filters) {
   filters.push_back({std::string("tag:") + kClusterTag, {api.options().cluster}});
+  return DescribeOurs(api, FilterForm(filters), 1000);
+}
+
+absl::StatusOr<std::vector<Instance>> GetInstances(const Api& api, const std::vector<std::string>& ids) {
+  if (ids.empty()) return std::vector<Instance>();
+  http::Form form;
+  for (const std::string& id : ids) form.emplace_back("InstanceId." + std::to_string(form.size() + 1), id);
+  return DescribeOurs(api, form, 0);
+}
+
+std::vector<Instance> GetEachInstance(const Api& api, const std::vector<std::string>& ids, absl::Status& status) {
   std::vector<Instance> instances;
-  const auto read = [&](Xml reservation) {
-    for (const Xml item : Items(reservation, "instancesSet")) {
-      Labels tags;
-      for (const Xml tag : Items(item, "tagSet")) tags[Text(tag, "key")] = Text(tag, "value");
-      // Checked again, as whatever passes here may be terminated.
-      if (tags[kClusterTag] == api.options().cluster) instances.push_back(ReadInstance(item, api.region, tags));
-    }
-  };
-  absl::Status status = api.Describe("DescribeInstances", FilterForm(filters), 1000, "reservationSet", read);
-  if (!status.ok()) return status;
-  std::sort(instances.begin(), instances.end(), [](const Instance& a, const Instance& b) { return a.id < b.id; });
+  for (const std::string& id : ids) {
+    const absl::StatusOr<std::vector<Instance>> found = GetInstances(api.Within(kLongestLookUpInOutage), {id});
+    if (found.ok()) instances.insert(instances.end(), found->begin(), found->end());
+    if (!absl::IsNotFound(found.status())) status.Update(found.status());
+  }
   return instances;
 }
 

@@ -54,6 +54,7 @@ void SetFamily(Value source, const std::string& word, ClassSpec& spec) {
 void ReadImages(Value root, ClassSpec& spec) {
   spec.images = ReadTerms(root["amiSelectorTerms"], {"alias", "id", "name", "owner", "ssmParameter", "tags"});
   if (const Value family = root["amiFamily"]) SetFamily(family, absl::AsciiStrToLower(family.String()), spec);
+  spec.custom_boot = spec.family == ImageFamily::kCustom;
   for (const Value term : root["amiSelectorTerms"].Items()) {
     if (!term["alias"]) continue;
     const std::string alias = term["alias"].String();
@@ -129,20 +130,24 @@ void ReadKubelet(Value kubelet, ClassSpec& spec) {
 void ReadInstanceFields(Value root, const AwsOptions& options, ClassSpec& spec) {
   const Value metadata = root["metadataOptions"];
   metadata.AllowOnly({"httpEndpoint", "httpProtocolIPv6", "httpPutResponseHopLimit", "httpTokens"});
+  spec.metadata_off = metadata["httpEndpoint"].OneOf<bool>({{"enabled", false}, {"disabled", true}});
+  spec.unlimited_credits = root["cpuCredits"].OneOf<bool>({{"unlimited", true}, {"standard", false}});
   spec.template_fields = {
-      {"MetadataOptions.HttpEndpoint", metadata["httpEndpoint"].String("enabled")},
+      {"MetadataOptions.HttpEndpoint", spec.metadata_off ? "disabled" : "enabled"},
       {"MetadataOptions.HttpProtocolIpv6", metadata["httpProtocolIPv6"].String("disabled")},
       {"MetadataOptions.HttpPutResponseHopLimit", std::to_string(metadata["httpPutResponseHopLimit"].Int(1, 1, 64))},
       {"MetadataOptions.HttpTokens", metadata["httpTokens"].String("required")},
+      // An account may have this on by default, and it then refuses tags whose keys hold a slash.
+      {"MetadataOptions.InstanceMetadataTags", "disabled"},
       {"Monitoring.Enabled", root["detailedMonitoring"].Bool() ? "true" : "false"}};
   if (const Value given = root["associatePublicIPAddress"]; given || options.bootstrap.external_ip) {
     spec.interface_fields.emplace_back("AssociatePublicIpAddress", given.Bool(true) ? "true" : "false");
     if (options.bootstrap.external_ip && !given.Bool(true)) given.Fail("the bootstrap's externalIp needs one");
   }
-  if (const int prefixes = root["ipPrefixCount"].Int(); prefixes > 0) {
-    spec.interface_fields.emplace_back("Ipv4PrefixCount", std::to_string(prefixes));
-    spec.pod_network = AwsPodNetwork::kVpcPrefixes;
-  }
+  spec.prefixes = root["ipPrefixCount"].Int();
+  if (spec.prefixes > 0) spec.pod_network = AwsPodNetwork::kVpcPrefixes;
+  root["connectionTracking"].AllowOnly({"tcpEstablishedTimeout", "udpStreamTimeout", "udpTimeout"});
+  spec.tracks_connections = !root["connectionTracking"].Fields().empty();
   CopyFields(root["connectionTracking"], "ConnectionTrackingSpecification.",
              {{"tcpEstablishedTimeout", "TcpEstablishedTimeout"},
               {"udpStreamTimeout", "UdpStreamTimeout"},
@@ -165,15 +170,16 @@ void ReadSpec(Value root, const AwsOptions& options, ClassSpec& spec) {
     if (root[field]) root[field].Fail("is not supported");
   }
   root.AllowOnly({"amiFamily", "amiSelectorTerms", "associatePublicIPAddress", "blockDeviceMappings",
-                  "capacityReservationSelectorTerms", "connectionTracking", "context", "detailedMonitoring",
-                  "instanceProfile", "instanceStorePolicy", "ipPrefixCount", "kubelet", "metadataOptions", "role",
-                  "securityGroupSelectorTerms", "subnetSelectorTerms", "tags", "userData"});
+                  "capacityReservationSelectorTerms", "connectionTracking", "context", "cpuCredits",
+                  "detailedMonitoring", "instanceProfile", "instanceStorePolicy", "ipPrefixCount", "kubelet",
+                  "metadataOptions", "role", "securityGroupSelectorTerms", "subnetSelectorTerms", "tags", "userData"});
   ReadImages(root, spec);
   spec.subnets = ReadTerms(root["subnetSelectorTerms"], {"id", "tags"});
   spec.security_groups = ReadTerms(root["securityGroupSelectorTerms"], {"id", "name", "tags"});
   spec.reservations =
       ReadTerms(root["capacityReservationSelectorTerms"], {"id", "instanceMatchCriteria", "ownerID", "tags"});
   spec.role = root["role"].String();
+  spec.role.erase(0, spec.role.rfind('/') + 1);  // IAM takes a role's name without its path
   spec.instance_profile = root["instanceProfile"].String();
   spec.user_data = root["userData"].String();
   spec.fleet_context = root["context"].String();
@@ -207,9 +213,8 @@ absl::StatusOr<ClassSpec> ReadClass(const std::vector<NodeClass>& classes, const
   ClassSpec spec{.name = given.name, .pod_network = PodNetworkOf(options)};
   if (given.os == "windows") spec.family = ImageFamily::kWindows;
   const std::string& json = given.spec_json.empty() ? options.default_spec_json : given.spec_json;
-  absl::Status status =
-      document::Parse(given.spec_json.empty() ? "the default EC2NodeClass" : "EC2NodeClass " + given.name,
-                      json.empty() ? "{}" : json, [&](Value root) { ReadSpec(root, options, spec); });
+  absl::Status status = document::Parse(given.spec_json.empty() ? "the default node class" : "node class " + given.name,
+                                        json.empty() ? "{}" : json, [&](Value root) { ReadSpec(root, options, spec); });
   if (!status.ok()) return status;
   if (given.os == "windows" && spec.family == ImageFamily::kCustom) spec.family = ImageFamily::kWindows;
   if (!given.os.empty() && given.os != (spec.windows() ? "windows" : "linux")) {

@@ -36,6 +36,7 @@ struct Disk {
 struct ClassSpec {
   std::string name;
   ImageFamily family = ImageFamily::kAl2023;
+  bool custom_boot = false;  // amiFamily is Custom, though an alias may name the images' family
   std::string windows_year;
   std::string alias_version;  // if set, the images are the family's EKS ones, of this version or "latest"
   Terms images;
@@ -51,6 +52,10 @@ struct ClassSpec {
   Labels kubelet_extras;    // the fields that do not bear on allocatable, as JSON
   std::vector<Disk> disks;  // exactly one holds ephemeral storage
   bool raid_local_disks = false;
+  bool metadata_off = false;
+  bool unlimited_credits = true;
+  bool tracks_connections = false;
+  int prefixes = 0;                                 // that the first interface starts with
   AwsPodNetwork pod_network = AwsPodNetwork::kVpc;  // never kAuto
   // As EC2 names them: fields of the launch template, and of its first network interface.
   http::Form template_fields;

@@ -12,6 +12,7 @@ using NoticeList = std::vector<std::pair<Interruption, Machine>>;
 constexpr int kBatchSize = 10;  // the most that SQS allows
 constexpr int kMostBatches = 50;
 constexpr size_t kMostFilterValues = 100;
+constexpr absl::Duration kLongestSearch = absl::Seconds(15);
 constexpr absl::Duration kSpotWarning = absl::Minutes(2);
 
 // Each has an instance's id in place of a machine's.
@@ -35,11 +36,13 @@ void ReadEvent(document::Value event, std::vector<Interruption>& notices) {
 
 // The rules see every instance of the account, so most notices may be about others'.
 absl::Status KeepOurs(const Api& api, const std::vector<Interruption>& notices, NoticeList& ours) {
+  absl::Status status;
   for (size_t start = 0; start < notices.size(); start += kMostFilterValues) {
     const size_t end = std::min(start + kMostFilterValues, notices.size());
     std::vector<std::string> ids;
     for (size_t i = start; i < end; ++i) ids.push_back(notices[i].machine_id);
-    const absl::StatusOr<std::vector<Instance>> instances = FindInstances(api, {{"instance-id", ids}});
+    absl::StatusOr<std::vector<Instance>> instances = FindInstances(api.Within(kLongestSearch), {{"instance-id", ids}});
+    if (MayBeOutage(instances.status())) instances = GetEachInstance(api, ids, status);
     if (!instances.ok()) return instances.status();
     for (size_t i = start; i < end; ++i) {
       for (const Instance& instance : *instances) {
@@ -48,7 +51,7 @@ absl::Status KeepOurs(const Api& api, const std::vector<Interruption>& notices, 
       }
     }
   }
-  return absl::OkStatus();
+  return status;
 }
 
 // How many messages there were.

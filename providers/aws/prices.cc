@@ -1,5 +1,9 @@
 #include "providers/aws/prices.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "providers/descriptor/catalog.h"
 #include "support/http/form.h"
 #include "support/text/json.h"
 
@@ -42,9 +46,23 @@ absl::Status FetchProducts(const Api& api, const Labels& terms, OnDemandPrices& 
   });
 }
 
+// The share of each vCPU that a burstable type's credits pay for, in thousandths.
+int64_t BaselinePerMille(std::string_view type) {
+  const std::string_view size = type.substr(type.find('.') + 1);
+  if (type == "t2.xlarge") return 225;
+  if (type == "t2.2xlarge") return 170;
+  if (size == "nano") return 50;
+  if (size == "micro") return 100;
+  if (size == "small" || size == "medium") return 200;
+  return size == "large" ? 300 : 400;
+}
+
 }  // namespace
 
 absl::StatusOr<OnDemandPrices> FetchOnDemandPrices(const Api& api, bool windows) {
+  if (!PartitionOf(api.region).commercial()) {
+    return absl::UnimplementedError("the Pricing API is asked only for AWS's commercial regions");
+  }
   // The operation tells Windows with its licence from the cheaper kinds for those who bring their own.
   Labels terms = {{"regionCode", api.region},
                   {"operatingSystem", windows ? "Windows" : "Linux"},
@@ -86,6 +104,31 @@ absl::StatusOr<SpotPrices> FetchSpotPrices(const Api& api, bool windows) {
   absl::Status status = api.Describe("DescribeSpotPriceHistory", form, 1000, "spotPriceHistorySet", read);
   if (!status.ok()) return status;
   return prices;
+}
+
+OnDemandPrices BuiltInPrices(const std::string& region, bool windows) {
+  const catalog::BuiltInCloud cloud = MakeCatalog();
+  // A region that the catalog lacks is taken to be as dear as its dearest.
+  auto place = std::ranges::find(cloud.regions, region, &catalog::BuiltInRegion::name);
+  if (place == cloud.regions.end()) {
+    place = std::ranges::max_element(cloud.regions, {}, &catalog::BuiltInRegion::price_factor);
+  }
+  OnDemandPrices prices;
+  for (const catalog::PricedType& each : cloud.types) {
+    if (windows && !each.windows) continue;
+    const double licence = windows ? each.windows->licence_dollars_per_hour : 0;
+    prices[each.type.name] =
+        Money::Nanos(std::llround((each.dollars_per_hour * place->price_factor + licence) * 1e5) * 10'000);
+  }
+  return prices;
+}
+
+Money SurplusCreditPrice(const TypeInfo& type, bool windows) {
+  if (!type.burstable) return {};
+  // For an hour of one vCPU. It is the same in every region, and for spot.
+  const int64_t mills = windows ? 96 : (type.hardware.arm64 ? 40 : 50);
+  const int64_t vcpus = std::min<int64_t>(type.hardware.vcpus, 1'000'000);
+  return Money::Nanos(mills * vcpus * (1000 - BaselinePerMille(type.name)) * 1000);
 }
 
 }  // namespace stowage::aws

@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "providers/aws/drift.h"
+#include "providers/aws/inspection.h"
 #include "providers/aws/launcher.h"
 #include "providers/aws/machines.h"
 #include "providers/common/answers.h"
@@ -35,7 +36,10 @@ class Provider final : public CloudProvider {
         request.context, [&](const Api& api) { return ListRegion(api, regions_.at(api.region).facts, *spec); });
     if (!parts.ok()) return parts.status();
     Inventory all = providers::JoinRegions("AWS", options().regions, *std::move(parts));
-    for (const auto& [name, region] : regions_) region.troubles.AddTo(all.notes);
+    for (const auto& [name, region] : regions_) {
+      region.troubles.AddTo(all.notes);
+      std::ranges::move(region.incidents.All(transport_.TimerNow()), std::back_inserter(all.notes));
+    }
     shortages_.Apply(all, transport_.TimerNow());
     return all;
   }
@@ -72,21 +76,30 @@ class Provider final : public CloudProvider {
     const std::optional<MachineId> id = MachineId::Parse(request.id);
     if (!id || RegionOf(id->zone).empty()) return missing;
     const absl::StatusOr<std::vector<Instance>> found =
-        FindInstances(ApiFor(RegionOf(id->zone), request.context), {{"instance-id", {id->instance}}});
-    if (!found.ok()) return found.status();
+        GetInstances(ApiFor(RegionOf(id->zone), request.context), {id->instance});
+    if (!found.ok()) return absl::IsNotFound(found.status()) ? missing : found.status();
     for (const Instance& instance : *found) {
       if (instance.machine.id != request.id) continue;
+      NoteFailure(instance);
       if (!instance.gone) return instance.machine;
       launcher_.Forget(request.id);
+      if (!instance.failure.empty()) return absl::NotFoundError("EC2 ended " + request.id + ": " + instance.failure);
     }
     return missing;
   }
 
   absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
-    const auto parts = InEachRegion<std::vector<Instance>>(
-        request.context, [&](const Api& api) { return ListInstances(api, request.node_classes); });
-    if (!parts.ok()) return parts.status();
-    return providers::JoinMachines(options().regions, *parts);
+    const auto rolls =
+        InEachRegion<Roll>(request.context, [&](const Api& api) { return ListInstances(api, request.node_classes); });
+    if (!rolls.ok()) return rolls.status();
+    MachineList list;
+    for (size_t i = 0; i < rolls->size(); ++i) {
+      const absl::StatusOr<Roll>& roll = (*rolls)[i];
+      if (!roll.ok() || !roll->gap.ok()) list.unreachable_regions.push_back(options().regions[i].name);
+      if (!roll.ok()) continue;
+      for (const Instance& instance : roll->instances) list.machines.push_back(instance.machine);
+    }
+    return list;
   }
 
   absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override {
@@ -97,10 +110,41 @@ class Provider final : public CloudProvider {
       failure.Update(mail->outcomes[i]);
       const std::string& region = queues_[i].name;
       regions_.at(region).troubles.Set("AWS " + region + " cannot poll for interruptions", mail->outcomes[i]);
+      regions_.at(region).polls.Replace(queues_[i].interruption_queue_url, mail->outcomes[i], transport_.TimerNow());
     }
+    for (auto& [name, region] : regions_)
+      std::ranges::move(region.roster.TakeNotices(), std::back_inserter(mail->notices));
     // Notices have left their queues, so they go to the caller whatever else failed.
     if (mail->notices.empty() && !failure.ok()) return failure;
     return std::move(mail->notices);
+  }
+
+  absl::StatusOr<Inspection> Inspect(const InspectRequest& request) override {
+    if (absl::Status status = http::CheckContext(request.context); !status.ok()) return status;
+    Inspection inspection = InspectSetUp(ApiFor(options().regions.front().name, request.context), regions_, request);
+    if (request.context.cancellation.cancelled()) return http::CheckContext(request.context);
+    return inspection;
+  }
+
+  absl::Status Sweep(const SweepRequest& request) override {
+    const auto sweep = [&](const Api& api) -> absl::StatusOr<bool> {
+      RegionState& region = regions_.at(api.region);
+      absl::Status status = region.templates.Sweep(api, request.everything);
+      region.troubles.Set("AWS " + api.region + " cannot delete idle launch templates", status);
+      if (request.everything) {
+        status.Update(DeleteUnusedProfiles(api));
+        region.facts.role_profiles.Expire();
+      }
+      if (!status.ok()) return status;
+      return true;
+    };
+    // EC2 deletes a few templates a second, and there may be thousands. The last sweep has no next to leave them to.
+    const auto answers =
+        InEachRegion<bool>(request.context, sweep, request.everything ? absl::Hours(1) : absl::ZeroDuration());
+    if (!answers.ok()) return answers.status();
+    absl::Status status;
+    for (const absl::StatusOr<bool>& answer : *answers) status.Update(answer.status());
+    return status;
   }
 
  private:
@@ -117,14 +161,31 @@ class Provider final : public CloudProvider {
     return "";
   }
 
-  absl::StatusOr<std::vector<Instance>> ListInstances(const Api& api, const std::vector<NodeClass>& classes) {
+  absl::StatusOr<Roll> ListInstances(const Api& api, const std::vector<NodeClass>& classes) {
     RegionState& region = regions_.at(api.region);
-    absl::StatusOr<std::vector<Instance>> instances =
-        FindInstances(api, {{"instance-state-name", {"pending", "running", "stopping", "stopped", "shutting-down"}}});
-    region.troubles.Set("AWS " + api.region + " cannot list its machines", instances.status());
-    if (!instances.ok()) return instances;
-    region.troubles.Set("AWS " + api.region + " cannot tell drift", MarkDrift(api, region.facts, classes, *instances));
-    return instances;
+    const std::string subject = "AWS " + api.region;
+    absl::StatusOr<Roll> roll = region.roster.List(api);
+    region.troubles.Set(subject + " cannot list its machines", roll.ok() ? roll->gap : roll.status());
+    if (!roll.ok() || !roll->gap.ok()) return roll;
+    for (const Instance& instance : roll->instances) NoteFailure(instance);
+    region.troubles.Set(subject + " cannot tell drift", MarkDrift(api, region.facts, classes, roll->instances));
+    region.troubles.Set(subject + " cannot tell which machines are failing",
+                        region.roster.Watch(api, region.facts, roll->instances));
+    return roll;
+  }
+
+  // A fleet reports success before EC2 has tried the volume's key, say, or found the host.
+  void NoteFailure(const Instance& instance) {
+    if (instance.failure_code.empty()) return;
+    const Machine& machine = instance.machine;
+    const absl::Time now = transport_.TimerNow();
+    regions_.at(machine.region)
+        .incidents.Replace(instance.failure_code,
+                           "AWS " + machine.region + " ended a machine that it could not run: " + instance.failure,
+                           now);
+    if (instance.failure_code == "Server.InsufficientInstanceCapacity") {
+      shortages_.Add({{.scope = PoolScope(machine.instance_type, machine.zone, machine.capacity_type)}}, now);
+    }
   }
 
   absl::Status PollQueue(size_t queue, const CallContext& context, std::vector<Interruption>& notices) {
@@ -144,12 +205,13 @@ class Provider final : public CloudProvider {
 
   // Asks all regions at once, and answers in the order of the options. An error if no region answers.
   template <typename T, typename Ask>
-  absl::StatusOr<providers::Answers<T>> InEachRegion(const CallContext& context, const Ask& ask) {
+  absl::StatusOr<providers::Answers<T>> InEachRegion(const CallContext& context, const Ask& ask,
+                                                     absl::Duration more_time = {}) {
     if (absl::Status status = http::CheckContext(context); !status.ok()) return status;
     const std::vector<AwsRegion>& regions = options().regions;
-    providers::Answers<T> answers =
-        parallel::FanOut().Run<T>(regions.size(), context, options().region_timeout, /*first_success=*/false,
-                                  [&](size_t i, const CallContext& own) { return ask(ApiFor(regions[i].name, own)); });
+    providers::Answers<T> answers = parallel::FanOut().Run<T>(
+        regions.size(), context, options().region_timeout + more_time, /*first_success=*/false,
+        [&](size_t i, const CallContext& own) { return ask(ApiFor(regions[i].name, own)); });
     if (context.cancellation.cancelled()) return http::CheckContext(context);
     if (providers::NoneAnswered(answers)) return answers.front().status();
     return answers;
@@ -191,8 +253,13 @@ absl::Status CheckOptions(const AwsOptions& options) {
     return BadOption("the memory overhead must be at least 0 and under 100 percent");
   }
   if (options.reserved_interfaces < 0) return BadOption("reserved interfaces cannot be negative");
-  const std::set<std::string> services = {"*",       kEc2.name, kPricing.name, kQuotas.name, kSsm.name,
-                                          kSqs.name, kSts.name, kIam.name,     kEks.name};
+  for (const std::string& field : options.boot_data_applies) {
+    if (!text::IsOneOf(field, {"kubelet", "instanceStorePolicy"})) {
+      return BadOption("bootDataApplies takes kubelet and instanceStorePolicy, not " + text::Quoted(field));
+    }
+  }
+  std::set<std::string> services = {"*"};
+  for (const Service* service : kServices) services.insert(service->name);
   for (const auto& [service, url] : options.endpoints) {
     if (!services.contains(service)) return BadOption("no endpoint is used for " + text::Excerpt(service));
     if (!url.starts_with("https://") && !url.starts_with("http://")) {

@@ -69,6 +69,7 @@ absl::StatusOr<Running> FetchRunning(const Api& api) {
   const http::Form form = FilterForm({{"instance-state-name", {"pending", "running"}}});
   absl::Status status = api.Describe("DescribeInstances", form, 1000, "reservationSet", [&](Xml reservation) {
     for (const Xml instance : Items(reservation, "instancesSet")) {
+      if (Text(instance, "instanceLifecycle") == kCapacityBlock) continue;
       running.emplace_back(Text(instance, "instanceType"), Text(instance, "instanceLifecycle") == kSpot);
     }
   });

@@ -8,6 +8,8 @@
 #include <tuple>
 #include <vector>
 
+#include "providers/aws/health.h"
+#include "providers/aws/instance_profiles.h"
 #include "providers/aws/prices.h"
 #include "providers/aws/quotas.h"
 #include "providers/aws/selectors.h"
@@ -51,13 +53,15 @@ class Shelf {
 struct Region {
   absl::StatusOr<std::vector<Quota>> GetVcpuQuotas(const Api& api, const Types& known, Notes& notes);
   Known<Images> GetImages(const Api& api, const ClassSpec& spec, Notes& notes);
-  Known<std::string> GetInstanceProfile(const Api& api, const ClassSpec& spec, Notes& notes);
+  // A Pricing API that has never answered is not asked again at once, as it may take long to fail.
+  Known<OnDemandPrices> GetOnDemandPrices(const Api& api, bool windows, Notes& notes);
+  // The name of the class's profile, if it has one. Makes it if need be.
+  absl::StatusOr<std::string> EnsureInstanceProfile(const Api& api, const ClassSpec& spec);
   // After a launch or a termination: what is left of quotas, subnets and reservations has changed.
   void ExpireUsage();
 
   Shelf<Types> types{"instance types", absl::Hours(12), FetchTypes};
   Shelf<std::map<std::string, Zone>> zones{"zones", absl::Hours(12), FetchZones};
-  Shelf<OnDemandPrices, bool> on_demand_prices{"on-demand prices", absl::Hours(12), FetchOnDemandPrices};
   Shelf<SpotPrices, bool> spot_prices{"spot prices", absl::Minutes(15), FetchSpotPrices};
   Shelf<Vcpus> vcpu_limits{"vCPU quotas", absl::Hours(1), FetchVcpuLimits};
   Shelf<Running> running{"vCPUs in use", absl::Minutes(5), FetchRunning};
@@ -65,8 +69,16 @@ struct Region {
   Shelf<SecurityGroups, Terms> security_groups{"security groups", absl::Minutes(5), FetchSecurityGroups};
   Shelf<std::vector<Reservation>, Terms> reservations{"reservations", absl::Minutes(1), FetchReservations};
   Shelf<Images, Labels, Terms, bool> images{"images", absl::Minutes(15), FetchImages};
-  Shelf<std::string, std::string> instance_profiles{"instance profiles", absl::Minutes(15), FetchInstanceProfile};
-  Shelf<BootstrapOptions> bootstrap{"EKS cluster", absl::Minutes(15), FetchBootstrap};
+  Shelf<InstanceProfile, std::string> role_profiles{"instance profiles", absl::Minutes(5), FindProfileOfRole};
+  Shelf<InstanceProfile, std::string> named_profiles{"instance profiles", absl::Minutes(5), FindNamedProfile};
+  Shelf<Cluster> cluster{"EKS cluster", absl::Minutes(15), FetchCluster};
+  Shelf<std::set<std::string>, std::string> shifted_zones{"zonal shifts", absl::Seconds(30), FetchShiftedZones};
+  Shelf<std::set<std::string>> ailing{"status checks", absl::Minutes(1), FetchAiling};
+
+ private:
+  Shelf<OnDemandPrices, bool> on_demand_prices_{"on-demand prices", absl::Hours(12), FetchOnDemandPrices};
+  std::mutex mutex_;                                                      // guards the rest
+  std::map<bool, std::pair<absl::Time, absl::Status>> pricing_failures_;  // by whether for Windows
 };
 
 // The region's offerings for a class, with the types that they need, their quotas and any notes.

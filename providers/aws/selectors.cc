@@ -44,8 +44,9 @@ absl::StatusOr<Labels> FetchParameters(const Api& api, const Labels& wanted) {
   for (const auto& [name, unused] : wanted) names.Push(name);
   Labels values;
   absl::Status status = api.Json(kSsm, "GetParameters", text::Json::Object({{"Names", names}}), [&](auto root) {
+    // The reply names a parameter without the version or label that was asked for, and not by its ARN.
     for (const document::Value each : root["Parameters"].Items())
-      values[each["Name"].String()] = each["Value"].String();
+      values[wanted.size() == 1 ? wanted.begin()->first : each["Name"].String()] = each["Value"].String();
   });
   if (!status.ok()) return status;
   return values;
@@ -68,6 +69,7 @@ absl::Status AddImages(const Api& api, const Term& term, const std::string& devi
     if (Text(item, "platform").empty() == windows) return;
     Image image{Text(item, "imageId"), arch == "arm64", device, TimeOf(Text(item, "creationDate")),
                 Text(item, "rootDeviceName")};
+    image.name = Text(item, "name");
     for (const Xml disk : Items(item, "blockDeviceMapping")) {
       if (Text(disk, "deviceName") == image.root_device) image.root_gibibytes = Integer(disk, "ebs/volumeSize");
     }
@@ -115,8 +117,11 @@ absl::StatusOr<Subnets> FetchSubnets(const Api& api, const Terms& terms) {
       if (Text(item, "state") != "available" || !Text(item, "outpostArn").empty()) return;
       matched = true;
       if (!seen.insert(Text(item, "subnetId")).second) return;
+      const auto ranges = Items(item, "ipv6CidrBlockAssociationSet");
+      const auto associated = [](Xml range) { return Text(range, "ipv6CidrBlockState/state") == "associated"; };
       subnets.found.push_back({Text(item, "subnetId"), Text(item, "availabilityZone"),
-                               Integer(item, "availableIpAddressCount"), Text(item, "ipv6Native") == "true"});
+                               Integer(item, "availableIpAddressCount"), Text(item, "ipv6Native") == "true",
+                               std::any_of(ranges.begin(), ranges.end(), associated), Text(item, "vpcId")});
     };
     const http::Form form = FilterForm(TermFilters(term, "subnet-id", ""));
     if (absl::Status status = api.Describe("DescribeSubnets", form, 1000, "subnetSet", read); !status.ok())
@@ -135,7 +140,7 @@ absl::StatusOr<SecurityGroups> FetchSecurityGroups(const Api& api, const Terms& 
     bool matched = false;
     const auto read = [&](Xml item) {
       matched = true;
-      groups.found.insert(Text(item, "groupId"));
+      groups.found[Text(item, "groupId")] = Text(item, "groupName");
     };
     const http::Form form = FilterForm(TermFilters(term, "group-id", "group-name"));
     absl::Status status = api.Describe("DescribeSecurityGroups", form, 1000, "securityGroupInfo", read);
@@ -149,14 +154,22 @@ absl::StatusOr<std::vector<Reservation>> FetchReservations(const Api& api, const
   std::vector<Reservation> reservations;
   const auto read = [&](Xml item) {
     const std::string platform = Text(item, "instancePlatform");
-    const bool ordinary = Text(item, "tenancy") == "default" && Text(item, "reservationType") != "capacity-block" &&
-                          Text(item, "interruptible") != "true" && Text(item, "placementGroupArn").empty() &&
+    const bool ordinary = Text(item, "tenancy") == "default" && Text(item, "interruptible") != "true" &&
+                          Text(item, "placementGroupArn").empty() &&
                           (platform == "Linux/UNIX" || platform == "Windows");
     const auto matches = [&](const Term& term) { return ReservationMatches(item, term); };
     if (!ordinary || std::none_of(terms.begin(), terms.end(), matches)) return;
-    reservations.push_back({Text(item, "capacityReservationId"), Text(item, "instanceType"),
-                            Text(item, "availabilityZone"), platform == "Windows",
-                            std::max<int64_t>(Integer(item, "availableInstanceCount"), 0)});
+    Reservation found{Text(item, "capacityReservationId"),
+                      Text(item, "instanceType"),
+                      Text(item, "availabilityZone"),
+                      platform == "Windows",
+                      std::max<int64_t>(Integer(item, "availableInstanceCount"), 0),
+                      Text(item, "reservationType") == kCapacityBlock};
+    // EC2 clears a block half an hour before its end, and an UltraServer's an hour before.
+    if (const absl::Time end = TimeOf(Text(item, "endDate")); found.block && end != absl::InfinitePast()) {
+      found.reclaimed = end - absl::Minutes(found.type.find("-gb") == std::string::npos ? 30 : 60);
+    }
+    reservations.push_back(std::move(found));
   };
   absl::Status status = api.Describe("DescribeCapacityReservations", FilterForm({{"state", {"active"}}}), 1000,
                                      "capacityReservationSet", read);
@@ -227,42 +240,6 @@ const Image* ImageFor(const std::vector<Image>& images, const TypeInfo& type) {
     if (plain == nullptr && image.device.empty()) plain = &image;
   }
   return plain;
-}
-
-absl::StatusOr<std::string> FetchInstanceProfile(const Api& api, const std::string& role) {
-  const absl::StatusOr<pugi::xml_document> reply =
-      api.In(api.region.starts_with("us-gov-") ? "us-gov-west-1" : "us-east-1")
-          .Query(kIam, "ListInstanceProfilesForRole", {{"RoleName", role}});
-  if (!reply.ok()) return reply.status();
-  std::string name =
-      Text(reply->document_element(), "ListInstanceProfilesForRoleResult/InstanceProfiles/member/InstanceProfileName");
-  if (name.empty()) return absl::FailedPreconditionError("no instance profile holds the role " + role + "; make one");
-  return name;
-}
-
-absl::StatusOr<BootstrapOptions> FetchBootstrap(const Api& api) {
-  BootstrapOptions boot = api.options().bootstrap;
-  if (boot.kind != BootstrapKind::kEks) return boot;
-  if (boot.cluster_name.empty()) boot.cluster_name = api.options().cluster;
-  if (!boot.server.empty() && !boot.certificate_authority.empty() && !boot.service_cidr.empty() &&
-      !boot.version.empty()) {
-    return boot;
-  }
-  const auto fill = [](std::string& setting, document::Value value) {
-    if (setting.empty()) setting = value.String();
-  };
-  const Call call{&kEks, api.options().regions.front().name, "DescribeCluster", "",
-                  "/clusters/" + http::UrlEscape(boot.cluster_name)};
-  absl::Status status = api.Json(call, [&](document::Value root) {
-    const document::Value cluster = root["cluster"];
-    fill(boot.server, cluster["endpoint"]);
-    fill(boot.version, cluster["version"]);
-    fill(boot.certificate_authority, cluster["certificateAuthority"]["data"]);
-    fill(boot.service_cidr, cluster["kubernetesNetworkConfig"]["serviceIpv6Cidr"]);
-    fill(boot.service_cidr, cluster["kubernetesNetworkConfig"]["serviceIpv4Cidr"]);
-  });
-  if (!status.ok()) return status;
-  return boot;
 }
 
 }  // namespace stowage::aws

@@ -19,7 +19,7 @@ int64_t WindowsAddresses(const TypeInfo& type, const ClassSpec& spec) {
 int64_t DefaultPods(const TypeInfo& type, const ClassSpec& spec, const AwsOptions& options) {
   if (spec.pod_network == AwsPodNetwork::kOverlay || spec.windows()) return kKubeletDefaultPods;
   Hardware usable = type.hardware;
-  usable.interfaces -= options.reserved_interfaces;
+  usable.interfaces -= std::max(options.reserved_interfaces, options.custom_networking ? 1 : 0);
   // Only Nitro machines take prefixes.
   return spec.pod_network == AwsPodNetwork::kVpcPrefixes && !type.xen ? PrefixLimitedPods(usable)
                                                                       : InterfaceLimitedPods(usable);

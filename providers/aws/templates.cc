@@ -1,11 +1,9 @@
 #include "providers/aws/templates.h"
 
-#include "absl/strings/escaping.h"
-#include "absl/time/clock.h"
+#include <algorithm>
+
+#include "providers/aws/descriptor/image.h"
 #include "providers/aws/machines.h"
-#include "providers/aws/shape.h"
-#include "providers/bootstrap/bootstrap.h"
-#include "providers/common/requests.h"
 #include "support/http/form.h"
 #include "support/text/escape.h"
 #include "support/text/fingerprint.h"
@@ -14,83 +12,26 @@ namespace stowage::aws {
 namespace {
 
 constexpr char kTemplatePrefix[] = "stowage-";
-constexpr size_t kMostUserData = 16 * 1024;
 constexpr absl::Duration kIdleTemplateLife = absl::Minutes(30);
-constexpr absl::Duration kBetweenSweeps = absl::Minutes(10);
-// A sweep holds up the launch that it follows.
-constexpr size_t kMostDeletionsPerSweep = 20;
-constexpr absl::Duration kLongestSweep = absl::Seconds(10);
-
-// A command for the new machine, which prints an entry of its own metadata.
-std::string MetadataCommand(const std::string& entry, bool windows) {
-  const std::string base = "http://169.254.169.254/latest/";
-  if (windows) {
-    return "Invoke-RestMethod -Headers @{'X-aws-ec2-metadata-token' = (Invoke-RestMethod -Method Put -Headers "
-           "@{'X-aws-ec2-metadata-token-ttl-seconds' = '60'} -Uri " +
-           base + "api/token)} -Uri " + base + "meta-data/" + entry;
-  }
-  const std::string curl = "curl -fsS --retry 5 --noproxy '*' ";
-  return curl + "-H \"X-aws-ec2-metadata-token: $(" + curl + "-X PUT -H 'X-aws-ec2-metadata-token-ttl-seconds: 60' " +
-         base + "api/token)\" " + base + "meta-data/" + entry;
-}
-
-Labels BootLabels(const Types& types, const LaunchRequest& request, const Offering& offering, bool eks) {
-  Labels labels = providers::LabelsToBoot(kProviderName, request, offering, [&](const std::string& name) {
-    const auto type = types.find(name);
-    return type == types.end() ? Labels() : type->second.labels;
-  });
-  if (!request.pool.empty()) labels.emplace(kNodePoolLabel, request.pool);
-  labels.erase(kSubnetLabel);
-  // EKS labels the zone itself, which lets all zones share a template.
-  if (eks)
-    std::erase_if(labels, [](const auto& each) { return each.first == kZoneLabel || each.first == kZoneIdLabel; });
-  return labels;
-}
-
-absl::StatusOr<std::string> UserData(const BootstrapOptions& boot, const AwsOptions& options, const ClassSpec& spec,
-                                     const Types& types, const LaunchRequest& request, const Offering& offering) {
-  const TypeInfo& type = types.at(offering.instance_type);
-  const bool eks = boot.kind == BootstrapKind::kEks;
-  const bool windows = spec.windows();
-  if (eks && !windows && spec.family != ImageFamily::kAl2023) {
-    return absl::InvalidArgumentError(spec.Subject() +
-                                      "the bootstrap kind eks joins AL2023 and Windows images; others need a template");
-  }
-  // The instance's id names the node, as it is unique across regions and keeps the machine's name out of the template.
-  const std::string instance = MetadataCommand("instance-id", windows);
-  const std::string id_prefix = "'" + MachineId{offering.zone, ""}.ToString() + "'";
-  const absl::StatusOr<std::string> data = bootstrap::Render(
-      boot, {.name = {.command = instance},
-             .provider_id = {.command = windows ? id_prefix + " + (" + instance + ")"
-                                                : "id=$(" + instance + ") && echo " + id_prefix + "\"$id\""},
-             .external_ip = {.command = MetadataCommand("public-ipv4", windows)},
-             .windows = windows,
-             .labels = BootLabels(types, request, offering, eks),
-             .taints = request.taints,
-             .hugepages = request.hugepages,
-             .kubelet = ShapeOf(type, spec, options).kubelet,
-             .kubelet_extras = spec.kubelet_extras,
-             .raid_local_disks = spec.raid_local_disks && type.local_disk_gigabytes > 0,
-             .user_data = spec.user_data});
-  if (!data.ok()) return data.status();
-  const bool bare_script = windows && !data->empty() && !data->starts_with('<');
-  std::string wrapped = bare_script ? "<powershell>\n" + *data + "\n</powershell>" : *data;
-  if (wrapped.size() > kMostUserData) {
-    return absl::InvalidArgumentError(spec.Subject() + "the boot data is " + std::to_string(wrapped.size()) +
-                                      " bytes, and EC2 takes " + std::to_string(kMostUserData));
-  }
-  return wrapped;
-}
 
 void AddFields(const std::string& prefix, const http::Form& fields, http::Form& form) {
   for (const auto& [name, value] : fields) form.emplace_back(prefix + name, value);
+}
+
+// Classes name the root device as Amazon Linux does, or as Ubuntu and Windows do. Under the name that the image does
+// not use, the volume would be a second one, and the root would keep the size of its snapshot.
+std::string DeviceOf(const Disk& disk, const ClassSpec& spec, const Image& image) {
+  const auto is_root = [&](const Disk& each) { return each.device.empty() || each.device == image.root_device; };
+  const auto first = std::ranges::find_if(spec.disks, IsRootDevice, &Disk::device);
+  const bool misnamed = first != spec.disks.end() && &*first == &disk && std::ranges::none_of(spec.disks, is_root);
+  return disk.device.empty() || misnamed ? image.root_device : disk.device;
 }
 
 void AddDisks(const ClassSpec& spec, const Image& image, http::Form& data) {
   int number = 0;
   for (const Disk& disk : spec.disks) {
     const std::string prefix = "BlockDeviceMapping." + std::to_string(++number) + ".";
-    const std::string device = disk.device.empty() ? image.root_device : disk.device;
+    const std::string device = DeviceOf(disk, spec, image);
     // A volume cannot be smaller than its snapshot.
     const int64_t size = std::max(disk.gibibytes, device == image.root_device ? image.root_gibibytes : 0);
     data.emplace_back(prefix + "DeviceName", device);
@@ -99,15 +40,23 @@ void AddDisks(const ClassSpec& spec, const Image& image, http::Form& data) {
   }
 }
 
+http::Form FirstInterface(const ClassSpec& spec, bool ipv6) {
+  http::Form fields = spec.interface_fields;
+  if (ipv6) fields.insert(fields.end(), {{"Ipv6AddressCount", "1"}, {"PrimaryIpv6", "true"}});
+  if (spec.prefixes > 0)
+    fields.emplace_back(ipv6 ? "Ipv6PrefixCount" : "Ipv4PrefixCount", std::to_string(spec.prefixes));
+  return fields;
+}
+
 // With EFA, each network card gets one adapter.
-void AddInterfaces(const ClassSpec& spec, const std::set<std::string>& groups, int64_t adapters, http::Form& data) {
+void AddInterfaces(const http::Form& first, const Labels& groups, int64_t adapters, http::Form& data) {
   for (int64_t card = 0; card < std::max<int64_t>(adapters, 1); ++card) {
-    http::Form fields = card == 0 ? spec.interface_fields : http::Form();
+    http::Form fields = card == 0 ? first : http::Form();
     fields.insert(fields.end(), {{"DeviceIndex", card == 0 ? "0" : "1"}, {"DeleteOnTermination", "true"}});
     if (adapters > 0)
       fields.insert(fields.end(), {{"NetworkCardIndex", std::to_string(card)}, {"InterfaceType", "efa"}});
     int number = 0;
-    for (const std::string& group : groups) fields.emplace_back("SecurityGroupId." + std::to_string(++number), group);
+    for (const auto& [group, name] : groups) fields.emplace_back("SecurityGroupId." + std::to_string(++number), group);
     AddFields("NetworkInterface." + std::to_string(card + 1) + ".", fields, data);
   }
 }
@@ -117,6 +66,7 @@ void AddReservation(const ClassSpec& spec, const Offering& offering, http::Form&
   if (const std::string* reservation = FindLabel(offering.labels, kReservationLabel)) {
     data.insert(data.end(), {{prefix + "Preference", "capacity-reservations-only"},
                              {prefix + "Target.CapacityReservationId", *reservation}});
+    if (IsCapacityBlock(offering)) data.emplace_back("InstanceMarketOptions.MarketType", kCapacityBlock);
   } else if (!spec.reservations.empty()) {
     // Or an on-demand machine could take a place in an open reservation that the plan has given to another.
     data.emplace_back(prefix + "Preference", "none");
@@ -126,7 +76,7 @@ void AddReservation(const ClassSpec& spec, const Offering& offering, http::Form&
 }  // namespace
 
 absl::StatusOr<LaunchTemplate> DraftTemplate(const Api& api, Region& region, const ClassSpec& spec,
-                                             const LaunchRequest& request, const Offering& offering) {
+                                             const Offering& offering, const std::string& instance_profile) {
   const auto lacking = [&](const std::string& what) {
     return absl::InvalidArgumentError(spec.Subject() + what + " in " + api.region);
   };
@@ -143,29 +93,43 @@ absl::StatusOr<LaunchTemplate> DraftTemplate(const Api& api, Region& region, con
   if (!groups.ok()) return groups.status();
   if (!spec.security_groups.empty() && (*groups)->found.empty())
     return lacking("securityGroupSelectorTerms select nothing");
-  const Known<std::string> profile = region.GetInstanceProfile(api, spec, ages);
-  if (!profile.ok()) return profile.status();
-  const Known<BootstrapOptions> boot = region.bootstrap.Get(api, ages);
-  if (!boot.ok()) return boot.status();
-  const absl::StatusOr<std::string> user_data = UserData(**boot, api.options(), spec, **types, request, offering);
-  if (!user_data.ok()) return user_data.status();
+  const Known<Cluster> cluster = region.cluster.Get(api, ages);
+  if (!cluster.ok()) return cluster.status();
 
-  const Labels tags = SharedTags(spec, api.options());
-  http::Form data = spec.template_fields;
-  data.emplace_back("ImageId", image->id);
-  if (!user_data->empty()) data.emplace_back("UserData", absl::Base64Escape(*user_data));
-  if (!(*profile)->empty()) data.emplace_back("IamInstanceProfile.Name", **profile);
+  LaunchTemplate draft{.data = spec.template_fields, .tags = SharedTags(spec, api.options()), .image = image->id};
+  http::Form& data = draft.data;
+  if (!instance_profile.empty()) data.emplace_back("IamInstanceProfile.Name", instance_profile);
+  // Any other type refuses the setting.
+  if (type->second.burstable) {
+    data.emplace_back("CreditSpecification.CpuCredits", spec.unlimited_credits ? "unlimited" : "standard");
+  }
   AddDisks(spec, *image, data);
-  AddInterfaces(spec, (*groups)->found, api.options().efa && !spec.windows() ? type->second.efa_interfaces : 0, data);
+  AddInterfaces(FirstInterface(spec, (*cluster)->ipv6()), (*groups)->found,
+                api.options().efa && !spec.windows() ? type->second.efa_interfaces : 0, data);
   AddReservation(spec, offering, data);
-  AddTags("TagSpecification.1", "volume", tags, data);
-  AddTags("TagSpecification.2", "network-interface", tags, data);
-
-  LaunchTemplate draft{.name = kTemplatePrefix + text::Fingerprint(http::FormEncode(data))};
-  draft.form = {{"LaunchTemplateName", draft.name}};
-  AddFields("LaunchTemplateData.", data, draft.form);
-  AddTags("TagSpecification.1", "launch-template", tags, draft.form);
+  // The fleet tags the rest. Tags for a spot request fail a launch that makes none.
+  AddTags("TagSpecification.1", "network-interface", draft.tags, data);
+  if (offering.capacity_type == kSpot) AddTags("TagSpecification.2", "spot-instances-request", draft.tags, data);
+  draft.name = kTemplatePrefix + text::Fingerprint(http::FormEncode(data));
   return draft;
+}
+
+http::Form CreationForm(const LaunchTemplate& draft) {
+  http::Form form = {{"LaunchTemplateName", draft.name}};
+  AddFields("LaunchTemplateData.", draft.data, form);
+  AddTags("TagSpecification.1", "launch-template", draft.tags, form);
+  return form;
+}
+
+absl::StatusOr<std::map<std::string, absl::Time>> ListTemplates(const Api& api) {
+  std::map<std::string, absl::Time> made;
+  const http::Form ours = FilterForm({{std::string("tag:") + kClusterTag, {api.options().cluster}}});
+  absl::Status status = api.Describe("DescribeLaunchTemplates", ours, 200, "launchTemplates", [&](Xml item) {
+    const std::string name = Text(item, "launchTemplateName");
+    if (name.starts_with(kTemplatePrefix)) made[name] = TimeOf(Text(item, "createTime"));
+  });
+  if (!status.ok()) return status;
+  return made;
 }
 
 Labels SharedTags(const ClassSpec& spec, const AwsOptions& options) {
@@ -189,7 +153,7 @@ absl::Status Templates::Ensure(const Api& api, const LaunchTemplate& draft) {
   if (!last_used_.contains(draft.name)) {
     lock.unlock();
     Fault fault;
-    absl::Status status = api.Query(kEc2, "CreateLaunchTemplate", draft.form, &fault).status();
+    absl::Status status = api.Query(kEc2, "CreateLaunchTemplate", CreationForm(draft), &fault).status();
     if (!status.ok() && fault.code != "InvalidLaunchTemplateName.AlreadyExistsException") return status;
     lock.lock();
   }
@@ -210,30 +174,22 @@ bool Templates::RetireIfIdle(const std::string& name, absl::Time now) {
   return true;
 }
 
-// Failures are left to the next sweep. A launch that finds its template gone makes it again.
-void Templates::Sweep(const Api& api, cache::Troubles& troubles) {
-  const absl::Time now = api.TimerNow();
-  {
-    const std::lock_guard lock(mutex_);
-    if (now < next_sweep_) return;
-    next_sweep_ = now + kBetweenSweeps;
+// A launch that finds its template gone makes it again.
+absl::Status Templates::Sweep(const Api& api, bool everything) {
+  const absl::StatusOr<std::map<std::string, absl::Time>> listed = ListTemplates(api);
+  if (!listed.ok()) return listed.status();
+  absl::Status failure;
+  for (const auto& [name, made] : *listed) {
+    if (!everything && (api.Now() - made < kIdleTemplateLife || !RetireIfIdle(name, api.TimerNow()))) continue;
+    Forget(name);
+    Fault fault;
+    absl::Status status = api.Query(kEc2, "DeleteLaunchTemplate", {{"LaunchTemplateName", name}}, &fault).status();
+    if (status.ok() || IsMissingTemplate(fault.code)) continue;
+    // There may be thousands, and the rest would fare no better.
+    if (!absl::IsInvalidArgument(status)) return status;
+    failure.Update(status);
   }
-  Api brief = api;
-  brief.context.deadline = std::min(api.context.deadline, absl::Now() + kLongestSweep);
-  std::vector<std::string> idle;
-  const auto read = [&](Xml item) {
-    const std::string name = Text(item, "launchTemplateName");
-    if (idle.size() == kMostDeletionsPerSweep || !name.starts_with(kTemplatePrefix)) return;
-    if (api.Now() - TimeOf(Text(item, "createTime")) >= kIdleTemplateLife && RetireIfIdle(name, now))
-      idle.push_back(name);
-  };
-  const http::Form ours = FilterForm({{std::string("tag:") + kClusterTag, {api.options().cluster}}});
-  absl::Status status = brief.Describe("DescribeLaunchTemplates", ours, 200, "launchTemplates", read);
-  for (const std::string& name : idle) {
-    status.Update(brief.Query(kEc2, "DeleteLaunchTemplate", {{"LaunchTemplateName", name}}).status());
-  }
-  troubles.Set("AWS " + api.region + " cannot delete idle launch templates", status);
-  if (const std::lock_guard lock(mutex_); status.ok() && idle.size() == kMostDeletionsPerSweep) next_sweep_ = now;
+  return failure;
 }
 
 }  // namespace stowage::aws

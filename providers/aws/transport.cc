@@ -34,13 +34,17 @@ Fault FaultOf(const http::Response& response) {
 // A complaint about a signature goes on to quote the request, session token and all.
 std::string SafeMessage(std::string message, const Keys* keys) {
   if (keys != nullptr) absl::StrReplaceAll({{keys->token, "(hidden)"}, {keys->secret, "(hidden)"}}, &message);
+  return OneLine(std::move(message));
+}
+
+}  // namespace
+
+std::string OneLine(std::string message) {
   message.resize(std::min({message.size(), message.find('\n'), size_t{400}}));
   std::replace_if(
       message.begin(), message.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   return message;
 }
-
-}  // namespace
 
 Call QueryCall(const Service& service, const std::string& region, const std::string& action, http::Form form) {
   form.insert(form.begin(), {{"Action", action}, {"Version", service.version}});
@@ -92,10 +96,8 @@ std::string Transport::Endpoint(const Call& call) const {
     if (url.ends_with('/')) url.pop_back();
     if (!url.empty()) return absl::StrReplaceAll(url, {{"{region}", call.region}});
   }
-  if (call.service == &kIam) {
-    return call.region.starts_with("us-gov-") ? "https://iam.us-gov.amazonaws.com" : "https://iam.amazonaws.com";
-  }
-  return std::string("https://") + call.service->host + "." + call.region + ".amazonaws.com";
+  return UsualEndpoint(*call.service, call.region,
+                       options_.fips || text::Lower(Variable("AWS_USE_FIPS_ENDPOINT")) == "true");
 }
 
 absl::StatusOr<std::string> Transport::Send(const Call& call, const Keys* keys, const CallContext& context,

@@ -6,29 +6,13 @@
 #include <pugixml.hpp>
 #include <string>
 
+#include "providers/aws/endpoints.h"
 #include "stowage/aws_provider.h"
 #include "support/cache/timer.h"
 #include "support/http/client.h"
 #include "support/http/form.h"
 
 namespace stowage::aws {
-
-struct Service {
-  const char* name;      // signs requests, and is the key in AwsOptions::endpoints
-  const char* host;      // before ".REGION.amazonaws.com"
-  const char* variable;  // after "AWS_ENDPOINT_URL_"
-  const char* version;   // of the API for the query protocol, or of the protocol for JSON
-  const char* target;    // JSON only: before ".ACTION"
-};
-
-inline constexpr Service kEc2{"ec2", "ec2", "EC2", "2016-11-15"};
-inline constexpr Service kSts{"sts", "sts", "STS", "2011-06-15"};
-inline constexpr Service kIam{"iam", "iam", "IAM", "2010-05-08"};
-inline constexpr Service kEks{"eks", "eks", "EKS"};
-inline constexpr Service kPricing{"pricing", "api.pricing", "PRICING", "1.1", "AWSPriceListService"};
-inline constexpr Service kQuotas{"servicequotas", "servicequotas", "SERVICE_QUOTAS", "1.1", "ServiceQuotasV20190624"};
-inline constexpr Service kSsm{"ssm", "ssm", "SSM", "1.1", "AmazonSSM"};
-inline constexpr Service kSqs{"sqs", "sqs", "SQS", "1.0", "AmazonSQS"};
 
 struct Keys {
   std::string id;
@@ -56,6 +40,8 @@ struct Fault {
 
 // Throttling and faults of the service, which are worth a retry.
 bool IsPassingError(std::string_view code);
+// As much of AWS's text as a message can hold, on one line.
+std::string OneLine(std::string message);
 // For an error that came with this HTTP status.
 absl::StatusCode CodeOfError(std::string_view code, int http_status = 400);
 
@@ -71,12 +57,11 @@ class Transport {
   // Each name has a client, and so a rate limit, of its own.
   http::Client& Client(const std::string& name);
 
+  std::string Endpoint(const Call& call) const;
   // The body of a good reply. With null keys the request is not signed.
   absl::StatusOr<std::string> Send(const Call& call, const Keys* keys, const CallContext& context, Fault& fault);
 
  private:
-  std::string Endpoint(const Call& call) const;
-
   const AwsOptions options_;
   std::mutex mutex_;
   std::map<std::string, http::Client> clients_;

@@ -8,7 +8,7 @@ namespace stowage::aws {
 
 void ReadConfig(document::Value section, const config::Shared& shared, config::Part& part) {
   section.AllowOnly({"regions", "profile", "nodeClass", "podNetwork", "reservedInterfaces", "memoryOverheadPercent",
-                     "efa", "endpoints", "bootstrap", "http"});
+                     "efa", "customNetworking", "fips", "bootDataApplies", "endpoints", "bootstrap", "http"});
   AwsOptions options{.cluster = shared.Cluster(), .profile = section["profile"].String()};
   for (const document::Value region : section["regions"].Required().Items()) {
     if (region.is_map()) {
@@ -27,6 +27,9 @@ void ReadConfig(document::Value section, const config::Shared& shared, config::P
   options.reserved_interfaces = section["reservedInterfaces"].Int();
   options.memory_overhead_percent = section["memoryOverheadPercent"].Number(options.memory_overhead_percent);
   options.efa = section["efa"].Bool();
+  options.custom_networking = section["customNetworking"].Bool();
+  options.fips = section["fips"].Bool();
+  options.boot_data_applies = section["bootDataApplies"].Strings();
   for (const auto& [service, url] : section["endpoints"].StringMap()) options.endpoints[service] = url;
   part.join = options.bootstrap = shared.Bootstrap(section);
   options.http = shared.Http(section);

@@ -75,6 +75,8 @@ void ReadClassManifest(std::string_view kind, document::Value spec, NodeClass& n
   // Amazon Linux 2023 needs a newer core than the first Graviton's.
   if (AliasedFamily(spec) == "al2023")
     node_class.requirements = {{std::string(kKarpenterPrefix) + "family", Operator::kNotIn, {"a1"}}};
+  if (spec["ipPrefixCount"].Int() > 0 || !spec["connectionTracking"].Fields().empty())
+    node_class.requirements.push_back({std::string(kKarpenterPrefix) + "hypervisor", Operator::kNotIn, {"xen"}});
 }
 
 void CompletePool(const providers::PoolContext& context, NodePool& pool) {

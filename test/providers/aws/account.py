@@ -3,45 +3,21 @@
 import base64
 import json
 from collections import Counter
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import stock
-from wire import AwsError, Json
+from identity import Identity
+from settings import Settings
+from wire import AwsError, Json, tags_for
+
+UNKNOWN_PROFILE = "Invalid IAM Instance Profile"
 
 
-@dataclass
-class Settings:
-    """What a test can set through /set."""
-
-    page_size: int = 3
-    type_files: list[str] = field(default_factory=list)
-    product_file: str = ""  # saved replies that take the place of the made-up prices
-    spot_file: str = ""
-    zone_letters: str = "ab"
-    hidden_for: int = 0  # how many DescribeInstances calls miss a new instance
-    sold_out: list[str] = field(default_factory=list)  # patterns of "type/zone/capacity type"
-    sold_out_code: str = "InsufficientInstanceCapacity"
-    fleet_errors: list[str] = field(default_factory=list)  # the next fleets fail with these, inside HTTP 200
-    faults: dict[str, list[str]] = field(default_factory=dict)  # by action: what befalls its next calls
-    failing: dict[str, str] = field(default_factory=dict)  # by action or region: what befalls every call
-    fault_percent: int = 0
-    absent: list[str] = field(default_factory=list)  # patterns of the images, parameters and groups that do not exist
-    full_subnets: bool = False
-    key_expiry: str = "2100-01-01T00:00:00Z"
-    revoked: list[str] = field(default_factory=list)
-    check_signatures: bool = True
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
-
-
-def tags_for(request: Json, resource: str) -> list[Json]:
-    return [tag for spec in request["TagSpecifications"] if spec["ResourceType"] == resource for tag in spec["Tags"]]
+def now(minutes_later: float = 0) -> str:
+    return (datetime.now(UTC) + timedelta(minutes=minutes_later)).strftime("%Y-%m-%dT%H:%M:%S.000Z")
 
 
 def passes(request: Json, fields: dict[str, str], tags: list[Json]) -> bool:
@@ -57,9 +33,9 @@ def passes(request: Json, fields: dict[str, str], tags: list[Json]) -> bool:
     return True
 
 
-class Account:
+class Account(Identity):
     def __init__(self) -> None:
-        self.settings = Settings()
+        super().__init__(Settings())
         self.instances: dict[str, Json] = {}
         self.by_tag: dict[str, list[str]] = {}  # instances' ids by "tag:KEY=VALUE"
         self.visible_from: dict[str, int] = {}
@@ -77,9 +53,6 @@ class Account:
 
     def _zones(self, region: str) -> list[str]:
         return [region + letter for letter in self.settings.zone_letters]
-
-    def _present(self, names: list[str]) -> list[str]:
-        return [name for name in names if not any(fnmatchcase(name, each) for each in self.settings.absent)]
 
     def _drawn(self, field_name: str, value: str) -> int:
         return sum(i[field_name] == value and i["State"]["Name"] != "terminated" for i in self.instances.values())
@@ -104,6 +77,8 @@ class Account:
                 "SubnetId": f"subnet-{zone}-{size}",
                 "AvailabilityZone": zone,
                 "State": "available",
+                "VpcId": self.settings.subnet_vpcs.get(f"subnet-{zone}-{size}", "vpc-1"),
+                "Ipv6CidrBlockAssociationSet": [{"Ipv6CidrBlockState": {"State": "associated"}}] if size == 100 else [],
                 "AvailableIpAddressCount": 0
                 if self.settings.full_subnets
                 else size - self._drawn("SubnetId", f"subnet-{zone}-{size}"),
@@ -121,7 +96,7 @@ class Account:
             for n in self._present(["nodes", "other"])
             if passes(request, {"group-id": "sg-" + n, "group-name": n}, [])
         ]
-        return self._page(request, "SecurityGroups", [{"GroupId": "sg-" + name} for name in names])
+        return self._page(request, "SecurityGroups", [{"GroupId": "sg-" + name, "GroupName": name} for name in names])
 
     def DescribeSpotPriceHistory(self, region: str, request: Json) -> Json:
         if self.settings.spot_file:
@@ -150,7 +125,10 @@ class Account:
             "Tenancy": "default",
             "Tags": [{"Key": "use", "Value": "nodes"}],
         }
-        differences: Json = {"cr-1": {}, "cr-block": {"ReservationType": "capacity-block"}, "cr-other": {"Tags": []}}
+        differences: Json = {"cr-1": {}, "cr-loan": {"Interruptible": True}, "cr-other": {"Tags": []}}
+        if self.settings.block_ends_in:
+            ends = now(self.settings.block_ends_in)
+            differences["cr-block"] = {"ReservationType": "capacity-block", "EndDate": ends, "InstanceType": "c5.large"}
         left = {"AvailableInstanceCount": 2 - self._drawn("CapacityReservationId", "cr-1")}
         listed = [usual | left | {"CapacityReservationId": name} | odd for name, odd in differences.items()]
         return self._page(request, "CapacityReservations", listed if region == "us-east-1" else [])
@@ -163,7 +141,11 @@ class Account:
         return {"Images": [stock.image(name) for name in self._present(names) if passes(request, {"name": name}, [])]}
 
     def GetParameters(self, region: str, request: Json) -> Json:
-        return {"Parameters": [{"Name": name, "Value": "ami" + name} for name in self._present(request["Names"])]}
+        found = []
+        for asked in self._present(request["Names"]):
+            name, colon, selector = asked.partition(":")
+            found.append({"Name": name, "Selector": colon + selector, "Value": "ami" + name + selector})
+        return {"Parameters": found}
 
     def GetProducts(self, region: str, request: Json) -> Json:
         if region not in ("us-east-1", "eu-central-1", "ap-south-1"):
@@ -179,20 +161,11 @@ class Account:
         limits = {"L-0263D0A3": 5.0, "L-DB2E81BA": 0.0, "L-34B43A08": 64.0, "L-1216C47A": 5000.0}
         return self._page(request, "Quotas", [{"QuotaCode": code, "Value": value} for code, value in limits.items()])
 
-    def DescribeCluster(self, region: str, request: Json) -> Json:
-        network = {"kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.100.0.0/16"}}
-        return {
-            "cluster": network
-            | {"endpoint": "https://api.test", "version": "1.33", "certificateAuthority": {"data": "Q0E="}}
-        }
-
-    def ListInstanceProfilesForRole(self, region: str, request: Json) -> Json:
-        return {"InstanceProfiles": [{"InstanceProfileName": request["RoleName"] + "-profile"}]}
-
     def CreateLaunchTemplate(self, region: str, request: Json) -> Json:
         name = request["LaunchTemplateName"]
         if (region, name) in self.templates:
             raise AwsError("InvalidLaunchTemplateName.AlreadyExistsException")
+        self.calls["templates-made"] += 1
         listed = {"LaunchTemplateName": name, "CreateTime": now(), "Tags": tags_for(request, "launch-template")}
         self.templates[region, name] = {"listed": listed, "data": request["LaunchTemplateData"]}
         return {"LaunchTemplate": listed}
@@ -216,28 +189,75 @@ class Account:
         names = [config["LaunchTemplateSpecification"]["LaunchTemplateName"] for config in configs]
         if any((region, name) not in self.templates for name in names):
             raise AwsError("InvalidLaunchTemplateName.NotFoundException")
+        if len(configs) > 1 and any("InstanceMarketOptions" in self.templates[region, name]["data"] for name in names):
+            raise AwsError("InvalidParameterValue", "A fleet takes one capacity block.")
+        self.calls["largest-fleet"] = max(self.calls["largest-fleet"], len(json.dumps(request)))
         forced = self.settings.fleet_errors.pop(0) if self.settings.fleet_errors else ""
         market = request["TargetCapacitySpecification"]["DefaultTargetCapacityType"]
         result: Json = {"Errors": [], "Instances": []}
-        for config, name in zip(configs, names, strict=True):
+        for config in configs:
             (override,) = config["Overrides"]
-            data = self.templates[region, name]["data"]
+            data = self.launch_data(region, request, config)
             entry = {"LaunchTemplateAndOverrides": {"Overrides": override}, "Lifecycle": market}
-            if code := forced or self._refusal(override, market, data):
-                result["Errors"].append(entry | {"ErrorCode": code, "ErrorMessage": "Not now."})
+            if codes := forced or self._refusal(override, market, data):
+                profile = data.get("IamInstanceProfile", {}).get("Name")
+                unknown = f"Value ({profile}) for parameter iamInstanceProfile.name is invalid. {UNKNOWN_PROFILE} name"
+                for code in codes.split("+"):
+                    error = {"ErrorCode": code, "ErrorMessage": "Not now."}
+                    if code == UNKNOWN_PROFILE:
+                        error = {"ErrorCode": "InvalidParameterValue", "ErrorMessage": unknown}
+                    result["Errors"].append(entry | error)
                 continue
-            made = self.add_instance(override, market, tags_for(request, "instance"), data)
+            made = self.add_instance(override, market, tags_for(data, "instance"), data)
             result["Instances"].append(entry | {"InstanceIds": [made], "InstanceType": override["InstanceType"]})
             break
+        if self.settings.silent_fleets:
+            self.settings.silent_fleets -= 1
+            result = {}
         self.fleets[region, request["ClientToken"]] = (request, result)
         return result
+
+    def launch_data(self, region: str, fleet: Json, config: Json) -> Json:
+        """What a fleet hands to RunInstances: the template, under the fleet's own settings."""
+        named = config["LaunchTemplateSpecification"]
+        data: Json = self.templates[region, named["LaunchTemplateName"]]["data"] | config["Overrides"][0]
+        if "LaunchTemplateSpecificationUserData" in named:
+            data["UserData"] = named["LaunchTemplateSpecificationUserData"]
+        data["TagSpecifications"] = data.get("TagSpecifications", []) + fleet["TagSpecifications"]
+        return data
+
+    def RunInstances(self, region: str, request: Json) -> Json:
+        raise AssertionError("only a dry run may ask for this")
 
     @staticmethod
     def _reservation(data: Json) -> str | None:
         target = data.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
         return str(target["CapacityReservationId"]) if target else None
 
+    def _flaw(self, market: str, data: Json) -> str:
+        """What EC2 has against these settings, whatever its stock."""
+        info = next(each for each in self.types if each["InstanceType"] == data["InstanceType"])
+        interface = data["NetworkInterfaces"][0]
+        # This account has tags in metadata on by default.
+        shows_tags = data["MetadataOptions"].get("InstanceMetadataTags") != "disabled"
+        if shows_tags and any("/" in tag["Key"] for tag in tags_for(data, "instance")):
+            return "InvalidParameterValue"
+        if "CreditSpecification" in data and not info["BurstablePerformanceSupported"]:
+            return "InstanceCreditSpecification.NotSupported"
+        if info["Hypervisor"] == "xen" and interface.keys() & {"ConnectionTrackingSpecification", "Ipv4PrefixCount"}:
+            return "InvalidParameterCombination"
+        if market != "spot" and tags_for(data, "spot-instances-request"):
+            return "InvalidParameterValue"
+        block = {self._reservation(data) == "cr-block", market == "capacity-block", "InstanceMarketOptions" in data}
+        if len(block) > 1 or len(base64.b64decode(data.get("UserData", ""))) > 16384:
+            return "InvalidParameterValue"
+        if market == "spot" and not self._present(["role/AWSServiceRoleForEC2Spot"]):
+            return "AuthFailure.ServiceLinkedRoleCreationNotPermitted"
+        return "" if self.ec2_knows(data.get("IamInstanceProfile", {}).get("Name", "")) else UNKNOWN_PROFILE
+
     def _refusal(self, override: Json, market: str, data: Json) -> str:
+        if flaw := self._flaw(market, data):
+            return flaw
         if (reservation := self._reservation(data)) and self._drawn("CapacityReservationId", reservation) >= 2:
             return "ReservationCapacityExceeded"
         pool = f"{override['InstanceType']}/{zone_of(override['SubnetId'])}/{market}"
@@ -257,12 +277,16 @@ class Account:
             "InstanceType": override["InstanceType"],
             "SubnetId": override["SubnetId"],
             "Placement": {"AvailabilityZone": zone_of(override["SubnetId"])},
-            "InstanceLifecycle": "spot" if market == "spot" else None,
+            "InstanceLifecycle": None if market == "on-demand" else market,
+            "IamInstanceProfile": {"Arn": self.profile_arn(data.get("IamInstanceProfile", {}).get("Name", ""))},
             "CapacityReservationId": self._reservation(data),
             "State": {"Name": "running"},
             "LaunchTime": now(),
             "Tags": tags,
         }
+        if code := self.settings.stillborn:
+            reason = {"Code": code, "Message": code + ": It did not start"}
+            self.instances[name] |= {"State": {"Name": "terminated"}, "StateReason": reason}
         for tag in tags:
             self.by_tag.setdefault(f"tag:{tag['Key']}={tag['Value']}", []).append(name)
         self.visible_from[name] = self.calls["DescribeInstances"] + self.settings.hidden_for + 1
@@ -270,17 +294,46 @@ class Account:
         return name
 
     def DescribeInstances(self, region: str, request: Json) -> Json:
-        first = request["Filters"][0]
-        by_tag = first["Name"].startswith("tag:")
+        ids = request.get("InstanceIds", [])
+        if ids and "MaxResults" in request:
+            raise AwsError("InvalidParameterCombination")
+        if not all(map(self._visible, ids)):
+            raise AwsError("InvalidInstanceID.NotFound")
+        zones = [self.instances[name]["Placement"]["AvailabilityZone"] for name in ids] or self._zones(region)
+        if set(zones) & set(self.settings.down_zones):
+            raise AwsError("Unavailable", "A zone is disrupted.", 503)
+        names = ids or self.instances
+        if not ids and (first := request["Filters"][0])["Name"].startswith("tag:"):
+            names = self.by_tag.get(f"{first['Name']}={first['Values'][0]}", [])
         found = []
-        for name in self.by_tag.get(f"{first['Name']}={first['Values'][0]}", []) if by_tag else self.instances:
+        for name in names:
             instance = self.instances[name]
-            visible = self.calls["DescribeInstances"] >= self.visible_from[name]
-            fields = {"instance-id": name, "instance-state-name": instance["State"]["Name"]}
+            fields = {
+                "instance-id": name,
+                "instance-state-name": instance["State"]["Name"],
+                "iam-instance-profile.arn": instance["IamInstanceProfile"]["Arn"],
+            }
             here = instance["Placement"]["AvailabilityZone"].startswith(region)
-            if visible and here and passes(request, fields, instance["Tags"]):
+            if self._visible(name) and here and passes(request, fields, instance["Tags"]):
                 found.append({"Instances": [instance]})
-        return self._page(request, "Reservations", found)
+        return {"Reservations": found} if ids else self._page(request, "Reservations", found)
+
+    def _visible(self, name: str) -> bool:
+        return name in self.instances and self.calls["DescribeInstances"] >= self.visible_from[name]
+
+    def DescribeInstanceStatus(self, region: str, request: Json) -> Json:
+        found = []
+        for name, (what, detail) in self.settings.ailing.items():
+            status: Json = {"InstanceId": name}
+            if what == "event":
+                status["Events"] = [{"Code": "instance-retirement", "Description": detail}]
+            else:
+                check = {"Name": "reachability", "Status": "failed", "ImpairedSince": now(-float(detail))}
+                status[what.title() + "Status"] = {"Status": "impaired", "Details": [check]}
+            fields = {f"{each}-status.status": "impaired" if each == what else "ok" for each in ("system", "instance")}
+            if passes(request, fields | {"event.code": "instance-retirement" if what == "event" else ""}, []):
+                found.append(status)
+        return self._page(request, "InstanceStatuses", found)
 
     def TerminateInstances(self, region: str, request: Json) -> Json:
         for name in request["InstanceIds"]:
@@ -294,6 +347,11 @@ class Account:
         batch = list(self.messages.items())[: min(request["MaxNumberOfMessages"], self.settings.page_size)]
         return {"Messages": [{"ReceiptHandle": receipt, "Body": body} for receipt, body in batch] or None}
 
+    def GetQueueAttributes(self, region: str, request: Json) -> Json:
+        if not self._present([request["QueueUrl"]]):
+            raise AwsError("QueueDoesNotExist")
+        return {"Attributes": {"QueueArn": "arn:aws:sqs:queue"}}
+
     def DeleteMessageBatch(self, region: str, request: Json) -> Json:
         for entry in request["Entries"]:
             self.messages.pop(entry["ReceiptHandle"], None)
@@ -305,6 +363,9 @@ class Account:
         key = f"{source}-{self.calls[source]}"
         expiry = self.settings.key_expiry
         return {"AccessKeyId": key, "SecretAccessKey": "secret", "SessionToken": "token-" + key, "Expiration": expiry}
+
+    def GetCallerIdentity(self, region: str, request: Json) -> Json:
+        return {"Arn": "arn:aws:sts::123456789012:assumed-role/stowage/" + self.last.get("key", "")}
 
     def AssumeRole(self, region: str, request: Json) -> Json:
         return {"Credentials": self.new_keys("role.of." + self.last["key"])}

@@ -9,37 +9,11 @@ namespace {
 
 using Code = absl::StatusCode;
 
-class LaunchRig : public AwsRig {
- protected:
-  // Offerings are named "type/zone letter/capacity type", in us-east-1.
-  LaunchRequest Request(const std::string& key, const std::vector<std::string>& names = {"m5.large/a/on-demand"}) {
-    if (!aws) aws = Make();
-    const Inventory inventory = Must(aws->ListOfferings({.node_classes = {node_class}}));
-    LaunchRequest request{.idempotency_key = key, .name = "web-1", .pool = "web", .node_classes = {node_class}};
-    for (const std::string& name : names) request.offerings.push_back(OfferingOf(inventory, Id(name)));
-    return request;
-  }
-  static std::string Id(std::string name) { return name.insert(name.find('/') + 1, "us-east-1/us-east-1") + "/main"; }
-  std::set<std::string> SetAside() {
-    std::set<std::string> ids;
-    for (const Offering& offering : Must(aws->ListOfferings({.node_classes = {node_class}})).offerings) {
-      if (offering.available == 0) ids.insert(offering.id);
-    }
-    return ids;
-  }
-
-  NodeClass node_class = AwsClass();
-  std::unique_ptr<CloudProvider> aws;
-};
-
-std::string Event(const std::string& type, const std::string& machine, const std::string& more = "") {
-  return R"({"detail-type": ")" + type + R"(", "time": "2026-01-01T00:00:00Z", "detail": {"instance-id": ")" +
-         machine.substr(machine.rfind('/') + 1) + "\"" + more + "}}";
-}
-
 TEST_CASE_METHOD(LaunchRig, "AWS passes the conformance suite") {
   options.regions = {{"us-east-1", "https://queue.test/1/shop"}, {"us-west-2"}};
-  Set(R"("hidden_for": 2, "page_size": 20)");
+  UseKubeadm();
+  options.bootstrap.token = "abcdef.0123456789abcdef";
+  Set(R"("hidden_for": 2, "page_size": 20, "policy_cluster": "*")");
   const ConformanceRig rig{.make_provider = [&](const std::string& cluster) -> std::shared_ptr<CloudProvider> {
                              options.cluster = cluster;
                              return Make();
@@ -61,69 +35,6 @@ TEST_CASE_METHOD(LaunchRig, "AWS passes the conformance suite") {
   CHECK(Count("machines") == 0);
 }
 
-TEST_CASE_METHOD(LaunchRig, "An EKS machine boots as its class and its plan say") {
-  options.efa = true;
-  node_class = AwsClass(R"("tags": {"team": "a&b=<c>"}, "instanceStorePolicy": "RAID0", "detailedMonitoring": true,
-      "kubelet": {"cpuCFSQuota": false}, "userData": "#!/bin/sh\necho mine",
-      "blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": "100G", "kmsKeyID": "k", "iops": 4000}}])");
-  LaunchRequest request = Request("claim/1", {"g4dn.8xlarge/b/spot"});
-  request.labels = {{"team", "red"}};
-  request.taints = {{"gpu", "yes"}};
-  request.hugepages = {{"hugepages-2Mi", Quantity::Mebibytes(64)}};
-  Machine machine = Must(aws->Launch(request).machine);
-  CheckHolds(
-      Last("boot"),
-      {R"("ImageId": "ami/aws/service/eks/optimized-ami/1.33/amazon-linux-2023/x86_64/nvidia/recommended/image_id")",
-       R"("IamInstanceProfile": {"Name": "node-profile"})", R"("Groups": ["sg-nodes"], "InterfaceType": "efa")",
-       R"("Iops": 4000, "KmsKeyId": "k", "VolumeSize": 94)", R"("HttpTokens": "required")",
-       R"("Monitoring": {"Enabled": true})", R"({"Key": "team", "Value": "a&b=<c>"})"});
-  CheckHolds(Last("user_data"),
-             {"echo mine", "echo 32 >/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages",
-              R"("apiServerEndpoint":"https://api.test")", R"("cidr":"10.100.0.0/16")", R"("maxPods":58)",
-              R"("cpuCFSQuota":false)", R"({"key":"gpu","value":"yes","effect":"NoSchedule"})", "team=red",
-              "karpenter.sh/nodepool=web", "karpenter.sh/capacity-type=spot", "instance-gpu-name=t4", "RAID0"});
-  CheckHolds(Last("CreateFleet"), {"price-capacity-optimized", "subnet-us-east-1b-4000"});
-
-  const Machine listed = Must(aws->GetMachine({machine.id}));
-  machine.state = listed.state;
-  machine.launched = listed.launched;
-  CHECK(machine == listed);
-  CHECK(machine.id == "aws:///us-east-1b/i-00000000000000000");
-}
-
-TEST_CASE_METHOD(LaunchRig, "An AWS fallback does not boot with the labels of the first offering") {
-  LaunchRequest request = Request("k", {"g4dn.8xlarge/b/spot", "m5.large/a/on-demand"});
-  request.labels = {{"team", "red"}, {"karpenter.k8s.aws/instance-gpu-name", "t4"}};
-  Set(R"("sold_out": ["g4dn.8xlarge/us-east-1b/spot"])");
-  CHECK(Must(aws->Launch(request).machine).instance_type == "m5.large");
-  CheckHolds(Last("user_data"), {"team=red", "instance-family=m5"});
-  CHECK(Last("user_data").find("gpu-name") == std::string::npos);
-}
-
-TEST_CASE_METHOD(LaunchRig, "Other kinds of machine boot on AWS too") {
-  SECTION("k3s, from another network, on the newest image of ours") {
-    options.bootstrap = {.kind = BootstrapKind::kK3s,
-                         .server = "https://k3s.test:6443",
-                         .token = "K10a::b",
-                         .version = "v1.33.4+k3s1",
-                         .external_ip = true};
-    node_class = AwsClass(R"("amiSelectorTerms": [{"name": "mine-*"}])");
-    const LaunchRequest request = Request("k");
-    Must(aws->Launch(request).machine);
-    CheckHolds(Last("boot"),
-               {R"("ImageId": "mine-new")", R"("AssociatePublicIpAddress": true)", R"("Encrypted": true)"});
-    CheckHolds(Last("user_data"), {"echo 'aws:///us-east-1a/'\"$id\"", "topology.kubernetes.io/zone=us-east-1a",
-                                   "meta-data/public-ipv4", "max-pods=110"});
-  }
-  SECTION("Windows") {
-    node_class = AwsClass(R"("amiFamily": "Windows2022")");
-    const LaunchRequest request = Request("k");
-    Must(aws->Launch(request).machine);
-    CheckHolds(Last("boot"), {"Windows_Server-2022-English-Core-EKS_Optimized-1.33", R"("DeviceName": "/dev/sda1")"});
-    CheckHolds(Last("user_data"), {"<powershell>\n", "Start-EKSBootstrap.ps1", "kubernetes.io/os=windows"});
-  }
-}
-
 TEST_CASE_METHOD(LaunchRig, "An AWS launch that cannot work buys nothing") {
   const std::pair<void (*)(LaunchRequest&), const char*> rows[] = {
       {[](LaunchRequest& r) { r.offerings[0].region = "eastus"; }, "not one of this provider's"},
@@ -131,7 +42,7 @@ TEST_CASE_METHOD(LaunchRig, "An AWS launch that cannot work buys nothing") {
       {[](LaunchRequest& r) { r.node_classes.clear(); }, "another node class"},
       {[](LaunchRequest& r) { r.node_classes[0].spec_json = "{}"; }, "subnetSelectorTerms"},
       {[](LaunchRequest& r) { r.node_classes = {AwsClass(R"("amiSelectorTerms": [{"name": "x"}])")}; }, "no image"},
-      {[](LaunchRequest& r) { r.node_classes = {AwsClass(R"("amiFamily": "Bottlerocket")")}; }, "need a template"},
+      {[](LaunchRequest& r) { r.node_classes = {AwsClass(R"("amiFamily": "AL2")")}; }, "need a template"},
       {[](LaunchRequest& r) { r.node_classes = {AwsClass(R"("userData": ")" + std::string(17000, 'x') + "\"")}; },
        "16384"},
       {[](LaunchRequest& r) { r.labels["team"] = "a,b=c"; }, "label team"},
@@ -248,21 +159,134 @@ TEST_CASE_METHOD(LaunchRig, "AWS terminates only this cluster's machines, even b
   CHECK(Count("machines") == 1);
 }
 
-TEST_CASE_METHOD(LaunchRig, "Launch templates are shared, made again if lost, and deleted when idle") {
-  const auto launch = [&](const std::string& key, const std::string& offering) {
-    const LaunchRequest request = Request(key, {offering});
-    Must(aws->Launch(request).machine);
-  };
-  launch("1", "m5.large/a/on-demand");
-  launch("2", "m5.large/b/on-demand");
+TEST_CASE_METHOD(LaunchRig, "Launch templates are shared, made again if lost, and swept when idle") {
+  Control("add-template", "stowage-52022542ea80f8a46519a3a514ced854 shop");  // as release 0.1.0 left them
+  Control("add-template", "stowage-52022542ea80f8a46519a3a514ced855 other");
+  Control("add-template", "mine shop");
+  Must(Launch("1", {"m5.large/a/on-demand"}));
+  Must(Launch("2", {"m6g.large/b/on-demand"}));
   CHECK(Count("CreateLaunchTemplate") == 1);
-  Control("delete-templates");
-  launch("3", "m5.large/a/on-demand");
+  CHECK(aws->Sweep({}).ok());
   Pass(absl::Hours(1));
-  launch("4", "c5.large/a/on-demand");
-  CHECK(Count("DeleteLaunchTemplate") == 1);
-  CHECK(Count("templates") == 1);
-  CHECK(Count("machines") == 4);
+  Must(Launch("3", {"c5.large/a/spot"}));
+  CHECK(Count("templates") == 5);
+
+  Set(R"("faults": {"DeleteLaunchTemplate": ["lose"]})");
+  CHECK(aws->Sweep({}).ok());
+  CHECK(Count("templates") == 3);
+  CHECK(aws->Sweep({.everything = true}).ok());
+  CHECK(Count("templates") == 2);
+
+  Must(Launch("4", {"c5.large/a/spot"}));
+  Control("delete-templates");
+  Must(Launch("5", {"c5.large/a/spot"}));
+  CHECK(Count("machines") == 5);
+}
+
+TEST_CASE_METHOD(LaunchRig, "1,000 AWS launches from one class make at most 10 launch templates") {
+  constexpr int kLaunches = 1000;
+  const bool kubeadm = GENERATE(false, true);
+  if (kubeadm) UseKubeadm();
+  Set(R"("burstable": true, "page_size": 1000, "sold_out": ["c5.large/*/spot"])");
+  const std::vector<Offering> offerings = List().offerings;
+  for (int i = 0; i < kLaunches; ++i) {
+    const std::string name = "web-" + std::to_string(i);
+    LaunchRequest request{.idempotency_key = name,
+                          .name = name,
+                          .pool = "web",
+                          .node_classes = {node_class},
+                          .labels = {{"stowage.dev/claim", name}}};
+    for (int k = 0; k < 2 + i % 3; ++k) request.offerings.push_back(offerings[(i * 7 + k * 5) % offerings.size()]);
+    if (kubeadm) request.ticket.token = std::to_string(100000 + i) + ".0123456789abcdef";
+    Must(aws->Launch(request).machine);
+    if (i % 100 == 0) CheckHolds(Last("user_data"), {"stowage.dev/claim=" + name, request.ticket.token});
+  }
+  CHECK(Count("machines") == kLaunches);
+  CHECK(Count("templates-made") <= 10);
+  CHECK(Count("CreateLaunchTemplate") <= 10);
+  CHECK(Count("CreateFleet") < kLaunches * 11 / 10);
+}
+
+TEST_CASE_METHOD(LaunchRig, "An AWS launch that is repeated with another join token makes no second machine") {
+  UseKubeadm();
+  LaunchRequest request = Request("k", {"m5.large/a/spot", "m5.large/a/on-demand"});
+  int tokens = 100000;
+  const auto repeat = [&] {
+    request.ticket.token = std::to_string(tokens++) + ".0123456789abcdef";
+    return aws->Launch(request).machine;
+  };
+  Set(R"("hidden_for": 1000, "sold_out": ["*/spot"])");
+  SECTION("by the same process, at once") {
+    CHECK(Must(repeat()).id == Must(repeat()).id);
+    CheckHolds(Last("user_data"), {"100000.0123456789abcdef"});
+  }
+  SECTION("after a restart") {
+    Set(R"("hidden_for": 2)");
+    const Machine first = Must(repeat());
+    aws = Make();
+    CheckFails(repeat().status(), Code::kUnavailable, "does not show yet");
+    // No search works, so however long it has been, the machine may be there.
+    Pass(absl::Minutes(6));
+    Set(R"("failing": {"DescribeInstances": "InternalError"})");
+    CheckFails(repeat().status(), Code::kUnavailable, "does not show yet");
+    Set(R"("failing": {})");
+    CHECK(Must(repeat()).id == first.id);
+  }
+  SECTION("each client token has a wait of its own") {
+    request.offerings.erase(request.offerings.begin());
+    Set(R"("fleet_errors": ["InsufficientInstanceCapacity"])");
+    CheckFails(repeat().status(), Code::kResourceExhausted);
+    aws = Make();
+    CheckFails(repeat().status(), Code::kUnavailable);
+    Pass(absl::Minutes(6));
+    Must(repeat());
+    request.labels["changed"] = "yes";
+    CheckFails(repeat().status(), Code::kUnavailable, "does not show yet");
+  }
+  CHECK(Count("machines") == 1);
+}
+
+TEST_CASE_METHOD(LaunchRig, "A fleet that says nothing is not taken to have launched nothing") {
+  const LaunchRequest request = Request("k");
+  Set(R"("silent_fleets": 1, "hidden_for": 1)");
+  CheckFails(aws->Launch(request).machine.status(), Code::kUnavailable, "does not show yet");
+  CheckFails(aws->Launch(request).machine.status(), Code::kUnavailable, "does not show yet");
+  Must(aws->Launch(request).machine);
+  CHECK(Count("machines") == 1);
+}
+
+TEST_CASE_METHOD(LaunchRig, "A lasting AWS error outweighs throttling in the same reply") {
+  Set(R"("fleet_errors": ["RequestLimitExceeded+UnauthorizedOperation", "InsufficientInstanceCapacity+RequestLimitExceeded"])");
+  CheckFails(Launch("1").status(), Code::kPermissionDenied);
+  CheckFails(Launch("2").status(), Code::kResourceExhausted);
+  CHECK(Count("CreateFleet") == 2);
+
+  // Throttling alone costs no template, and a repeat goes on from where the last try stopped.
+  Set(R"("fleet_errors": ["Throttling", "Throttling", "Throttling", "Throttling", "Throttling", "Throttling"])");
+  CheckFails(Launch("3").status(), Code::kAborted);
+  Must(Launch("3"));
+  CHECK(Count("CreateLaunchTemplate") == 1);
+}
+
+TEST_CASE_METHOD(LaunchRig, "With no service-linked role for spot, on-demand serves and a note names the role") {
+  Set(R"("absent": ["role/AWSServiceRoleForEC2Spot"])");
+  CHECK(Must(Launch("1", {"m5.large/a/spot", "m5.large/a/on-demand"})).capacity_type == kOnDemand);
+  for (const Offering& each : List().offerings) CHECK((each.available == 0) == (each.capacity_type == kSpot));
+  CheckHolds(NotesOf(List()), {"AWSServiceRoleForEC2Spot", "create-service-linked-role"});
+  CheckFails(Launch("2", {"c5.large/b/spot"}).status(), Code::kResourceExhausted);
+  Set(R"("absent": [])");
+  Must(Launch("3", {"c5.large/b/spot"}));
+  CHECK(NotesOf(List()).empty());
+}
+
+TEST_CASE_METHOD(LaunchRig, "Long boot data is spread over several fleets") {
+  node_class = AwsClass(R"("userData": ")" + std::string(13000, 'x') + "\"");
+  LaunchRequest request = Request("k", {});
+  std::ranges::copy_if(List().offerings, std::back_inserter(request.offerings),
+                       [](const Offering& each) { return each.capacity_type == kSpot; });
+  Set(R"("sold_out": ["*"])");
+  CHECK(aws->Launch(request).shortages.size() == request.offerings.size());
+  CHECK(Count("largest-fleet") < 128 * 1024);
 }
 
 TEST_CASE_METHOD(LaunchRig, "AWS reports this cluster's notices and empties the queue") {

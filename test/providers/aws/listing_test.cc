@@ -1,7 +1,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "providers/aws/transport.h"
 #include "stowage/catalog.h"
 #include "test/providers/aws/rig.h"
 
@@ -29,6 +31,7 @@ std::string PriceOf(const Inventory& inventory, const std::string& id) {
 }
 
 TEST_CASE_METHOD(AwsRig, "AWS lists every page of two regions, with each zone's newest spot price") {
+  options.bootstrap = {};
   options.regions = {{"us-east-1"}, {"eu-west-1"}};
   const Inventory inventory = Must(Make()->ListOfferings({}));
   CHECK(NotesOf(inventory).empty());
@@ -167,6 +170,7 @@ TEST_CASE_METHOD(AwsRig, "AWS quotas hold what is left of vCPUs, addresses and r
 TEST_CASE_METHOD(AwsRig, "AWS lists only what the class's subnets and images can launch") {
   const NodeClass narrow{.name = "main", .spec_json = R"({"subnetSelectorTerms": [{"id": "subnet-us-east-1b-100"}],
                                                          "amiSelectorTerms": [{"id": "ami-arm64"}]})"};
+  options.bootstrap = {};
   options.regions = {{"us-east-1"}, {"us-west-2"}};
   const Inventory inventory = Must(Make()->ListOfferings({.node_classes = {narrow}}));
   REQUIRE(inventory.offerings.size() == 2);
@@ -195,6 +199,7 @@ TEST_CASE_METHOD(AwsRig, "An AWS catalog is cached, refreshed, and kept with its
 }
 
 TEST_CASE_METHOD(AwsRig, "What fails on AWS costs only its own part of the catalog") {
+  options.bootstrap = {};
   options.regions = {{"us-west-2"}, {"eu-west-1"}};
   const auto list = [&](const std::string& failing) {
     Set(R"("page_size": 1000, "failing": {)" + failing + "}");
@@ -205,9 +210,9 @@ TEST_CASE_METHOD(AwsRig, "What fails on AWS costs only its own part of the catal
   CheckHolds(NotesOf(one_region), {"AWS us-west-2 is left out"});
   CHECK(Must(Make()->ListMachines({})).unreachable_regions == std::vector<std::string>{"us-west-2"});
 
-  const Inventory spot_only = Must(list(R"("GetProducts": "AccessDeniedException", "ListServiceQuotas": "page")"));
-  CHECK((spot_only.offerings.size() == 26 && spot_only.offerings[0].capacity_type == kSpot));
-  CheckHolds(NotesOf(spot_only), {"on-demand offerings are left out", "vCPU quotas are not known"});
+  const Inventory on_demand = Must(list(R"("DescribeSpotPriceHistory": "AccessDenied", "ListServiceQuotas": "page")"));
+  CHECK((on_demand.offerings.size() == 26 && on_demand.offerings[0].capacity_type == kOnDemand));
+  CheckHolds(NotesOf(on_demand), {"spot offerings are left out", "vCPU quotas are not known"});
 
   CheckFails(list(R"("DescribeInstanceTypes": "UnauthorizedOperation")").status(), absl::StatusCode::kPermissionDenied,
              "ec2:DescribeInstanceTypes in us-west-2");
@@ -218,9 +223,100 @@ TEST_CASE_METHOD(AwsRig, "What fails on AWS costs only its own part of the catal
   CHECK(NotesOf(Must(Make()->ListOfferings({.node_classes = {AwsClass()}}))).empty());
 }
 
+TEST_CASE_METHOD(AwsRig, "With no Pricing API the built-in prices serve, with a note") {
+  options.bootstrap = {};
+  options.regions = {{"us-east-1"}, {"eu-central-1"}};
+  Set(R"("page_size": 1000, "failing": {"GetProducts": "AccessDeniedException"})");
+  const auto aws = Make();
+  const Inventory inventory = Must(aws->ListOfferings({}));
+  CHECK(PriceOf(inventory, "m5.large/us-east-1/us-east-1a/on-demand") == "0.096");
+  CHECK(PriceOf(inventory, "m5.large/eu-central-1/eu-central-1a/on-demand") == "0.11501");
+  CheckHolds(NotesOf(inventory), {"AWS us-east-1: on-demand prices are built-in estimates", "AccessDeniedException"});
+  CHECK(Must(aws->ListOfferings({})) == inventory);
+  CHECK(Count("GetProducts") == 2);
+  Set(R"("failing": {})");
+  Pass(absl::Minutes(6));
+  CHECK(PriceOf(Must(aws->ListOfferings({})), "m5.large/us-east-1/us-east-1a/on-demand") == "0.1");
+
+  // Another partition's keys are of no use at a commercial endpoint.
+  const int asked = Count("GetProducts");
+  options.regions = {{"us-gov-east-1"}};
+  CHECK(PriceOf(Must(Make()->ListOfferings({})), "m5.large/us-gov-east-1/us-gov-east-1a/on-demand") == "0.12086");
+  CHECK(Count("GetProducts") == asked);
+}
+
+TEST_CASE_METHOD(AwsRig, "AWS endpoints are botocore's in every partition, with and without FIPS") {
+  for (const std::string region : {"us-west-2", "us-gov-east-1", "eusc-de-east-1", "us-iso-east-1", "us-isob-east-1",
+                                   "eu-isoe-west-1", "us-isof-south-1"}) {
+    for (const aws::Service* service : aws::kServices) {
+      const std::string signer = service == &aws::kIam ? aws::PartitionOf(region).iam_region : region;
+      for (const bool fips : {false, true}) {
+        const std::string query = absl::StrCat(service->name, " ", region, fips ? " fips" : " plain");
+        CHECK(absl::StrCat(aws::UsualEndpoint(*service, region, fips), " ", signer) == Control("endpoint", query));
+      }
+    }
+  }
+  // These only work out a URL.
+  const auto url = [&] { return aws::Transport(options).Endpoint({&aws::kEc2, "us-east-1"}); };
+  options.fips = true;
+  CHECK(url() == server().url());
+  options.endpoints.clear();
+  CHECK(url() == "https://ec2-fips.us-east-1.amazonaws.com");
+  options.fips = false;
+  CHECK(url() == "https://ec2.us-east-1.amazonaws.com");
+  environment["AWS_USE_FIPS_ENDPOINT"] = "true";
+  CHECK(url() == "https://ec2-fips.us-east-1.amazonaws.com");
+}
+
+TEST_CASE_METHOD(LaunchRig, "Xen types are not offered to a class that needs Nitro") {
+  Set(R"("page_size": 1000)");
+  CHECK(FindOffering(List(), Id("m4.large/a/spot")) != nullptr);
+  for (const char* fields : {R"("ipPrefixCount": 1)", R"("connectionTracking": {"udpTimeout": 30})"}) {
+    node_class = AwsClass(fields);
+    CHECK(FindOffering(List(), Id("m4.large/a/spot")) == nullptr);
+    CHECK(FindOffering(List(), Id("m5.metal/a/spot")) != nullptr);
+  }
+  node_class = AwsClass(R"("ipPrefixCount": 10)");
+  CHECK(FindOffering(List(), Id("m5.large/a/spot")) == nullptr);
+}
+
+TEST_CASE_METHOD(LaunchRig, "Pods draw nothing from a node's subnet under custom networking or IPv6") {
+  options.custom_networking = GENERATE(false, true);
+  if (!options.custom_networking) Set(R"("ipv6": true)");
+  const auto catalog = Must(Catalog::Create(List()));
+  const Quota& subnet = QuotaNamed(catalog->inventory(), "subnet-us-east-1a");
+  CHECK((subnet.per_node.units() == 1 && subnet.per_pod.units() == 0));
+  const Resources room = catalog->AllocatableOf(OfferingOf(catalog->inventory(), Id("m5.large/a/spot")));
+  CHECK(room.Get(kPods).units() == (options.custom_networking ? 20 : 29));
+}
+
+TEST_CASE_METHOD(LaunchRig, "An EKS cluster is offered nothing outside its VPC") {
+  options.regions = {{"us-east-1"}, {"us-west-2"}};
+  Set(R"("subnet_vpcs": {"subnet-us-east-1a-4000": "vpc-2"})");
+  const Inventory inventory = List();
+  for (const Offering& each : inventory.offerings) CHECK(each.region == "us-east-1");
+  CheckHolds(NotesOf(inventory), {"AWS us-west-2 is left out: an EKS cluster's nodes must be in its own VPC"});
+  CHECK(OfferingOf(inventory, Id("m5.large/a/spot")).labels.at("stowage.dev/aws-subnet") == "subnet-us-east-1a-100");
+  LaunchRequest request = Request("k");
+  request.offerings[0].region = "us-west-2";
+  CheckFails(aws->Launch(request).machine.status(), absl::StatusCode::kInvalidArgument, "outside the EKS cluster's");
+}
+
+TEST_CASE_METHOD(LaunchRig, "A zonal shift closes its zone for as long as it applies") {
+  Set(R"("page_size": 1000, "shifts": {"id-us-east-1a": "APPLIED", "id-us-east-1b": "NOT_APPLIED"})");
+  const Inventory shifted = List();
+  for (const Offering& each : shifted.offerings) CHECK((each.available == 0) == (each.zone == "us-east-1a"));
+  CheckHolds(NotesOf(shifted), {"a zonal shift closes us-east-1a"});
+  Set(R"("shifts": {})");
+  Pass(absl::Minutes(1));
+  CHECK(SetAside().empty());
+}
+
 TEST_CASE_METHOD(AwsRig, "Bad AWS options and node classes are refused by name") {
   const std::pair<const char*, const char*> specs[] = {
-      {R"("placementGroupSelector": {"name": "x"})", "EC2NodeClass main:2: placementGroupSelector: is not supported"},
+      {R"("placementGroupSelector": {"name": "x"})", "node class main:2: placementGroupSelector: is not supported"},
+      {R"("cpuCredits": "many")", "cpuCredits"},
+      {R"("connectionTracking": {"udpTimeOut": 30})", "udpTimeOut: unknown field"},
       {R"("userdata": "x")", "userdata: unknown field"},
       {R"("amiSelectorTerms": [{"owner": "self"}])", "amiSelectorTerms[0]: would select everything"},
       {R"("amiSelectorTerms": [{"alias": "al2023"}])", "family@version"},
@@ -237,7 +333,8 @@ TEST_CASE_METHOD(AwsRig, "Bad AWS options and node classes are refused by name")
       {[](AwsOptions& o) { o.regions = {{"a/b"}}; }, "is malformed"},
       {[](AwsOptions& o) { o.regions.push_back(o.regions[0]); }, "named twice"},
       {[](AwsOptions& o) { o.endpoints["ecc2"] = o.endpoints["*"]; }, "ecc2"},
-      {[](AwsOptions& o) { o.default_spec_json = "[]"; }, "the default EC2NodeClass"},
+      {[](AwsOptions& o) { o.default_spec_json = "[]"; }, "the default node class"},
+      {[](AwsOptions& o) { o.boot_data_applies = {"tags"}; }, "bootDataApplies"},
   };
   for (const auto& [change, words] : changes) {
     AwsOptions changed = options;

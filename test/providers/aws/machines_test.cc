@@ -1,4 +1,4 @@
-// What a listing of machines says of drift, and what becomes of its failures.
+// What a listing of machines says of drift and health, and what becomes of its failures.
 #include "test/providers/aws/rig.h"
 
 namespace stowage::test {
@@ -14,7 +14,7 @@ class FleetRig : public AwsRig {
 
   static NodeClass ClassWith(const Selectors& selectors) {
     return {.name = "main",
-            .spec_json = R"({"amiFamily": "AL2023", "amiSelectorTerms": [)" + selectors.images +
+            .spec_json = R"({"role": "node", "amiFamily": "AL2023", "amiSelectorTerms": [)" + selectors.images +
                          R"(], "subnetSelectorTerms": [)" + selectors.subnets +
                          R"(], "securityGroupSelectorTerms": [)" + selectors.groups + "]}"};
   }
@@ -108,6 +108,7 @@ TEST_CASE_METHOD(FleetRig, "With several AWS regions, an id may be another regio
 }
 
 TEST_CASE_METHOD(FleetRig, "What an AWS region fails at while others answer is noted until it works") {
+  options.bootstrap = {};
   options.regions.push_back({"us-west-2", "https://queue.test/1/shop"});
   aws = Make();
   Set(R"("failing": {"us-west-2": "UnauthorizedOperation"})");
@@ -124,8 +125,89 @@ TEST_CASE_METHOD(FleetRig, "What an AWS region fails at while others answer is n
   CHECK(Notes().empty());
 
   Set(R"("failing": {"DescribeLaunchTemplates": "UnauthorizedOperation"})");
-  Launch({});
+  CheckFails(aws->Sweep({}), absl::StatusCode::kPermissionDenied, "DescribeLaunchTemplates");
   CheckHolds(Notes(), {"AWS us-east-1 cannot delete idle launch templates: "});
+}
+
+TEST_CASE_METHOD(LaunchRig, "A capacity block is launched into, and drained before EC2 clears it") {
+  Set(R"("block_ends_in": 120)");
+  node_class = AwsClass(R"("capacityReservationSelectorTerms": [{"tags": {"use": "nodes"}}])");
+  const Machine machine = Must(Launch("k", {"c5.large/a/reserved:cr-block", "m5.large/a/reserved:cr-1"}));
+  CHECK(Must(aws->ListMachines({})).machines.at(0).offering_id == Id("c5.large/a/reserved:cr-block"));
+  CheckHolds(Last("user_data"), {"capacity-reservation-type=capacity-block"});
+  CHECK(Must(aws->PollInterruptions({})).empty());
+
+  Pass(absl::Minutes(82));
+  CHECK(SetAside() == std::set{Id("c5.large/a/reserved:cr-block")});
+  Must(aws->ListMachines({}));
+  const Interruption notice = Must(aws->PollInterruptions({})).at(0);
+  CHECK((notice.machine_id == machine.id && notice.kind == Interruption::Kind::kReclaimed));
+  CHECK(absl::AbsDuration(notice.when - machine.launched - absl::Minutes(90)) < absl::Minutes(5));
+}
+
+TEST_CASE_METHOD(LaunchRig, "While an AWS zone is down, the others' machines are still listed, launched and ended") {
+  options.regions[0].interruption_queue_url = "https://queue.test/1/shop";
+  const Machine stranded = Must(Launch("1", {"m5.large/a/on-demand"}));
+  const Machine earlier = Must(Launch("2", {"m5.large/b/spot"}));
+  aws = Make();
+  const LaunchRequest request = Request("3", {"m5.large/b/on-demand"});
+  Must(aws->ListMachines({}));
+
+  Set(R"("down_zones": ["us-east-1a"])");
+  const Machine later = Must(aws->Launch(request).machine);
+  CHECK(Must(Make()->Launch(request).machine).id == later.id);
+  const MachineList list = Must(aws->ListMachines({}));
+  CHECK(list.unreachable_regions == std::vector<std::string>{"us-east-1"});
+  REQUIRE(list.machines.size() == 2);
+  CHECK((list.machines[0].id == earlier.id && list.machines[1].id == later.id));
+  CheckFails(aws->GetMachine({stranded.id}).status(), absl::StatusCode::kUnavailable);
+  Control("send", Event("EC2 Spot Instance Interruption Warning", earlier.id));
+  CHECK(Must(aws->PollInterruptions({})).at(0).machine_id == earlier.id);
+  CHECK(aws->Terminate({earlier.id}).ok());
+  CHECK(Count("machines") == 2);
+}
+
+TEST_CASE_METHOD(LaunchRig, "A machine that EC2 ends at its launch says why") {
+  Set(R"("stillborn": "Server.InsufficientInstanceCapacity")");
+  const Machine machine = Must(Launch("1"));
+  CheckFails(aws->GetMachine({machine.id}).status(), absl::StatusCode::kNotFound,
+             "InsufficientInstanceCapacity: It did not start");
+  CHECK(SetAside() == std::set{Id("m5.large/a/on-demand")});
+  CheckHolds(NotesOf(List()), {"ended a machine that it could not run: Server.InsufficientInstanceCapacity"});
+
+  Pass(absl::Minutes(20));
+  Set(R"("stillborn": "Client.UserInitiatedShutdown")");
+  CheckFails(aws->GetMachine({Must(Launch("2")).id}).status(), absl::StatusCode::kNotFound, "has no machine");
+  CHECK(NotesOf(List()).empty());
+}
+
+TEST_CASE_METHOD(LaunchRig, "A machine that fails its status checks or is due to retire is at risk, with no queue") {
+  const std::pair<std::string, bool> rows[] = {{R"("system", "10")", true},
+                                               {R"("instance", "10")", true},
+                                               {R"("instance", "-20")", false},
+                                               {R"("event", "Degraded hardware")", true},
+                                               {R"("event", "[Completed] Degraded hardware")", false}};
+  std::string ailing = "\"" + Control("add-stranger", "other") + R"(": ["system", "10"])";
+  std::vector<std::string> expected;
+  for (const auto& [state, at_risk] : rows) {
+    const std::string id = Must(Launch(state)).id;
+    ailing.append(", \"").append(id.substr(id.rfind('/') + 1)).append("\": [").append(state).append("]");
+    if (at_risk) expected.push_back(id);
+  }
+  Set(R"("ailing": {)" + ailing + "}");
+  Must(aws->ListMachines({}));
+  std::vector<std::string> ids;
+  for (const Interruption& each : Must(aws->PollInterruptions({}))) {
+    CHECK(each.kind == Interruption::Kind::kAtRisk);
+    ids.push_back(each.machine_id);
+  }
+  CHECK(ids == expected);
+
+  Set(R"("failing": {"DescribeInstanceStatus": "UnauthorizedOperation"})");
+  Pass(absl::Minutes(2));
+  CHECK(Must(aws->ListMachines({})).machines.size() == std::size(rows));
+  CHECK(Must(aws->PollInterruptions({})).empty());
+  CheckHolds(NotesOf(List()), {"cannot tell which machines are failing"});
 }
 
 }  // namespace

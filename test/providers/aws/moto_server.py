@@ -14,12 +14,31 @@ import boto3  # noqa: E402
 from loopback import announce  # noqa: E402
 from moto import settings  # noqa: E402
 from moto.core import DEFAULT_ACCOUNT_ID  # noqa: E402
+from moto.core.types import Base64EncodedString  # noqa: E402
 from moto.ec2 import ec2_backends  # noqa: E402
+from moto.ec2.models.instances import InstanceBackend  # noqa: E402
+from moto.ec2.responses.fleets import Fleets  # noqa: E402
 from moto.server import ThreadedMotoServer  # noqa: E402
 from wire import permitted_actions  # noqa: E402
 
 
+def teach_moto() -> None:
+    """This release drops a fleet's own user data, and has no filters on status checks, which never fail in it."""
+    plain = Fleets._get_param
+
+    def get_param(self: Any, param_name: str, if_none: Any = None) -> Any:
+        value = plain(self, param_name, if_none)
+        for number, config in enumerate(value if param_name == "LaunchTemplateConfigs" else [], 1):
+            key = f"LaunchTemplateConfigs.{number}.LaunchTemplateSpecification.LaunchTemplateSpecificationUserData"
+            config["Overrides"][0]["UserData"] = Base64EncodedString(self.querystring[key][0])
+        return value
+
+    setattr(Fleets, "_get_param", get_param)  # noqa: B010
+    setattr(InstanceBackend, "describe_instance_status", lambda *_, **__: [])  # noqa: B010
+
+
 def main() -> None:
+    teach_moto()
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
     server.start()

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "absl/time/clock.h"
@@ -73,6 +74,8 @@ class AwsRig {
     };
     options.clock = [this] { return absl::Now() + absl::Seconds(skipped_seconds_.load()); };
   }
+  // The provider gets by without some calls, so a gap in the documented policy might not show otherwise.
+  ~AwsRig() { CHECK(Count("forbidden") == 0); }
 
   static const Server& server() {
     static const Server shared("test/providers/aws/stand_in.py");
@@ -81,7 +84,7 @@ class AwsRig {
   static std::string Control(const std::string& path, const std::string& body = "") {
     return server().Post("/test/" + path, body);
   }
-  // Fields of account.py's Settings, to go between braces.
+  // Fields of settings.py's Settings, to go between braces.
   static void Set(const std::string& fields) { Control("set", "{" + fields + "}"); }
   static int Count(const std::string& what) { return std::stoi(Control("count/" + what)); }
   static std::string Last(const std::string& what) { return Control("last/" + what); }
@@ -98,6 +101,49 @@ class AwsRig {
 
  private:
   std::atomic<int64_t> skipped_seconds_ = 0;
+};
+
+// For one cluster, role and queue, which the policy then names.
+class LaunchRig : public AwsRig {
+ protected:
+  LaunchRig() { Set(R"("policy_cluster": "shop", "policy_role": "node", "policy_queue": "shop")"); }
+
+  Inventory List() {
+    if (!aws) aws = Make();
+    return Must(aws->ListOfferings({.node_classes = {node_class}}));
+  }
+  // Offerings are named "type/zone letter/capacity type", in us-east-1.
+  LaunchRequest Request(const std::string& key, const std::vector<std::string>& names = {"m5.large/a/on-demand"}) {
+    const Inventory inventory = List();
+    LaunchRequest request{.idempotency_key = key, .name = "web-1", .pool = "web", .node_classes = {node_class}};
+    for (const std::string& name : names) request.offerings.push_back(OfferingOf(inventory, Id(name)));
+    return request;
+  }
+  absl::StatusOr<Machine> Launch(const std::string& key,
+                                 const std::vector<std::string>& names = {"m5.large/a/on-demand"}) {
+    const LaunchRequest request = Request(key, names);
+    return aws->Launch(request).machine;
+  }
+  static std::string Id(std::string name) { return name.insert(name.find('/') + 1, "us-east-1/us-east-1") + "/main"; }
+  std::set<std::string> SetAside() {
+    std::set<std::string> ids;
+    for (const Offering& offering : List().offerings) {
+      if (offering.available == 0) ids.insert(offering.id);
+    }
+    return ids;
+  }
+  static std::string Event(const std::string& type, const std::string& machine, const std::string& more = "") {
+    return R"({"detail-type": ")" + type + R"(", "time": "2026-01-01T00:00:00Z", "detail": {"instance-id": ")" +
+           machine.substr(machine.rfind('/') + 1) + "\"" + more + "}}";
+  }
+
+  void UseKubeadm() {
+    options.bootstrap = {.kind = BootstrapKind::kKubeadm, .server = "https://api.test", .ca_cert_hash = "sha256:ab"};
+    node_class = AwsClass(R"("amiSelectorTerms": [{"id": "ami-x86"}, {"id": "ami-arm64"}])");
+  }
+
+  NodeClass node_class = AwsClass();
+  std::unique_ptr<CloudProvider> aws;
 };
 
 }  // namespace stowage::test

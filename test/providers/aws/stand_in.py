@@ -1,11 +1,13 @@
 """A stand-in for the AWS services that the provider calls, with the faults that moto cannot produce.
 
 Requests are checked against botocore's service files, their signatures against botocore's signer (every secret is
-"secret"), and their actions against the documented policy. Tests steer it through the paths in `control`.
+"secret"), and their actions, resources and tags against the documented policy. Tests steer it through the paths in
+`control`.
 """
 
 import json
 import random
+import sys
 import threading
 import time
 import traceback
@@ -16,7 +18,8 @@ import stock
 import wire
 from account import Account
 from loopback import Reply, Request, serve
-from wire import AwsError
+from policy import Judge
+from wire import AwsError, Json
 
 # "lose" and "stall-after" strike once the call has taken effect. A real timeout is slow, so it is the rarest.
 RANDOM_FAULTS = {
@@ -29,6 +32,7 @@ RANDOM_FAULTS = {
     "stall-after": 1,
 }
 STALL_SECONDS = 5
+READS = ("Describe", "Get", "List", "AssumeRole")
 METADATA_ROLES = "/latest/meta-data/iam/security-credentials/"
 
 
@@ -36,6 +40,7 @@ class StandIn:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.account = Account()
+        self.granted: set[str] = set()  # the policy's actions that have been needed
         self.random = random.Random(1)
 
     def control(self, path: str, body: str) -> str:
@@ -43,9 +48,21 @@ class StandIn:
         verb, _, what = path.partition("/")
         if verb == "reset":
             self.account = Account()
+            self.granted = set()
+        elif verb == "unused-grants":
+            return " ".join(sorted(set(wire.permitted_actions()) - self.granted))
+        elif verb == "endpoint":
+            service, region, fips = body.split()
+            return wire.endpoint(service, region, fips == "fips")
+        elif verb == "add-template":
+            name, cluster = body.split()
+            tags = [{"Key": "stowage.dev/cluster", "Value": cluster}]
+            request = {"LaunchTemplateName": name, "LaunchTemplateData": {"UserData": "am9pbg=="}}
+            tagged = {"TagSpecifications": [{"ResourceType": "launch-template", "Tags": tags}]}
+            account.CreateLaunchTemplate("us-east-1", request | tagged)
         elif verb == "set":
             account.settings = replace(account.settings, **json.loads(body))
-            account.types = stock.instance_types(account.settings.type_files)
+            account.types = stock.instance_types(account.settings.type_files, account.settings.burstable)
         elif verb == "send":
             account.messages[uuid.uuid4().hex] = body
         elif verb == "add-stranger":
@@ -63,6 +80,7 @@ class StandIn:
         elif verb == "count":
             running = sum(each["State"]["Name"] == "running" for each in account.instances.values())
             counts = {"machines": running, "templates": len(account.templates), "messages": len(account.messages)}
+            counts["profiles"] = len(account.profiles)
             return str(counts.get(what, account.calls[what]))
         else:
             raise KeyError(path)
@@ -94,8 +112,8 @@ class StandIn:
             return coming.pop(0)
         return settings.failing.get(action) or settings.failing.get(region, "")
 
-    def authorize(self, request: Request, action: str) -> None:
-        key, _, _, service = wire.credential_scope(request)
+    def authorize(self, request: Request, action: str, parameters: Json) -> None:
+        key, _, region, service = wire.credential_scope(request)
         if action == "AssumeRoleWithWebIdentity" or not self.account.settings.check_signatures:
             return
         wire.check_signature(request, "secret")
@@ -107,19 +125,32 @@ class StandIn:
         ):
             raise AwsError("ExpiredToken", status=403)
         self.account.last["key"] = key
-        if service != "sts" and f"{service}:{action.removesuffix('Batch')}" not in wire.permitted_actions():
-            raise AwsError("AccessDenied", f"docs/providers/aws-policy.json lacks {action}", 403)
+        judge = Judge(self.account, region)
+        for need in judge.needs(service, action, parameters):
+            self.granted.add(need.action)
+            if not judge.allows(need):
+                self.forbid(f"docs/providers/aws-policy.json does not allow {need}")
+        if self.account.settings.read_only and not (action.startswith(READS) or parameters.get("DryRun")):
+            self.forbid(f"{action} could change something")
+
+    def forbid(self, why: str) -> None:
+        """Counted, as the provider may get by without the call."""
+        self.account.calls["forbidden"] += 1
+        print(why, file=sys.stderr)
+        raise AwsError("AccessDenied", why, 403)
 
     def call(self, request: Request) -> tuple[Reply | None, str]:
         _, _, region, service = wire.credential_scope(request)
         try:
             action, parameters = wire.read_call(service, request)
-            self.authorize(request, action)
+            self.authorize(request, action, parameters)
             self.account.calls[action] += 1
             self.account.last[action] = parameters
             fault = self.fault(action, region)
             if fault[:1].isupper():
                 raise AwsError(fault, "Injected.", {"RequestLimitExceeded": 503, "InternalError": 500}.get(fault, 400))
+            if not fault and parameters.get("DryRun"):
+                raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
             if fault in ("", "lose", "stall-after"):
                 reply = wire.write_reply(service, action, getattr(self.account, action)(region, parameters))
                 return (None if fault else reply), fault

@@ -18,6 +18,10 @@ m6g.large,arm64,nitro,2,8192,3,10,0,0,0
 g4dn.8xlarge,amd64,nitro,32,131072,4,15,900,1,1
 r5.unpriced,amd64,nitro,2,16384,3,10,0,0,0
 """
+BURSTABLE = f"""{COLUMNS}
+t3.large,amd64,nitro,2,8192,3,12,0,0
+t4g.small,arm64,nitro,2,2048,3,4,0,0
+"""
 
 
 def instance_type(row: dict[str, str]) -> Json:
@@ -30,6 +34,7 @@ def instance_type(row: dict[str, str]) -> Json:
         "InstanceType": row["name"],
         "SupportedUsageClasses": ["on-demand", "spot"],
         "Hypervisor": row["hypervisor"] or None,
+        "BurstablePerformanceSupported": row["name"].startswith(("t2", "t3", "t4")),
         "ProcessorInfo": {"SupportedArchitectures": [row["arch"].replace("amd64", "x86_64")]},
         "VCpuInfo": {"DefaultVCpus": number("vcpus")},
         "MemoryInfo": {"SizeInMiB": number("memory_mib")},
@@ -51,13 +56,13 @@ def instance_type(row: dict[str, str]) -> Json:
     }
 
 
-def instance_types(files: list[str]) -> list[Json]:
+def instance_types(files: list[str], burstable: bool = False) -> list[Json]:
     """From a saved DescribeInstanceTypes reply, or CSV files whose rows are joined by name, or the usual few."""
     if files and files[0].endswith(".json"):
         saved: list[Json] = json.loads(Path(files[0]).read_text())["InstanceTypes"]
         return saved
     rows: dict[str, dict[str, str]] = {}
-    for text in [Path(file).read_text() for file in files] or [USUAL]:
+    for text in [Path(file).read_text() for file in files] or [USUAL] + [BURSTABLE] * burstable:
         for row in csv.DictReader(io.StringIO(text)):
             rows[row["name"]] = row | rows.get(row["name"], {})
     return [instance_type(row) for row in rows.values()]
@@ -101,7 +106,7 @@ def products(info: Json, region: str) -> list[Json]:
 
 def image(name: str) -> Json:
     windows = "Windows" in name
-    root = "/dev/sda1" if windows else "/dev/xvda"
+    root = "/dev/sda1" if windows or "ubuntu" in name else "/dev/xvda"
     return {
         "ImageId": name,
         "Name": name,

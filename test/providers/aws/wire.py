@@ -1,19 +1,23 @@
 """AWS's wire formats, read from botocore's service files, so that the stand-in takes and says only what they allow."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 from xml.sax.saxutils import escape
 
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
+from botocore.endpoint_provider import EndpointProvider
 from botocore.loaders import Loader
 from loopback import Reply, Request
 
 Json = dict[str, Any]
+ACCOUNT = "123456789012"
+FOLDERS = {"servicequotas": "service-quotas"}
 
 
 class AwsError(Exception):
@@ -23,16 +27,40 @@ class AwsError(Exception):
 
 @cache
 def model(service: str) -> Json:
-    folder = {"servicequotas": "service-quotas"}.get(service, service)
-    loaded: Json = Loader().load_service_model(folder, "service-2")
+    loaded: Json = Loader().load_service_model(FOLDERS.get(service, service), "service-2")
+    if service == "ec2":
+        # As botocore 1.45.11 has it. The release that the tests pin is older than the field.
+        members = loaded["shapes"]["FleetLaunchTemplateSpecificationRequest"]["members"]
+        members.setdefault("LaunchTemplateSpecificationUserData", {"shape": "SensitiveUserData"})
     return loaded
 
 
 @cache
+def endpoint_rules(service: str) -> Any:
+    loader = Loader()
+    rules = loader.load_service_model(FOLDERS.get(service, service), "endpoint-rule-set-1")
+    return EndpointProvider(rules, loader.load_data("partitions"))
+
+
+def endpoint(service: str, region: str, fips: bool) -> str:
+    """The URL that the SDKs would call, and the region that they would sign for."""
+    found = endpoint_rules(service).resolve_endpoint(Region=region, UseFIPS=fips, UseDualStack=False)
+    return f"{found.url} {found.properties.get('authSchemes', [{}])[0].get('signingRegion', region)}"
+
+
+@cache
+def policy_statements() -> list[Json]:
+    statements: list[Json] = json.loads(Path("docs/providers/aws-policy.json").read_text())["Statement"]
+    return statements
+
+
 def permitted_actions() -> list[str]:
-    """What the documented policy allows."""
-    policy = json.loads(Path("docs/providers/aws-policy.json").read_text())
-    return sorted({action for statement in policy["Statement"] for action in statement["Action"]})
+    return sorted({action for statement in policy_statements() for action in statement["Action"]})
+
+
+def tags_for(request: Json, resource: str) -> list[Json]:
+    specs = request.get("TagSpecifications", [])
+    return [tag for spec in specs if spec["ResourceType"] == resource for tag in spec["Tags"]]
 
 
 def credential_scope(request: Request) -> list[str]:
@@ -103,8 +131,15 @@ def read_call(service: str, request: Request) -> tuple[str, Json]:
     spec = model(service)
     about = spec["metadata"]
     if about["protocol"] == "rest-json":
-        assert request.method == "GET" and request.path.startswith("/clusters/")
-        return "DescribeCluster", {"name": request.path.removeprefix("/clusters/")}
+        url = urlsplit(request.path)
+        for action, operation in spec["operations"].items():
+            found = re.fullmatch(re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", operation["http"]["requestUri"]), url.path)
+            if found and operation["http"]["method"] == request.method:
+                shape = operation["input"]["shape"]
+                names = {m.get("locationName", n): n for n, m in spec["shapes"][shape]["members"].items()}
+                fields = {names[k]: v for k, v in (found.groupdict() | dict(parse_qsl(url.query))).items()}
+                return action, checked(spec["shapes"], shape, fields, query=False)
+        raise AwsError("UnknownOperationException", status=404)
     assert (request.method, request.path) == ("POST", "/")
     query = about["protocol"] != "json"
     if query:
@@ -136,7 +171,9 @@ def to_xml(shapes: Json, shape_name: str, value: Any) -> str:
 
 def write_reply(service: str, action: str, result: Json) -> Reply:
     spec = model(service)
-    output = spec["operations"][action]["output"]
+    output = spec["operations"][action].get("output")
+    if not output:
+        return Reply(body=f"<{action}Response/>")
     if spec["metadata"]["protocol"].endswith("json"):
         assert result.keys() <= spec["shapes"][output["shape"]]["members"].keys()
         return Reply(body=json.dumps({name: value for name, value in result.items() if value is not None}))
