@@ -6,7 +6,7 @@ import json
 import re
 import sys
 from contextlib import contextmanager
-from subprocess import PIPE, Popen
+from subprocess import PIPE, Popen, run
 
 import boto3
 import pytest
@@ -130,3 +130,20 @@ def test_pending_pods_get_instances_which_go_when_the_pods_do(aws, cluster):
         cluster.scale("web", 0)
         cluster.wait_until("no claim or node is left", lambda: not cluster.claims() and not cluster.nodes())
     assert aws.instances("terminated").keys() == aws.instances().keys() == instances.keys()
+
+
+def test_the_providers_file_reaches_the_provider(tmp_path, pytestconfig):
+    keys = {"AWS_ACCESS_KEY_ID": "static", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_EC2_METADATA_DISABLED": "true"}
+
+    def catalog(url, **settings):
+        provider = {"regions": ["us-east-1"], "endpoints": {"*": url}} | settings
+        (tmp_path / "providers.yaml").write_text(yaml.safe_dump({"cluster": "shop", "providers": [{"aws": provider}]}))
+        command = [pytestconfig.getoption("stowage"), "catalog", "--config", tmp_path / "providers.yaml"]
+        flags = ["--type", "m5.large", "--min", "pods=21"]
+        return run([*command, *flags], env=bare_environment(tmp_path) | keys, capture_output=True, text=True)
+
+    with server("stand_in.py", tmp_path) as url:
+        assert "m5.large" in catalog(url, fips=True, bootDataApplies=["kubelet"]).stdout
+        narrowed = catalog(url, customNetworking=True)
+        assert narrowed.returncode == 0 and "m5.large" not in narrowed.stdout
+        assert "bootDataApplies takes" in catalog(url, bootDataApplies=["tags"]).stderr

@@ -221,6 +221,7 @@ TEST_CASE_METHOD(LaunchRig, "An AWS launch that is repeated with another join to
     CheckHolds(Last("user_data"), {"100000.0123456789abcdef"});
   }
   SECTION("after a restart") {
+    request.offerings.erase(request.offerings.begin());
     Set(R"("hidden_for": 2)");
     const Machine first = Must(repeat());
     aws = Make();
