@@ -5,7 +5,7 @@
 #include "cli/migrate/yaml.h"
 #include "fmt/format.h"
 #include "kube/kinds/resource.h"
-#include "providers/built_in/twin_reviews.h"
+#include "providers/built_in/providers.h"
 #include "stowage/manifests.h"
 #include "support/text/fingerprint.h"
 #include "support/text/strings.h"
@@ -266,8 +266,9 @@ class TwinMaker {
     }
     if (twin.original->sort != Sort::kClass) return;
     const NodeClass& node_class = reading.problem.node_classes.front();
-    for (const auto& [provider, review] : providers::kTwinReviewers) {
-      if (provider == node_class.provider) std::ranges::move(review(node_class), std::back_inserter(cautions));
+    for (const auto& [provider, review] : providers::kEach<&providers::Descriptor::review_twin>) {
+      if (provider == node_class.provider && review != nullptr)
+        std::ranges::move(review(node_class), std::back_inserter(cautions));
     }
   }
 

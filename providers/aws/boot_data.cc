@@ -162,7 +162,7 @@ absl::StatusOr<std::string> BootData(const BootstrapOptions& boot, const AwsOpti
              .raid_local_disks = spec.raid_local_disks && type.local_disk_gigabytes > 0,
              .user_data = own.script,
              .ticket = request.ticket,
-             .bottlerocket = boot.kind == BootstrapKind::kEks && spec.family == ImageFamily::kBottlerocket});
+             .bottlerocket = spec.family == ImageFamily::kBottlerocket});
   if (!data.ok()) return data;
   if (windows && !data->empty() && !HasAgentTags(*data) && !IsAgentYaml(*data)) {
     *data = std::string(kPowerShellStart) + "\n" + *data + "\n" + std::string(kPowerShellEnd) + own.other_tags;

@@ -5,6 +5,7 @@
 #include "providers/aws/boot_data.h"
 #include "providers/aws/findings.h"
 #include "providers/aws/permissions.h"
+#include "providers/common/minting.h"
 #include "providers/common/requests.h"
 #include "support/parallel/fan_out.h"
 #include "support/text/escape.h"
@@ -105,7 +106,7 @@ class RegionInspector {
         std::ranges::max_element(*types_, {}, [](const auto& each) { return each.second.local_disk_gigabytes; });
     const LaunchRequest request{
         .offerings = {{.instance_type = type->first, .region = api_.region, .zone = api_.region + "a"}},
-        .ticket = {.token = "abcdef.0123456789abcdef"}};
+        .ticket = providers::MadeUpTicket(cluster_->boot)};
     const auto render = [&](const ClassSpec& spec) {
       return BootData(cluster_->boot, api_.options(), spec, *types_, request, request.offerings.front()).status();
     };

@@ -8,6 +8,7 @@
 #include "providers/azure/permissions.h"
 #include "providers/azure/resource_id.h"
 #include "providers/bootstrap/bootstrap.h"
+#include "providers/common/minting.h"
 #include "support/text/escape.h"
 
 namespace stowage::azure {
@@ -30,7 +31,7 @@ absl::Status TryBootData(const AzureOptions& options, const AzureRegion& region,
                                             .windows = settings.windows(),
                                             .kubelet = settings.kubelet,
                                             .user_data = settings.user_data,
-                                            .ticket = {.token = "000000.0000000000000000"}});
+                                            .ticket = providers::MadeUpTicket(options.bootstrap)});
   if (data.ok() && data->size() > kMostBootData) return absl::InvalidArgumentError("the boot data is over 64 KiB");
   return data.status();
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -99,6 +100,10 @@ using NodeClassReader = void(std::string_view kind, document::Value spec, NodeCl
 // In node_class.cc too. Adds the labels that the pool's nodes get on this cloud. It is called for every pool.
 using PoolCompleter = void(const PoolContext& context, NodePool& pool);
 
+// In twin.cc. Calls no cloud, and returns a sentence for each field of a class of Karpenter's that its twin would
+// refuse or ignore, or that leans on something of Karpenter's.
+using TwinReviewer = std::vector<std::string>(const NodeClass& twin);
+
 // Only the name and `read_config` are required, and `read_node_class` if there is a kind to read.
 struct Descriptor {
   // In --provider, the providers file, the provider label and a Node's providerID.
@@ -111,6 +116,7 @@ struct Descriptor {
   CatalogMaker* make_catalog = nullptr;
   DefaultsFinder* find_image_defaults = nullptr;
   ConfigReader* read_config = nullptr;
+  TwinReviewer* review_twin = nullptr;
 };
 
 }  // namespace stowage::providers

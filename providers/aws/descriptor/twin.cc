@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "providers/aws/node_class.h"
+#include "providers/aws/boot_data.h"
 #include "support/document/document.h"
 #include "support/text/escape.h"
 #include "support/text/json.h"
@@ -14,10 +14,15 @@ namespace {
 void AddRefusedFields([[maybe_unused]] NodeClass twin, [[maybe_unused]] Labels fields,
                       std::vector<std::string>& remarks) {
 #if STOWAGE_HAS_AWS
+  const AwsOptions on_eks{.bootstrap = {.kind = BootstrapKind::kEks}};
   while (true) {
-    const absl::Status status = ReadClass({twin}, {.bootstrap = {.kind = BootstrapKind::kEks}}).status();
-    if (status.ok()) return;
-    const std::string fault(status.message());
+    const absl::StatusOr<ClassSpec> spec = ReadClass({twin}, on_eks);
+    if (spec.ok()) {
+      if (const std::optional<ClassFlaw> flaw = FlawOf(*spec, on_eks))
+        remarks.push_back(flaw->message.substr(spec->Subject().size()) + "; " + flaw->remedy);
+      return;
+    }
+    const std::string fault(spec.status().message());
     const std::string what = fault.substr(std::min(fault.find(": ") + 2, fault.size()));
     remarks.push_back(what + "; until that is mended, its pools launch nothing");
     if (fields.erase(what.substr(0, what.find_first_of(":.["))) == 0) return;

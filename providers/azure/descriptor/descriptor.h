@@ -48,6 +48,7 @@ providers::PoolCompleter CompletePool;
 providers::CatalogMaker MakeCatalog;
 providers::DefaultsFinder FindImageDefaults;
 providers::ConfigReader ReadConfig;
+providers::TwinReviewer ReviewTwin;
 
 inline constexpr providers::Descriptor kDescriptor = {
     .name = kProviderName,
@@ -63,6 +64,7 @@ inline constexpr providers::Descriptor kDescriptor = {
     .make_catalog = MakeCatalog,
     .find_image_defaults = FindImageDefaults,
     .read_config = ReadConfig,
+    .review_twin = ReviewTwin,
 };
 
 }  // namespace stowage::azure

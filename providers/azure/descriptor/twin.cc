@@ -8,7 +8,7 @@ std::vector<std::string> ReviewTwin(const NodeClass& twin) {
   std::vector<std::string> remarks;
 #if STOWAGE_HAS_AZURE
   constexpr char kOutcome[] = "; until that is mended, its pools launch nothing";
-  const absl::StatusOr<NodeSettings> settings = ReadNodeSettings({twin}, /*aks=*/true);
+  const absl::StatusOr<NodeSettings> settings = ReadNodeSettings({twin}, {.aks = AksCluster()});
   if (settings.ok()) {
     for (const std::string& field : settings->unsupported) remarks.push_back(field + ": is not supported" + kOutcome);
   } else {
