@@ -21,6 +21,7 @@ spec:
         - {name: Nodes, type: integer, jsonPath: .status.nodes}
         - {name: Dollars/h, type: string, jsonPath: .status.pricePerHour}
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Class, type: string, jsonPath: '.status.conditions[?(@.type=="NodeClassReady")].status'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
       schema:
@@ -284,7 +285,7 @@ spec:
                 resources: {type: object, description: Their capacity., additionalProperties: {type: string}}
                 conditions:
                   type: array
-                  description: Ready is False while something that the pool needs cannot be read.
+                  description: "Ready, NodeClassReady, InterruptionNotices, LaunchesAllowed and BelowLimits."
                   items: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -308,7 +309,10 @@ spec:
         - {name: Zone, type: string, jsonPath: ".spec.offerings[0].zone"}
         - {name: Dollars/h, type: string, jsonPath: ".spec.offerings[0].pricePerHour"}
         - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Drifted, type: string, jsonPath: '.status.conditions[?(@.type=="Drifted")].status'}
+        - {name: Cause, type: string, jsonPath: .status.cause}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Kept, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Kept")].reason'}
         - {name: Node, type: string, priority: 1, jsonPath: .status.nodeName}
         - {name: Machine, type: string, priority: 1, jsonPath: .status.providerID}
         - {name: Failure, type: string, priority: 1, jsonPath: .status.failure.message}
@@ -401,7 +405,7 @@ spec:
               x-kubernetes-validations:
                 - rule: "size(dyn(self)) == size(['revision', 'phase', 'created', 'phaseSince', 'providerID',
                     'nodeName', 'pods', 'atRisk', 'cause', 'deadline', 'evicting', 'outOfSight',
-                    'failure'].filter(k, dyn(self)[?k].hasValue()))"
+                    'failure', 'conditions'].filter(k, dyn(self)[?k].hasValue()))"
                   message: *unknown
               required: [phase]
               properties:
@@ -419,6 +423,10 @@ spec:
                   {type: boolean, description: Its node is out of load balancers and its pods are being evicted.}
                 outOfSight:
                   {type: boolean, description: The cloud did not show the machine while its node stayed ready.}
+                conditions:
+                  type: array
+                  description: "Launched, Registered, Ready, Drifted, Draining, and Kept, which says why the node stays."
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 failure:
                   <<: *strict
                   x-kubernetes-validations:
@@ -678,3 +686,107 @@ spec:
                     stockOutPriceFactor: {<<: *count, maximum: 1000}
                     softSpreadsStayHome: *flag
                     softSpreadHosts: {<<: *count, maximum: 100000}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: awsnodeclasses.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Cluster
+  names: {kind: AWSNodeClass, plural: awsnodeclasses, singular: awsnodeclass, categories: [stowage]}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+      schema:
+        openAPIV3Schema:
+          <<: &strict {type: object, x-kubernetes-preserve-unknown-fields: true}
+          x-kubernetes-validations:
+            - rule: "size(dyn(self)) == size(['apiVersion', 'kind', 'metadata', 'spec',
+                'status'].filter(k, dyn(self)[?k].hasValue()))"
+              message: &unknown has an unknown field; kubectl explain lists the known ones
+          description: How a pool's machines are built on AWS. It takes the spec of Karpenter's EC2NodeClass.
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              description: What the class resolves to in each region, as of the last inspection.
+              properties:
+                images: &selections
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id: {type: string}
+                      region: {type: string}
+                      details: {type: object, additionalProperties: {type: string}}
+                subnets: *selections
+                securityGroups: *selections
+                capacityReservations: *selections
+                instanceProfiles: *selections
+                conditions:
+                  type: array
+                  description: Ready is False while something would stop a launch in some region.
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: azurenodeclasses.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Cluster
+  names: {kind: AzureNodeClass, plural: azurenodeclasses, singular: azurenodeclass, categories: [stowage]}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+      schema:
+        openAPIV3Schema:
+          <<: &strict {type: object, x-kubernetes-preserve-unknown-fields: true}
+          x-kubernetes-validations:
+            - rule: "size(dyn(self)) == size(['apiVersion', 'kind', 'metadata', 'spec',
+                'status'].filter(k, dyn(self)[?k].hasValue()))"
+              message: &unknown has an unknown field; kubectl explain lists the known ones
+          description: How a pool's machines are built on Azure. It takes the spec of Karpenter's AKSNodeClass.
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              description: What the class resolves to in each region, as of the last inspection.
+              properties:
+                images: &selections
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id: {type: string}
+                      region: {type: string}
+                      details: {type: object, additionalProperties: {type: string}}
+                subnets: *selections
+                securityGroups: *selections
+                capacityReservations: *selections
+                instanceProfiles: *selections
+                conditions:
+                  type: array
+                  description: Ready is False while something would stop a launch in some region.
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}

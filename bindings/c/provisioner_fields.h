@@ -145,6 +145,12 @@ inline constexpr auto kFields<Event> = std::tuple{
     Field{"pods", &Event::pods},     Field{"message", &Event::message},
 };
 
+template <>
+inline constexpr auto kFields<MachineDrift> = std::tuple{
+    Field{"claim", &MachineDrift::claim},
+    Field{"message", &MachineDrift::message},
+};
+
 // `calls` and `wake_at` are for the driver alone.
 template <>
 inline constexpr auto kFields<Actions> = std::tuple{
@@ -159,6 +165,8 @@ inline constexpr auto kFields<Actions> = std::tuple{
     Field{"shunned", &Actions::shunned},
     Field{"deletion_costs", &Actions::deletion_costs},
     Field{"saved_nanos_per_hour", &Actions::saved_per_hour},
+    Field{"kept", &Actions::kept},
+    Field{"drifts", &Actions::drifts},
 };
 
 template <>

@@ -25,6 +25,13 @@ absl::Status ValidateOptions(const ConsolidateOptions& options) {
   return absl::OkStatus();
 }
 
+absl::Status ValidateInput(const Problem& problem, const ConsolidateOptions& options) {
+  absl::Status status = core::ValidateProblem(problem);
+  status.Update(core::ValidateBudgets(problem));
+  status.Update(ValidateOptions(options));
+  return status;
+}
+
 // Checking a step takes a pass over the whole cluster, so a large one gets fewer, larger steps.
 size_t MostSteps(const Layout& layout) {
   const size_t size = layout.pods().size() + 3 * layout.workloads().size() + 10 * layout.problem().nodes.size() + 1;
@@ -104,10 +111,7 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
 
 absl::StatusOr<Consolidation> Consolidate(const Problem& problem, const ConsolidateOptions& options) {
   core::Stopper stopper(options.solve);
-  absl::Status status = core::ValidateProblem(problem);
-  status.Update(core::ValidateBudgets(problem));
-  status.Update(consolidate::ValidateOptions(options));
-  if (!status.ok()) return status;
+  if (absl::Status status = consolidate::ValidateInput(problem, options); !status.ok()) return status;
   const core::Cluster cluster(problem);
   // Moves that are each sound can add up to a plan that is not, as when one needs the limit that another frees. That
   // is rare, so the slower search only runs after the quick one has failed.
@@ -116,6 +120,18 @@ absl::StatusOr<Consolidation> Consolidate(const Problem& problem, const Consolid
   if (!checked.ok()) return checked.status();
   if (checked->violations.empty()) return std::move(checked->result);
   return absl::InternalError("the consolidation failed its own check: " + checked->violations.front().message);
+}
+
+absl::StatusOr<std::vector<KeptNode>> ProtectedNodes(const Problem& problem, const ConsolidateOptions& options) {
+  if (absl::Status status = consolidate::ValidateInput(problem, options); !status.ok()) return status;
+  const consolidate::Eligibilities eligibilities =
+      consolidate::EligibilitiesOf(core::Cluster(problem), core::PodBudgets(problem), options);
+  std::vector<KeptNode> kept;
+  for (size_t at = 0; at < eligibilities.size(); ++at) {
+    const consolidate::RemovalEligibility& each = eligibilities[at];
+    if (!each.blocker.reason.empty()) kept.push_back(consolidate::KeptFor(each.blocker, problem.nodes[at], each.due));
+  }
+  return kept;
 }
 
 }  // namespace stowage

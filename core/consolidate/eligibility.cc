@@ -229,6 +229,14 @@ Eligibilities EligibilitiesOf(const core::Cluster& cluster, const core::PodBudge
   return eligibilities;
 }
 
+KeptNode KeptFor(const Verdict& verdict, const Node& node, std::optional<RemovalCause> due) {
+  std::string preamble;
+  if (due == RemovalCause::kUnhealthy) preamble = "it is unhealthy, but ";
+  if (due == RemovalCause::kExpired) preamble = "it has expired, but ";
+  if (due == RemovalCause::kDrifted) preamble = "it has drifted, but ";
+  return {node.name, verdict.reason, preamble + verdict.Sentence()};
+}
+
 absl::Duration GracePeriod(const Node& node, const NodePool& pool, RemovalCause cause) {
   // Pods cannot shut down on a machine that does not answer.
   if (cause == RemovalCause::kUnhealthy) return absl::ZeroDuration();

@@ -37,6 +37,9 @@ using Eligibilities = std::vector<RemovalEligibility>;  // by node
 Eligibilities EligibilitiesOf(const core::Cluster& cluster, const core::PodBudgets& budgets,
                               const ConsolidateOptions& options, const std::vector<Removal>& in_hand = {});
 
+// Says too why the node should have gone, if it is `due`.
+KeptNode KeptFor(const Verdict& verdict, const Node& node, std::optional<RemovalCause> due);
+
 // How long a drain for this cause may last.
 absl::Duration GracePeriod(const Node& node, const NodePool& pool, RemovalCause cause);
 

@@ -55,12 +55,6 @@ class BlockTries {
   bool changed_ = false;
 };
 
-std::string Preamble(std::optional<RemovalCause> due) {
-  if (due == RemovalCause::kUnhealthy) return "it is unhealthy, but ";
-  if (due == RemovalCause::kExpired) return "it has expired, but ";
-  return due == RemovalCause::kDrifted ? "it has drifted, but " : "";
-}
-
 }  // namespace
 
 Verdict Search::Blocker(NodeId node) const {
@@ -355,9 +349,7 @@ std::vector<KeptNode> Search::Kept() {
   std::vector<KeptNode> kept;
   for (const NodeId id : verdicts.ids()) {
     const LayoutNode& node = layout_->node(id);
-    if (!node.alive) continue;
-    std::string message = Preamble(node.eligibility.due) + verdicts[id].Sentence();
-    kept.push_back({node.object->name, std::move(verdicts[id].reason), std::move(message)});
+    if (node.alive) kept.push_back(KeptFor(verdicts[id], *node.object, node.eligibility.due));
   }
   return kept;
 }

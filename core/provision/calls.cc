@@ -21,6 +21,7 @@ void ListOfferings(ProvisionPass& pass) {
   for (const std::string& name : unused) book.Drop(name);
   for (const std::string& name : wanted) {
     Listing& listing = book.listings()[name];
+    if (pass.provider_changed) listing.due = absl::InfinitePast();
     if (listing.calling) continue;
     std::vector<NodeClass> classes = core::ClassesNamed(name, pass.node_classes);
     if (classes == listing.classes && !pass.Due(listing.due)) continue;
@@ -98,6 +99,7 @@ void Bury(ProvisionPass& pass, const Worker& worker) {
 void CallCloud(ProvisionPass& pass) {
   State& state = pass.state;
   ListOfferings(pass);
+  if (pass.provider_changed) state.machines.due = absl::InfinitePast();
   Repeat(pass, state.machines, CloudCall::Kind::kListMachines, pass.options.machines_interval);
   Repeat(pass, state.interruptions, CloudCall::Kind::kPollInterruptions, pass.options.interruptions_interval);
 

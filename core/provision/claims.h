@@ -58,7 +58,7 @@ class TrackedClaim {
   bool missing = false;                               // and a later one has not
   absl::Time unfound_since = absl::InfiniteFuture();  // when a call about it first agreed
   bool ending = false;                                // the cloud has said that it is shutting the machine down
-  bool drifted = false;
+  std::string drift;                                  // as the last listing had it
 
   bool calling = false;
   int failed_calls = 0;
@@ -72,6 +72,8 @@ class TrackedClaim {
   bool had_node = false;
   absl::Time node_missing_since = absl::InfiniteFuture();
   bool learned_from = false;
+
+  KeptNode judgement;  // what the last search that weighed its node found
 
   int failed_steps = 0;
   absl::Time rests_until = absl::InfinitePast();

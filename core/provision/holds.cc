@@ -95,6 +95,9 @@ bool Review(ProvisionPass& pass, const LaunchHold& hold) {
   } else if (hold.settings != SettingsOf(pass, hold.pool)) {
     pass.state.offerings.ForgiveFailures();
     Lift(pass, hold, "it or its node class was edited");
+  } else if (pass.provider_changed) {
+    pass.state.offerings.ForgiveFailures();
+    Lift(pass, hold, "the provider was set up anew");
   } else {
     // Nothing has wanted a try for a long while.
     return LatestTrial(pass, hold.pool) == absl::InfinitePast() &&

@@ -113,6 +113,37 @@ std::string DoubtAbout(ProvisionPass& pass, const Worker& worker) {
   return worker.Alive() ? "its node is still ready" : "";
 }
 
+// A provider judges a machine by the class that it was launched from, which its pool may have left for a twin.
+bool IsJudgedByItsPoolsClass(const ProvisionPass& pass, const Claim& claim) {
+  const NodePool* pool = pass.FindPool(claim.pool);
+  if (pool == nullptr || claim.offerings.empty()) return true;
+  const std::string& launched_from = claim.offerings.front().node_class;
+  if (launched_from.empty() || launched_from == pool->node_class) return true;
+  const auto specs_of = [&](const std::string& name) {
+    std::set<std::string_view> specs;
+    for (const NodeClass& each : pass.node_classes) {
+      if (each.name == name && !each.spec_json.empty()) specs.insert(each.spec_json);
+    }
+    return specs;
+  };
+  return specs_of(launched_from) == specs_of(pool->node_class);
+}
+
+void TakeDrift(ProvisionPass& pass, TrackedClaim& claim, const std::string& drift) {
+  const bool drifted = !drift.empty() && IsJudgedByItsPoolsClass(pass, *claim);
+  if (std::exchange(claim.drift, drifted ? drift : "").empty() && drifted) {
+    pass.Note("DRIFTED", claim->name, fmt::format("{} has drifted: {}", claim->name, drift));
+  }
+}
+
+void ReportDrifts(ProvisionPass& pass) {
+  std::vector<MachineDrift> drifts;
+  for (const TrackedClaim& claim : pass.state.claims.all()) {
+    if (!claim.drift.empty()) drifts.push_back({claim->name, claim.drift});
+  }
+  if (pass.state.drifts != drifts) pass.actions.drifts = pass.state.drifts = std::move(drifts);
+}
+
 void NoteGone(ProvisionPass& pass, TrackedClaim& claim) {
   claim.may_have_machine = false;
   claim.next_call = absl::InfinitePast();
@@ -142,6 +173,8 @@ void Attach(ProvisionPass& pass, TrackedClaim& tracked, const Machine& machine) 
             fmt::format("launched {}: {} {} in {}", claim.name, machine.capacity_type, machine.instance_type,
                         machine.zone.empty() ? machine.region : machine.zone));
   if (claim.phase == ClaimPhase::kLaunching) tracked.SetPhase(ClaimPhase::kBooting, pass.now);
+  // A node that only its provider id ties to the claim is paired in the next pass, and may be in use by now.
+  if (claim.phase == ClaimPhase::kTerminating) tracked.next_call = pass.now + absl::Seconds(1);
 }
 
 bool WouldShow(const ProvisionPass& pass, const TrackedClaim& claim, absl::Time asked) {
@@ -194,9 +227,7 @@ void TakeMachines(ProvisionPass& pass, const MachineList& list, const OpenCall& 
       claim.ending |= machine.state == MachineState::kTerminating;
       if (!claim.ending) claim.unfound_since = absl::InfiniteFuture();
       if (claim->out_of_sight) claim.Edit().out_of_sight = false;
-      if (!std::exchange(claim.drifted, !machine.drift.empty()) && claim.drifted) {
-        pass.Note("DRIFTED", claim->name, fmt::format("{} has drifted: {}", claim->name, machine.drift));
-      }
+      TakeDrift(pass, claim, machine.drift);
       continue;
     }
     if (id < claim.launched_before_call || !WouldShow(pass, claim, call.asked) ||
@@ -210,6 +241,7 @@ void TakeMachines(ProvisionPass& pass, const MachineList& list, const OpenCall& 
     }
   }
   ReviewUnclaimed(pass, unclaimed, call.asked);
+  ReportDrifts(pass);
 }
 
 void FollowMachine(ProvisionPass& pass, const Worker& worker) {

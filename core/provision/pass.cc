@@ -60,7 +60,9 @@ ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
       pools(problem.pools),
       node_classes(problem.node_classes),
       now(memory.clock.now()),
+      provider_changed(memory.provider_generation.value_or(seen.provider_generation) != seen.provider_generation),
       by_name_(problem.nodes.size() + seen.claims.size()) {
+  state.provider_generation = seen.provider_generation;
   core::NameClasses(pools, node_classes);
   for (const Node& node : problem.nodes) core::Prefetch(node.name);
   for (const Node& node : problem.nodes) {

@@ -142,6 +142,11 @@ struct State {
   std::map<std::pair<std::string, std::string>, absl::Time> terminating_since;  // by pod and node
   absl::Time next_consolidation = absl::InfinitePast();
   absl::Time next_rescue = absl::InfinitePast();
+
+  // As the last pass that had them gave or saw them.
+  std::optional<std::vector<KeptNode>> kept;
+  std::optional<std::vector<MachineDrift>> drifts;
+  std::optional<int64_t> provider_generation;
 };
 
 // A machine as the provisioner knows it: by its node, its claim, or both.
@@ -190,6 +195,9 @@ class ProvisionPass {
   std::map<std::string, const PodSet*> pending;
   // Why each pool launches nothing, in the last view.
   std::map<std::string, std::string> closed_pools;
+  // By name, the nodes that the last view for consolidating shows as do-not-disrupt though they are not, and why.
+  std::map<std::string, KeptNode> withheld;
+  const bool provider_changed;  // since the last pass
 
   // By the name of its node or its claim. Null if there is none.
   Worker* FindWorker(std::string_view name);

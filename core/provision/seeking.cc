@@ -4,6 +4,7 @@
 
 #include "core/problem/due.h"
 #include "core/problem/reasons.h"
+#include "core/provision/keeping.h"
 #include "core/provision/payback.h"
 #include "core/provision/stages.h"
 #include "core/provision/view.h"
@@ -39,14 +40,22 @@ void AskForSteps(ProvisionPass& pass, bool seek_savings) {
   options.seek_savings = options.seek_savings && seek_savings && options.max_removals > 0 && !pass.paused() &&
                          state.search_pace.IsDue(pass, view, payback);
   state.next_rescue = pass.now + pass.options.retry_interval;
-  if (seek_savings && !options.seek_savings && !HasStandingDemand(view) && !IsAnyNodeDue(pass, view)) return;
+  const bool capped = options.max_removals == 0;
+  // What is wrong with the view is told when it is consolidated.
+  const auto protections = [&] { return ProtectedNodes(view, options).value_or(std::vector<KeptNode>()); };
+  if (seek_savings && !options.seek_savings && !HasStandingDemand(view) && !IsAnyNodeDue(pass, view))
+    return ReportKept(pass, protections(), capped);
   absl::StatusOr<Consolidation> result = Consolidate(view, options);
   if (!result.ok()) return pass.Warn("CONSOLIDATION_FAILED", "", result.status().ToString());
-  std::erase_if(result->steps, [&](const Step& step) { return !payback.Pays(step); });
+  const auto unpaid = std::stable_partition(result->steps.begin(), result->steps.end(),
+                                            [&](const Step& step) { return payback.Pays(step); });
+  if (options.seek_savings) NoteSearch(pass, result->kept, protections(), {unpaid, result->steps.end()});
+  result->steps.erase(unpaid, result->steps.end());
   if (options.seek_savings) state.search_pace.Note(pass, std::move(view), payback, *result);
   state.budget_bound = options.seek_savings && !result->steps.empty() &&
                        std::ranges::count(result->kept, reason::kBudget, &KeptNode::reason) > 0;
   state.queue.assign(std::move_iterator(result->steps.begin()), std::move_iterator(result->steps.end()));
+  ReportKept(pass, result->kept, capped);
   for (const KeptNode& kept : result->kept) {
     const Worker& worker = *pass.FindWorker(kept.node);
     if (IsStranded(pass, worker)) GiveUpDrain(pass, worker, kept.message);

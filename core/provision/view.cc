@@ -48,7 +48,7 @@ Node NodeOf(ProvisionPass& pass, const Worker& worker) {
   if (!claim.offerings.empty()) node.offering_id = claim.offerings.front().id;
   // A node that is draining has waited its time, and a pod that leaves it does not start that anew.
   node.last_pod_change = worker.TakesPods() ? std::max(node.last_pod_change, phase_since) : absl::InfinitePast();
-  node.drifted |= claim.at_risk || worker.claim->drifted;
+  node.drifted |= claim.at_risk || !worker.claim->drift.empty();
   if (claim.expire_after) node.expire_after = claim.expire_after;
   if (claim.termination_grace_period) node.termination_grace_period = claim.termination_grace_period;
   return node;
@@ -238,6 +238,10 @@ Problem ViewForBuying(ProvisionPass& pass, const std::set<std::string>& wanted, 
 
 Problem ViewForConsolidating(ProvisionPass& pass, const ActiveStep* undone) {
   auto [view, frozen_pools] = MakeView(pass, WholeProblem(pass), {}, undone, "");
+  pass.withheld.clear();
+  const auto withhold = [&](const Node& node, const char* reason, std::string why) {
+    pass.withheld[node.name] = {node.name, reason, std::move(why)};
+  };
   // Pending pods are left out of the view, but they still use up their disruption budgets.
   const core::PodBudgets budgets(pass.problem);
   for (int i = 0; i < std::ssize(view.pod_disruption_budgets); ++i) {
@@ -254,9 +258,18 @@ Problem ViewForConsolidating(ProvisionPass& pass, const ActiveStep* undone) {
     const TrackedClaim& claim = *worker.claim;
     const bool resting =
         claim.Rests(worker.RunsWorkload() ? RemovalCause::kUnderutilized : RemovalCause::kEmpty, pass.now);
-    node.do_not_disrupt |= worker.TakesPods() && (awaited.contains(&worker) || resting);
+    if (worker.TakesPods() && !node.do_not_disrupt && (awaited.contains(&worker) || resting)) {
+      node.do_not_disrupt = true;
+      withhold(node, resting ? "RESTING" : "AWAITS_PODS",
+               resting ? "its last drains were called off, so the next try waits" : "it keeps room for pods to come");
+    }
     const bool unseen = worker.node == nullptr || claim.Unseen(pass.now);
-    if (worker.In(ClaimPhase::kReady) && (unseen || frozen_pools.contains(claim->pool))) Shield(node);
+    if (worker.In(ClaimPhase::kReady) && (unseen || frozen_pools.contains(claim->pool))) {
+      Shield(node);
+      withhold(node, unseen ? "NOT_FOUND" : "POOL_FAULT",
+               unseen ? "its Node or its machine cannot be found"
+                      : "pool " + claim->pool + " has a fault, and gives up no node until that is mended");
+    }
     // A repair is judged again on the node as it really is.
     if (undone != nullptr && claim->cause == RemovalCause::kUnhealthy && worker.node != nullptr &&
         std::ranges::count(undone->step.plan.remove_nodes, node.name) > 0) {

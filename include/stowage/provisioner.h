@@ -30,7 +30,8 @@
 
 namespace stowage {
 
-// Each machine boots with this label, whose value is its claim's name.
+// Each launch asks for this label, whose value is its claim's name. A provider may leave it out if its nodes report
+// their machine's id as their provider id, which ties them to their claims first in any case.
 inline constexpr char kClaimLabel[] = "stowage.dev/claim";
 // Keeps daemon pods that have been evicted from coming back. See Claim::evicting.
 inline constexpr char kDrainingTaint[] = "stowage.dev/draining";
@@ -116,6 +117,8 @@ struct Snapshot {
   std::vector<std::string> unreadable_claims;
   // A reading of a clock that is never set, taken with `now`. With it, timers also withstand steps forward.
   std::optional<absl::Duration> uptime;
+  // Change it when the provider has been set up anew. All is then listed again, and holds on launches are lifted.
+  int64_t provider_generation = 0;
 };
 
 // How a driver gets pods onto the nodes that they are placed on. docs/controller.md describes each.
@@ -146,6 +149,13 @@ struct Event {
   bool operator==(const Event&) const = default;
 };
 
+struct MachineDrift {
+  std::string claim;
+  std::string message;  // as in Machine::drift
+
+  bool operator==(const MachineDrift&) const = default;
+};
+
 // Carry these out in the order of the fields. Any change to the cluster may fail or be lost: a later snapshot shows
 // that, and it is asked for again. Nothing is launched, drained or terminated until a snapshot shows its claim stored.
 struct Actions {
@@ -169,6 +179,9 @@ struct Actions {
   std::optional<std::vector<DeletionCost>> deletion_costs;
   // What the savings that have just been completed take off the cluster's price.
   Money saved_per_hour;
+  // These two are only to be shown. Each comes whole: once it is first known, and then whenever it changes.
+  std::optional<std::vector<KeptNode>> kept;        // why each ready claim's node stays
+  std::optional<std::vector<MachineDrift>> drifts;  // the machines that the provider finds drifted
 };
 
 struct ProvisionerOptions {

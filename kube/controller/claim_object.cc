@@ -129,7 +129,7 @@ Json LaunchFailureJson(const std::optional<LaunchFailure>& failure) {
       .json();
 }
 
-Json StatusJson(const Claim& claim) {
+Json StatusJson(const Claim& claim, const Conditions& conditions) {
   return Fields()
       .Set("revision", claim.revision)
       .Set("phase", NameOf(claim.phase))
@@ -144,6 +144,7 @@ Json StatusJson(const Claim& claim) {
       .Set("evicting", claim.evicting)
       .Set("outOfSight", claim.out_of_sight)
       .Set("failure", LaunchFailureJson(claim.failure))
+      .Set("conditions", ConditionsJson(conditions))
       .json();
 }
 
@@ -195,15 +196,25 @@ ClaimObject ReadClaimObject(Value object) {
           .template_hash = metadata["annotations"][kTemplateHashAnnotation].String(),
           .has_other_hash = static_cast<bool>(metadata["annotations"][kAnyTemplateHash]),
           .resource_version = metadata["resourceVersion"].String(),
-          .finalizers = metadata["finalizers"].Strings()};
+          .finalizers = metadata["finalizers"].Strings(),
+          .conditions = ReadConditions(object)};
 }
 
-std::string ClaimJson(const Claim& claim, const Json& metadata) {
+absl::StatusOr<ClaimObject> ParseClaim(absl::StatusOr<std::string> reply) {
+  if (!reply.ok()) return reply.status();
+  ClaimObject object;
+  absl::Status status =
+      document::Parse("NodeClaim", *std::move(reply), [&](Value root) { object = ReadClaimObject(root); });
+  if (!status.ok()) return status;
+  return object;
+}
+
+std::string ClaimJson(const Claim& claim, const Json& metadata, const Conditions& conditions) {
   return Json::Object({{"apiVersion", kNodeClaims.api_version},
                        {"kind", kNodeClaims.kind},
                        {"metadata", metadata},
                        {"spec", SpecJson(claim)},
-                       {"status", StatusJson(claim)}})
+                       {"status", StatusJson(claim, conditions)}})
       .text();
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kube/controller/condition.h"
 #include "stowage/provisioner.h"
 #include "support/document/document.h"
 #include "support/text/json.h"
@@ -18,11 +19,14 @@ struct ClaimObject {
   bool has_other_hash = false;  // of another version
   std::string resource_version;
   std::vector<std::string> finalizers;
+  Conditions conditions;
 };
 
 ClaimObject ReadClaimObject(document::Value object);
+// Of the API server's reply, or its error.
+absl::StatusOr<ClaimObject> ParseClaim(absl::StatusOr<std::string> reply);
 // `released` is not written: it stands for the metadata's deletionTimestamp.
-std::string ClaimJson(const Claim& claim, const text::Json& metadata);
+std::string ClaimJson(const Claim& claim, const text::Json& metadata, const Conditions& conditions = {});
 text::Json NewClaimMetadata(const Claim& claim, const std::string& template_hash);
 
 // "Launching", "Booting", ...

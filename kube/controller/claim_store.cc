@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
 #include "kube/controller/names.h"
 #include "kube/controller/template_hash.h"
 #include "support/text/json.h"
@@ -11,36 +13,35 @@ namespace {
 
 using text::Json;
 
-absl::StatusOr<ClaimObject> ParseClaim(absl::StatusOr<std::string> reply) {
-  if (!reply.ok()) return reply.status();
-  ClaimObject object;
-  absl::Status status =
-      document::Parse("NodeClaim", *std::move(reply), [&](document::Value root) { object = ReadClaimObject(root); });
-  if (!status.ok()) return status;
-  return object;
-}
-
 absl::StatusOr<std::string> WriteClaim(kube::Api& api, const Claim& claim, const std::string& hash,
-                                       const Mirror& mirror) {
+                                       const ClaimObject* known, const Conditions& conditions) {
   const std::string path = kNodeClaims.Path(claim.name);
-  const auto known = mirror.claims.find(claim.name);
   absl::StatusOr<std::string> reply = absl::NotFoundError("");
-  if (known != mirror.claims.end()) reply = api.Replace(path, ClaimJson(claim, Json::Raw(known->second.metadata)));
+  if (known != nullptr) reply = api.Replace(path, ClaimJson(claim, Json::Raw(known->metadata), conditions));
   if (absl::IsNotFound(reply.status())) {
     // Only a machine that is yet to be launched is sure to follow the pool's template as it now stands.
     const Json metadata = NewClaimMetadata(claim, claim.phase == ClaimPhase::kLaunching ? hash : "");
-    reply = api.Create(kNodeClaims.Path(), ClaimJson(claim, metadata));
+    reply = api.Create(kNodeClaims.Path(), ClaimJson(claim, metadata, conditions));
   }
   if (!absl::IsAborted(reply.status()) && !absl::IsAlreadyExists(reply.status())) return reply;
   // The mirror lags. A later revision is another leader's, and stands until the provisioner has seen it.
   const absl::StatusOr<ClaimObject> current = ParseClaim(api.Get(path));
   if (!current.ok()) return current.status();
   if (current->claim.revision > claim.revision) return absl::AbortedError("a later revision is stored");
-  return api.Replace(path, ClaimJson(claim, Json::Raw(current->metadata)));
+  return api.Replace(path, ClaimJson(claim, Json::Raw(current->metadata), conditions));
 }
 
-absl::Status StoreOne(kube::Api& api, const Claim& claim, const std::string& hash, const Mirror& mirror) {
-  const absl::StatusOr<ClaimObject> stored = ParseClaim(WriteClaim(api, claim, hash, mirror));
+// Sets `refusal` if the claim could be stored only without its conditions.
+absl::Status StoreOne(kube::Api& api, const Claim& claim, const std::string& hash, const ClaimConditions& conditions,
+                      absl::Status& refusal) {
+  const ClaimObject* known = conditions.Stored(claim.name);
+  const Conditions wanted = conditions.For(claim, absl::Now());
+  absl::StatusOr<ClaimObject> stored = ParseClaim(WriteClaim(api, claim, hash, known, wanted));
+  if (IsRefusal(stored.status()) && !wanted.empty()) {
+    const absl::Status first = stored.status();
+    stored = ParseClaim(WriteClaim(api, claim, hash, known, {}));
+    if (stored.ok()) refusal = first;
+  }
   if (!stored.ok() || ClaimJson(stored->claim, Json::Object()) == ClaimJson(claim, Json::Object()))
     return stored.status();
   return absl::DataLossError("the API server dropped some of its fields; apply this release's deploy/crds.yaml");
@@ -103,8 +104,15 @@ void ClaimStore::Store(const std::vector<Claim>& claims, const std::map<std::str
   std::vector<const Claim*> launching;
   std::vector<const Claim*> others;
   for (const Claim& claim : claims) (claim.phase == ClaimPhase::kLaunching ? launching : others).push_back(&claim);
+  std::vector<absl::Status> refusals(claims.size());
+  const absl::Cleanup note_refusals = [&] {
+    for (const absl::Status& each : refusals) {
+      if (!each.ok()) conditions_->NoteRefusal(each);
+    }
+  };
   const auto store = [&](kube::Api& api, const Claim* claim) {
-    return StoreOne(api, *claim, hashes.contains(claim->pool) ? hashes.at(claim->pool) : "", *mirror_);
+    return StoreOne(api, *claim, hashes.contains(claim->pool) ? hashes.at(claim->pool) : "", *conditions_,
+                    refusals[claim - claims.data()]);
   };
   const std::vector<absl::Status> results = writer_->Run("store a claim", others, store);
   // A new claim must not be stored beside the one that it replaces.

@@ -6,18 +6,21 @@
 #include <string>
 #include <vector>
 
-#include "kube/controller/writer.h"
+#include "kube/controller/claim_conditions.h"
 
 namespace stowage::controller {
 
 class ClaimStore {
  public:
-  ClaimStore(const Mirror& mirror, const Writer& writer) : mirror_(&mirror), writer_(&writer) {}
+  ClaimStore(const Mirror& mirror, const Writer& writer, ClaimConditions& conditions)
+      : mirror_(&mirror), writer_(&writer), conditions_(&conditions) {}
 
   // Notes what the provisioner wants stored, ahead of the mirror.
   void Intend(const std::vector<Claim>& claims);
   // The claim as the provisioner last wanted it. It is in the mirror.
   const Claim& Latest(const std::string& name) const;
+  // Whether the mirror has it so.
+  bool IsSettled(const std::string& name) const { return !intended_.contains(name); }
 
   // Deleting the CRD deletes every claim, which is no wish to drain every node. So until the CRD is known to stay, this
   // takes releases back. Returns whether the CRD is being deleted.
@@ -32,6 +35,7 @@ class ClaimStore {
  private:
   const Mirror* mirror_;
   const Writer* writer_;
+  ClaimConditions* conditions_;
   std::map<std::string, Claim> intended_;
   std::set<std::string> vetted_;  // the objects of released claims, by uid
   Pacer stamping_;

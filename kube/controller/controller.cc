@@ -12,6 +12,7 @@
 #include "kube/controller/live_cluster.h"
 #include "kube/controller/names.h"
 #include "kube/controller/server.h"
+#include "kube/controller/traced_api.h"
 #include "stowage/internal/clock.h"
 
 namespace stowage::controller {
@@ -51,10 +52,12 @@ class Controller {
       if (lease->held()) {
         if (absl::Status status = Lead(*lease); !status.ok()) return status;
         metrics_->pulse().Rest();
-        for (const Metric& stale : {kPendingPods, kClaims, kPrice, kClusterPrice, kLowerBound, kPaused, kPoolReady,
-                                    kUnreadable, kFailingWatches})
+        for (const Metric& stale :
+             {kPendingPods, kClaims, kPrice, kClusterPrice, kLowerBound, kPaused, kPoolReady, kUnreadable,
+              kFailingWatches, kPoolUsage, kPoolLimit, kPoolCondition, kNodesDrifted, kCatalogAge})
           metrics_->Set(stale, {});
       }
+      ShowProvidersFile();
       // A standby is ready, or a rolling update would wait for the leader to go first.
       metrics_->SetReadiness(absl::OkStatus());
       absl::SleepFor(kTick);
@@ -69,6 +72,8 @@ class Controller {
     for (absl::Time next = absl::InfinitePast(); !stop_.cancelled(); absl::SleepFor(kTick)) {
       absl::Status status = feed.Update(mirror, absl::Now());
       reporter_.Tell(mirror.TakeNotices());
+      for (const absl::Duration wait : mirror.TakeWaits()) metrics_->Observe(kPodPendingSeconds, {}, wait);
+      ShowProvidersFile();
       for (const Outage& outage : mirror.outages) reporter_.Warn(outage.why);
       metrics_->pulse().Beat(internal::SteadyNow());
       if (internal::SteadyNow() < next) continue;
@@ -82,6 +87,14 @@ class Controller {
   }
 
  private:
+  void ShowProvidersFile() {
+    if (!options_->providers_file_status) return;
+    const absl::Status status = options_->providers_file_status();
+    metrics_->Set(kProvidersFileValid, {{{}, status.ok() ? 1.0 : 0.0}});
+    if (!status.ok())
+      reporter_.Warn("the changed providers file is refused, so the old one serves: " + std::string(status.message()));
+  }
+
   // Each term starts from fresh lists, as its first snapshot must show all that the last leader stored.
   absl::Status Lead(const kube::Lease& lease) {
     reporter_.Say("leading");
@@ -94,8 +107,9 @@ class Controller {
       if (!lease.held()) lost = true;
       return !lost;
     };
-    const Writer writer(*api_, held, reporter_, *metrics_);
-    GuardedCloud cloud(*cloud_, held, *metrics_);
+    TracedApi api(*api_, reporter_);
+    const Writer writer(api, held, reporter_, *metrics_);
+    GuardedCloud cloud(*cloud_, held, reporter_, *metrics_);
     LiveCluster cluster(*options_, feed, cloud, writer, reporter_, *metrics_);
     const absl::StatusOr<std::unique_ptr<Driver>> driver = Driver::Create(cloud, cluster, options_->driver);
     if (!driver.ok()) return driver.status();
@@ -107,6 +121,7 @@ class Controller {
     std::thread loop([&] { (*driver)->Run(); });
     for (; leads(); absl::SleepFor(kTick)) {
       if (feed.TakeNews() || cluster.IsDue()) (*driver)->Wake();
+      ShowProvidersFile();
     }
     (*driver)->Stop();
     loop.join();

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/problem/node_classes.h"
 #include "fmt/format.h"
 #include "kube/controller/snapshot.h"
+#include "kube/kinds/names.h"
 #include "stowage/catalog.h"
 #include "stowage/consolidate.h"
 
@@ -15,6 +17,17 @@ void AddUnlessNamed(const std::vector<Named>& more, std::vector<Named>& all) {
   for (const Named& each : more) {
     const auto same = [&](const Named& other) { return other.name == each.name; };
     if (std::none_of(all.begin(), all.end(), same)) all.push_back(each);
+  }
+}
+
+// Our pools may have left Karpenter's classes for twins of the same names.
+void AddClassesOf(Problem& karpenter, Problem& ours) {
+  for (NodePool& pool : karpenter.pools) {
+    std::vector<NodeClass> classes = core::ClassesNamed(pool.node_class, karpenter.node_classes);
+    if (classes == core::ClassesNamed(pool.node_class, ours.node_classes)) continue;
+    pool.node_class.append(1, kClassKindMark).append("karpenter.sh");
+    if (std::ranges::count(ours.node_classes, pool.node_class, &NodeClass::name) > 0) continue;
+    for (NodeClass& each : classes) ours.node_classes.emplace_back(std::move(each)).name = pool.node_class;
   }
 }
 
@@ -48,12 +61,16 @@ absl::Status DryRun::Report(const Mirror& mirror, absl::Time now) {
   if (!reading.ok()) return reading.status();
   CloseFaultyPools(reading->snapshot);
   Problem& problem = reading->snapshot.problem;
-  const Problem karpenter = KarpenterRules(mirror);
+  Problem karpenter = KarpenterRules(mirror);
+  AddClassesOf(karpenter, problem);
   AddUnlessNamed(karpenter.pools, problem.pools);
   AddUnlessNamed(karpenter.overlays, problem.overlays);
   problem.now = now;
   const ConsolidateOptions& consolidate = options_->driver.provisioner.consolidate;
-  if (absl::Status status = catalogs_.Fill(problem, consolidate.solve.cancellation); !status.ok()) return status;
+  if (absl::Status status =
+          catalogs_.Fill(problem, reading->snapshot.provider_generation, consolidate.solve.cancellation);
+      !status.ok())
+    return status;
   if (!catalogs_.status().ok()) {
     reporter_->Warn("dry run: the prices are old, as they cannot be listed: " +
                     std::string(catalogs_.status().message()));

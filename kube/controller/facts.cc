@@ -50,6 +50,7 @@ PodFacts ReadPodFacts(Value pod) {
                  .nominated_node = pod["status"]["nominatedNodeName"].String(),
                  .deletion_cost = AnnotationOf(metadata, kDeletionCostAnnotation),
                  .our_deletion_cost = AnnotationOf(metadata, kOurDeletionCostAnnotation),
+                 .created = metadata["creationTimestamp"].Time(),
                  .default_scheduler = spec["schedulerName"].Text("default-scheduler") == "default-scheduler",
                  .gated = !spec["schedulingGates"].Items().empty(),
                  .unschedulable = ConditionOf(pod, "PodScheduled")["reason"].Text() == "Unschedulable",
@@ -104,8 +105,7 @@ PoolFacts ReadPoolFacts(Value pool) {
                   .node_class = node_spec["nodeClassRef"]["name"].String(),
                   .node_class_kind = node_spec["nodeClassRef"]["kind"].String(),
                   .node_annotations = node_template["metadata"]["annotations"].StringMap(),
-                  .ready_status = ready["status"].String(),
-                  .ready_since = ready["lastTransitionTime"].String()};
+                  .conditions = ReadConditions(pool)};
   for (const Value amount : pool["status"]["resources"].Fields()) facts.listed_resources.emplace_back(amount.key());
   return facts;
 }

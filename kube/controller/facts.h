@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "kube/controller/condition.h"
+#include "stowage/pool.h"
 #include "support/document/document.h"
 
 namespace stowage::controller {
@@ -21,6 +23,8 @@ struct PodFacts {
   std::optional<std::string> our_deletion_cost;
   std::vector<std::string> tolerations;  // as JSON; this and the next are kept only while it is pending
   std::vector<std::string> tolerated_claims;
+  absl::Time created = absl::InfinitePast();
+  absl::Time pending_since = absl::InfiniteFuture();  // the mirror's to set
   bool default_scheduler = true;
   bool gated = false;
   bool unschedulable = false;  // its scheduler has said so
@@ -65,9 +69,16 @@ struct PoolFacts {
   std::string node_class;
   std::string node_class_kind;
   Labels node_annotations;
-  std::string ready_status;  // these two are of its Ready condition
-  std::string ready_since;
+  Conditions conditions;
   std::vector<std::string> listed_resources;  // in its status
+};
+
+struct ClassFacts {
+  std::string uid;
+  int64_t generation = 0;
+  std::optional<NodeClass> node_class;  // missing if it cannot be read
+  std::string fault;                    // why not
+  Conditions conditions;
 };
 
 PodFacts ReadPodFacts(document::Value pod);

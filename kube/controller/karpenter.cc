@@ -15,9 +15,9 @@ constexpr absl::Duration kQuickVerdict = absl::Milliseconds(100);
 
 }  // namespace
 
-absl::Status CatalogCache::Fill(Problem& problem, const Cancellation& cancellation) {
+absl::Status CatalogCache::Fill(Problem& problem, int64_t generation, const Cancellation& cancellation) {
   const bool changed = asked_.first != problem.pools || asked_.second != problem.node_classes;
-  if (changed || expires_ <= internal::SteadyNow()) {
+  if (std::exchange(generation_, generation) != generation || changed || expires_ <= internal::SteadyNow()) {
     named_ = asked_ = {problem.pools, problem.node_classes};
     absl::StatusOr<Inventory> inventory = lister_(named_.first, named_.second, cancellation);
     auto fresh = inventory.ok() ? Catalog::Create(*std::move(inventory)) : inventory.status();
@@ -117,9 +117,10 @@ void KarpenterShare::StartJudging(const Mirror& mirror, const Reading& reading, 
     node.allocatable = {};
     node.labels.erase(kNodePoolLabel);
   }
-  judge_.Start([this, problem = std::move(problem)](const Cancellation& cancellation) mutable {
+  const int64_t generation = reading.snapshot.provider_generation;
+  judge_.Start([this, generation, problem = std::move(problem)](const Cancellation& cancellation) mutable {
     Verdicts verdicts{.pools = problem.pools};
-    const absl::Status listed = catalogs_.Fill(problem, cancellation);
+    const absl::Status listed = catalogs_.Fill(problem, generation, cancellation);
     const absl::StatusOr<Plan> plan =
         listed.ok() ? Solve(problem, {.effort = Effort::kFast, .cancellation = cancellation}) : listed;
     verdicts.status = plan.status();

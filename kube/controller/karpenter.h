@@ -15,8 +15,8 @@ class CatalogCache {
  public:
   explicit CatalogCache(Lister lister) : lister_(std::move(lister)) {}
 
-  // Sets the problem's catalog.
-  absl::Status Fill(Problem& problem, const Cancellation& cancellation);
+  // Sets the problem's catalog. `generation` is Snapshot::provider_generation.
+  absl::Status Fill(Problem& problem, int64_t generation, const Cancellation& cancellation);
   // Of the last listing, even where an older one stands in.
   const absl::Status& status() const { return status_; }
 
@@ -26,6 +26,7 @@ class CatalogCache {
   std::pair<std::vector<NodePool>, std::vector<NodeClass>> named_;
   absl::StatusOr<std::shared_ptr<const Catalog>> catalog_;
   absl::Status status_;
+  int64_t generation_ = 0;
   absl::Time expires_ = absl::InfinitePast();
 };
 

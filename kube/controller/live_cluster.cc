@@ -1,6 +1,9 @@
 #include "kube/controller/live_cluster.h"
 
 #include "absl/time/clock.h"
+#include "fmt/format.h"
+#include "kube/controller/class_status.h"
+#include "kube/controller/lifecycle.h"
 #include "kube/controller/names.h"
 
 namespace stowage::controller {
@@ -22,12 +25,16 @@ LiveCluster::LiveCluster(const Options& options, Feed& feed, CloudProvider& clou
       reporter_(&reporter),
       metrics_(&metrics),
       karpenter_(options.lister, [this] { answered_ = true; }),
-      claims_(mirror_, writer),
+      conditions_(mirror_, writer, metrics, [this] { answered_ = true; }),
+      claims_(mirror_, writer, conditions_),
       nodes_(mirror_, writer),
       reserver_(mirror_, nodes_, writer, [this] { answered_ = true; }),
       steerer_(options.steering, mirror_, nodes_, writer),
       costs_(mirror_, writer, [this] { answered_ = true; }),
-      pools_(mirror_, writer, metrics),
+      inspector_(cloud, reporter, [this] { answered_ = true; }),
+      pools_(mirror_, inspector_, options.driver.provisioner, reporter, metrics),
+      pool_writer_("write a pool's status", writer, [this] { answered_ = true; }),
+      class_writer_("write a node class's status", writer, [this] { answered_ = true; }),
       evictor_(mirror_, writer),
       unclaimed_(cloud, [this] { answered_ = true; }),
       price_gap_(options, reporter, metrics, [this] { answered_ = true; }) {
@@ -43,9 +50,11 @@ absl::StatusOr<Snapshot> LiveCluster::Read() {
 absl::StatusOr<std::shared_ptr<Snapshot>> LiveCluster::ReadShared() {
   metrics_->pulse().Beat(internal::SteadyNow());
   answered_ = false;
+  generation_ = ProvidersGeneration(*options_);
   const absl::Time now = absl::Now();
   const absl::Status fit = feed_->Update(mirror_, now);
   reporter_->Tell(mirror_.TakeNotices());
+  for (const absl::Duration wait : mirror_.TakeWaits()) metrics_->Observe(kPodPendingSeconds, {}, wait);
   absl::StatusOr<Reading> reading = fit.ok() ? TakeReading(mirror_, *options_, now) : fit;
   metrics_->SetReadiness(reading.status());
   if (!reading.ok()) {
@@ -54,7 +63,8 @@ absl::StatusOr<std::shared_ptr<Snapshot>> LiveCluster::ReadShared() {
   }
   last_ = *std::move(reading);
   if (claims_.VetReleases(last_.snapshot.claims)) {
-    reporter_->Warn(
+    reporter_->Raise(
+        Level::kError,
         "the CRD of NodeClaims is being deleted, so disruption is paused and the machines are left running");
     last_.snapshot.problem.settings.pause_disruption = true;
   }
@@ -69,7 +79,8 @@ void LiveCluster::ShowState() {
   Metrics::Series failing;
   for (const Outage& outage : mirror_.outages) {
     const kube::Resource& resource = outage.kind->resource;
-    reporter_->Warn(outage.why + (outage.PausesDisruption() ? "; disruption is paused" : ""));
+    reporter_->Raise(outage.PausesDisruption() ? Level::kError : Level::kWarning,
+                     outage.why + (outage.PausesDisruption() ? "; disruption is paused" : ""));
     failing[{{"api", std::string(resource.api_version)}, {"resource", std::string(resource.plural)}}] = 1;
   }
   metrics_->Set(kFailingWatches, std::move(failing));
@@ -92,6 +103,9 @@ void LiveCluster::Apply(const Actions& actions) {
   metrics_->Add(kSaved, {}, actions.saved_per_hour.dollars());
   for (const Event& event : actions.events) reporter_->Tell(event, mirror_);
 
+  for (const Claim& claim : actions.store) {
+    if (mirror_.claims.contains(claim.name)) MeasureChange(claims_.Latest(claim.name), claim, *metrics_);
+  }
   claims_.Intend(actions.store);
   Steer(actions);
   const bool redirected = Redirect(actions);
@@ -107,6 +121,8 @@ void LiveCluster::Apply(const Actions& actions) {
   const UnclaimedNodes::Outcome unclaimed = unclaimed_.Review(mirror_, last_.claims_of_nodes, absl::Now());
   store.insert(store.end(), unclaimed.claims.begin(), unclaimed.claims.end());
   reporter_->Tell(unclaimed.notices);
+  conditions_.Note(actions);
+  conditions_.Collect();
   claims_.Store(store, last_.template_hashes);
 
   std::vector<std::string> evict = actions.evict;
@@ -114,20 +130,33 @@ void LiveCluster::Apply(const Actions& actions) {
     const auto pod = mirror_.pods.find(name);
     return pod != mirror_.pods.end() && unprepared.contains(pod->second.node);
   });
-  reporter_->Tell(evictor_.Delete(actions.delete_pods).notices);
+  TellRemoved(evictor_.Delete(actions.delete_pods), false);
   Evict(evict);
   nodes_.Delete(actions.delete_nodes);
   nodes_.Delete(unclaimed.finished);
   claims_.Erase(actions.erase);
   claims_.Stamp(last_.snapshot.problem.pools, last_.template_hashes);
-  pools_.Publish(last_.snapshot.faulty_pools, absl::Now());
+  ShowStatuses(actions);
   if (actions.deletion_costs) costs_.Want(*actions.deletion_costs);
   costs_.Write(internal::SteadyNow());
   if (!options_->listen.empty()) price_gap_.Review(last_, internal::SteadyNow());
 
   due_ = absl::ToUnixMillis(
       std::min({internal::SteadyNow() + kLongestIdle, nodes_.wake_at(), steerer_.wake_at(), reserver_.wake_at(),
-                costs_.wake_at(), price_gap_.wake_at(), pools_.wake_at(), karpenter_.wake_at()}));
+                costs_.wake_at(), price_gap_.wake_at(), karpenter_.wake_at(), inspector_.wake_at(),
+                pool_writer_.wake_at(), class_writer_.wake_at(), conditions_.wake_at()}));
+}
+
+// Nothing here waits for the cloud or the API server.
+void LiveCluster::ShowStatuses(const Actions& actions) {
+  const absl::Time now = absl::Now();
+  for (const auto& [name, pool] : mirror_.pools) ExpectDisruptions(name, *metrics_);
+  inspector_.Review(mirror_, last_.snapshot, internal::SteadyNow());
+  pools_.Note(actions);
+  pool_writer_.Write(pools_.Review(last_, now));
+  class_writer_.Write(ClassStatuses(mirror_, inspector_, now));
+  conditions_.Review(
+      last_, [&](const std::string& claim) { return claims_.IsSettled(claim); }, internal::SteadyNow(), now);
 }
 
 void LiveCluster::Steer(const Actions& actions) {
@@ -154,15 +183,28 @@ bool LiveCluster::Redirect(const Actions& actions) {
 void LiveCluster::Evict(const std::vector<std::string>& pods) {
   if (pods.empty()) return;
   absl::SleepFor(scheduler_knows_ - internal::SteadyNow());
-  const Evictor::Outcome outcome = evictor_.Evict(pods);
-  reporter_->Tell(outcome.notices);
+  TellRemoved(evictor_.Evict(pods), true);
+}
+
+std::optional<RemovalCause> LiveCluster::CauseOfDrain(const std::string& node) const {
+  const auto claim = last_.claims_of_nodes.find(node);
+  if (claim == last_.claims_of_nodes.end() || !mirror_.claims.contains(claim->second)) return std::nullopt;
+  return claims_.Latest(claim->second).cause;
+}
+
+void LiveCluster::TellRemoved(const Evictor::Outcome& outcome, bool evicted) {
+  std::vector<Notice> notices = outcome.notices;
   for (const std::string& name : outcome.removed) {
-    const auto claim = last_.claims_of_nodes.find(mirror_.pods.at(name).node);
-    if (claim == last_.claims_of_nodes.end() || !mirror_.claims.contains(claim->second)) continue;
-    if (const std::optional<RemovalCause> cause = claims_.Latest(claim->second).cause) {
-      metrics_->Add(kEvictions, {{"cause", std::string(stowage::NameOf(*cause))}});
-    }
+    const PodFacts& pod = mirror_.pods.at(name);
+    const std::optional<RemovalCause> cause = CauseOfDrain(pod.node);
+    const std::string why(cause ? stowage::NameOf(*cause) : "Unknown");
+    if (evicted && cause) metrics_->Add(kEvictions, {{"cause", why}});
+    notices.push_back({kube::kPods, name, pod.uid, evicted ? "Evicted" : "Deleted",
+                       evicted ? fmt::format("evicted from node {}, which is going: {}", pod.node, why)
+                               : fmt::format("deleted from node {}, whose deadline is near: {}", pod.node, why),
+                       !evicted});
   }
+  reporter_->Tell(notices);
 }
 
 void LiveCluster::StopSteering() { KeepNodes(false); }

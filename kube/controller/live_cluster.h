@@ -29,7 +29,10 @@ class LiveCluster final : public ClusterAccess {
   void Apply(const Actions& actions) override;
 
   // From any thread: whether work of its own is due, which the provisioner does not know of.
-  bool IsDue() const { return answered_ || due_ <= absl::ToUnixMillis(internal::SteadyNow()); }
+  bool IsDue() const {
+    return answered_ || due_ <= absl::ToUnixMillis(internal::SteadyNow()) ||
+           generation_ != ProvidersGeneration(*options_);
+  }
   // Once the driver has stopped: opens the ready nodes and shuns none, as no successor may come.
   void StopSteering();
 
@@ -39,22 +42,30 @@ class LiveCluster final : public ClusterAccess {
   std::set<std::string> KeepNodes(bool steering);
   std::set<std::string> Unprepared(std::set<std::string> unkept) const;
   void Evict(const std::vector<std::string>& pods);
+  void TellRemoved(const Evictor::Outcome& outcome, bool evicted);
+  std::optional<RemovalCause> CauseOfDrain(const std::string& node) const;
   void ShowState();
+  void ShowStatuses(const Actions& actions);
 
   const Options* options_;
   Feed* feed_;
   Reporter* reporter_;
   Metrics* metrics_;
 
-  std::atomic<bool> answered_ = false;  // work in the background has ended since the last Read
+  std::atomic<bool> answered_ = false;   // work in the background has ended since the last Read
+  std::atomic<int64_t> generation_ = 0;  // of the providers, at the last Read
   Mirror mirror_;
   KarpenterShare karpenter_;
+  ClaimConditions conditions_;
   ClaimStore claims_;
   NodeKeeper nodes_;
   Reserver reserver_;
   Steerer steerer_;
   DeletionCosts costs_;
+  Inspector inspector_;
   PoolStatus pools_;
+  StatusWriter pool_writer_;
+  StatusWriter class_writer_;
   Evictor evictor_;
   UnclaimedNodes unclaimed_;
   PriceGap price_gap_;

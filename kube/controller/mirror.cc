@@ -11,6 +11,28 @@ std::string_view NodeWorkedOn(const PodFacts& pod) {
   return pod.daemon || pod.terminating || pod.finished ? std::string_view() : pod.node;
 }
 
+// Alone, as a problem has only the classes that its pools take.
+ClassFacts ReadClassFacts(document::Value object) {
+  ClassFacts facts{.uid = object["metadata"]["uid"].String(),
+                   .generation = object["metadata"]["generation"].Int(),
+                   .conditions = ReadConditions(object)};
+  ManifestReader reader;
+  const absl::Status read = reader.AddText(kSource, object.Json());
+  absl::StatusOr<Manifests> built = read.ok() ? reader.Build() : read;
+  facts.fault = WithoutPlace(std::string(built.status().message()));
+  if (built.ok() && !built->problem.node_classes.empty())
+    facts.node_class = std::move(built->problem.node_classes.front());
+  return facts;
+}
+
+absl::Time PendingSince(const PodFacts& before, const PodFacts& pod, absl::Time now) {
+  if (!pod.pending() || pod.gated || pod.daemon) return absl::InfiniteFuture();
+  if (before.uid == pod.uid && (before.gated || before.pending_since != absl::InfiniteFuture()))
+    return std::min(before.pending_since, now);
+  // The time of its creation is in whole seconds, so it serves only for a pod that is seen late.
+  return pod.created != absl::InfinitePast() && pod.created + absl::Seconds(2) < now ? pod.created : now;
+}
+
 }  // namespace
 
 std::string WithoutPlace(std::string message) {
@@ -32,6 +54,7 @@ std::span<const kube::Kind> FollowedKinds() {
 void Mirror::Apply(const kube::Kind& kind, const kube::Change& change, absl::Time now) {
   const std::string subject = std::string(kind.resource.kind) + ' ' + change.key;
   const std::string told_key = std::string(kind.resource.api_version) + subject;
+  ++version;
   unreadable[&kind].erase(change.key);
   if (kind.role == Role::kClaim) unreadable_claims.erase(change.key);
   absl::StatusOr<std::vector<std::string>> warnings = Feed(kind, change);
@@ -95,7 +118,7 @@ void Mirror::KeepFacts(const kube::Kind& kind, const std::string& key, document:
   } else if (kind.role == Role::kPool || kind.role == Role::kKarpenterPool) {
     (kind.role == Role::kPool ? pools : karpenter_pools)[key] = ReadPoolFacts(object);
   } else if (kind.role == Role::kNodeClass) {
-    class_kinds[key].insert(kind.resource.kind);
+    classes[{&kind, key}] = ReadClassFacts(object);
   } else if (kind.role == Role::kVolumeClaim) {
     bound_volume_claims.erase(key);
     if (object["status"]["phase"].Text() == "Bound") bound_volume_claims.insert(key);
@@ -114,8 +137,7 @@ void Mirror::DropFacts(const kube::Kind& kind, const std::string& key, absl::Tim
   } else if (kind.role == Role::kPool || kind.role == Role::kKarpenterPool) {
     (kind.role == Role::kPool ? pools : karpenter_pools).erase(key);
   } else if (kind.role == Role::kNodeClass) {
-    class_kinds[key].erase(kind.resource.kind);
-    if (class_kinds[key].empty()) class_kinds.erase(key);
+    classes.erase({&kind, key});
   } else if (kind.role == Role::kVolumeClaim) {
     bound_volume_claims.erase(key);
   }
@@ -128,6 +150,9 @@ void Mirror::KeepPod(const std::string& key, PodFacts pod, absl::Time now) {
       if (nodes.contains(node)) last_pod_change[node] = now;
     }
   }
+  if (kept.uid == pod.uid && kept.pending_since != absl::InfiniteFuture() && !pod.node.empty())
+    waits_.push_back(now - kept.pending_since);
+  pod.pending_since = PendingSince(kept, pod, now);
   kept = std::move(pod);
 }
 

@@ -50,7 +50,10 @@ class Mirror {
   void Apply(const kube::Kind& kind, const kube::Change& change, absl::Time now);
   // What was wrong with the objects since the last call. An object's fault is told once.
   std::vector<Notice> TakeNotices() { return std::exchange(notices_, {}); }
+  // How long the pods had been pending that were bound since the last call.
+  std::vector<absl::Duration> TakeWaits() { return std::exchange(waits_, {}); }
 
+  int64_t version = 0;  // rises with each change
   ManifestReader reader;
   ManifestReader karpenter_reader;  // its pools and overlays, and the node classes
   std::map<std::string, PodFacts> pods;
@@ -59,7 +62,7 @@ class Mirror {
   std::map<std::string, ClaimObject> unreadable_claims;  // as far as they can be read
   std::map<std::string, PoolFacts> pools;
   std::map<std::string, PoolFacts> karpenter_pools;
-  std::map<std::string, std::set<std::string_view>> class_kinds;  // by name
+  std::map<std::pair<const kube::Kind*, std::string>, ClassFacts> classes;  // by kind and name
   std::set<std::string> bound_volume_claims;
   std::map<std::string, absl::Time> last_pod_change;              // by node
   std::map<const kube::Kind*, std::set<std::string>> unreadable;  // keys
@@ -72,6 +75,7 @@ class Mirror {
   absl::StatusOr<std::vector<std::string>> Feed(const kube::Kind& kind, const kube::Change& change);
 
   std::vector<Notice> notices_;
+  std::vector<absl::Duration> waits_;
   std::map<std::string, std::vector<std::string>> told_;  // by "Kind key"
 };
 

@@ -9,6 +9,7 @@
 
 namespace stowage::controller {
 
+// An error needs a person. A warning may pass by itself.
 enum class Level { kDebug, kInfo, kWarning, kError };
 
 // Takes one line. Called from any thread.
@@ -28,6 +29,15 @@ struct Options {
   absl::Duration lease_duration = absl::Seconds(15);
   Lister lister;  // for Karpenter's pools, the lower bound and a dry run
   Log log;
+  // These two are optional. They are called ten times a second, from any thread, and must not block.
+  // An error means that the providers file has changed and is refused, so that the old one serves.
+  std::function<absl::Status()> providers_file_status;
+  // When this changes, offerings are listed and node classes inspected again at once.
+  std::function<int64_t()> providers_generation;
 };
+
+inline int64_t ProvidersGeneration(const Options& options) {
+  return options.providers_generation ? options.providers_generation() : 0;
+}
 
 }  // namespace stowage::controller

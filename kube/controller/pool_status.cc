@@ -1,6 +1,7 @@
 #include "kube/controller/pool_status.h"
 
 #include "core/problem/pairing.h"
+#include "core/problem/reasons.h"
 #include "kube/controller/names.h"
 #include "support/text/json.h"
 
@@ -13,18 +14,48 @@ struct Holdings {
   int nodes = 0;
   Money price;
   Resources capacity;
+  Resources usage;  // as limits count it: with launches, and with nodes that have no claim
+  std::vector<const LaunchFailure*> failures;
+
+  void Use(const Resources& of_node) {
+    usage += of_node;
+    usage[kNodes] += Quantity::Millis(1000);
+  }
 };
 
-Json StatusOf(const PoolFacts& pool, const Holdings& holdings, const std::string& fault, absl::Time now) {
-  const std::string ready = fault.empty() ? "True" : "False";
-  const std::string since =
-      ready == pool.ready_status ? pool.ready_since : absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", now, absl::UTCTimeZone());
-  const Json condition = Json::Object({{"type", "Ready"},
-                                       {"status", ready},
-                                       {"reason", fault.empty() ? "Valid" : "Invalid"},
-                                       {"message", fault},
-                                       {"observedGeneration", pool.generation},
-                                       {"lastTransitionTime", since}});
+std::map<std::string, Holdings> HoldingsOfPools(const Mirror& mirror, const Reading& reading, Metrics::Series& claims) {
+  std::map<std::string, Holdings> held;
+  for (const Node& node : reading.snapshot.problem.nodes) {
+    if (const std::string* pool = FindLabel(node.labels, kNodePoolLabel)) held[*pool].Use(node.capacity);
+  }
+  std::set<std::string_view> registered;
+  for (const auto& [node, claim] : reading.claims_of_nodes) registered.insert(claim);
+  for (const auto& [name, object] : mirror.claims) {
+    const Claim& claim = object.claim;
+    Holdings& holdings = held[claim.pool];
+    if (claim.failure) holdings.failures.push_back(&*claim.failure);
+    if (core::IsOnlyARecord(claim)) continue;
+    ++claims[{{"pool", claim.pool}, {"phase", std::string(NameOf(claim.phase))}}];
+    if (!registered.contains(name)) holdings.Use(claim.capacity);
+    if (claim.machine_id.empty()) continue;
+    ++holdings.nodes;
+    holdings.capacity += claim.capacity;
+    if (!claim.offerings.empty()) holdings.price += claim.offerings.front().price_per_hour;
+  }
+  return held;
+}
+
+// The reader closes a pool by a limit on its nodes, which is not its owner's.
+Resources OwnLimits(const Snapshot& snapshot, const NodePool& pool) {
+  const bool closed = snapshot.faulty_pools.contains(pool.name) || !pool.why_closed.empty();
+  Resources limits;
+  for (const auto& [resource, limit] : pool.limits) {
+    if (!closed || resource != kNodes) limits[resource] = limit;
+  }
+  return limits;
+}
+
+Json StatusOf(const PoolFacts& pool, const Holdings& holdings, const Conditions& conditions) {
   Json resources = Json::Amounts(holdings.capacity);
   for (const std::string& name : pool.listed_resources) {
     if (!holdings.capacity.Has(name)) resources.Set(name, Json::Raw("null"));
@@ -32,52 +63,92 @@ Json StatusOf(const PoolFacts& pool, const Holdings& holdings, const std::string
   return Json::Object({{"nodes", holdings.nodes},
                        {"pricePerHour", holdings.price.ToString()},
                        {"resources", resources},
-                       {"conditions", Json::Array({condition})}});
+                       {"conditions", ConditionsJson(conditions, pool.generation)}});
 }
+
+double InBaseUnits(Quantity amount) { return static_cast<double>(amount.millis()) / 1000; }
 
 }  // namespace
 
-void PoolStatus::Publish(const std::map<std::string, std::string>& faults, absl::Time now) {
-  std::map<std::string, Holdings> held;
-  Metrics::Series claims;
-  for (const auto& [name, object] : mirror_->claims) {
-    const Claim& claim = object.claim;
-    if (core::IsOnlyARecord(claim)) continue;
-    ++claims[{{"pool", claim.pool}, {"phase", std::string(NameOf(claim.phase))}}];
-    if (claim.machine_id.empty()) continue;
-    Holdings& holdings = held[claim.pool];
-    ++holdings.nodes;
-    holdings.capacity += claim.capacity;
-    if (!claim.offerings.empty()) holdings.price += claim.offerings.front().price_per_hour;
+void PoolStatus::Note(const Actions& actions) {
+  const std::string prefix = std::string(reason::kPoolLimit) + ": ";
+  for (const Event& event : actions.events) {
+    if (event.reason != reason::kUnschedulable) continue;
+    for (const std::string& pod : event.pods) {
+      refusals_.erase(pod);
+      if (event.message.starts_with(prefix)) refusals_[pod] = event.message.substr(prefix.size());
+    }
   }
+  for (const Claim& claim : actions.store) {
+    for (const std::string& pod : claim.pods) refusals_.erase(pod);
+  }
+  std::erase_if(refusals_, [&](const auto& entry) {
+    const auto pod = mirror_->pods.find(entry.first);
+    return pod == mirror_->pods.end() || !pod->second.pending();
+  });
+}
+
+std::string PoolStatus::RefusalBy(const std::string& pool) const {
+  const std::string words = "pool " + pool + " is held";
+  for (const auto& [pod, refusal] : refusals_) {
+    if (refusal.find(words) != std::string::npos) return refusal;
+  }
+  return "";
+}
+
+void PoolStatus::TellOfNotices(const std::string& name, const PoolFacts& pool, const Conditions& conditions) {
+  const Condition& notices = *FindCondition(conditions, kNoticesCondition);
+  if (notices.holds != false) {
+    without_notices_.erase(pool.uid);
+    return;
+  }
+  // If it is stored, an earlier leader has told it.
+  if (without_notices_.insert(pool.uid).second && AsStored(pool.conditions, kNoticesCondition, "").holds != false)
+    reporter_->Tell({{kNodePools, name, pool.uid, notices.reason, notices.message}});
+}
+
+StatusWriter::Statuses PoolStatus::Review(const Reading& reading, absl::Time now) {
+  Metrics::Series claims;
   Metrics::Series prices;
   Metrics::Series ready;
-  std::map<std::string, std::string> wanted;
-  std::vector<std::string> changed;
-  for (const auto& [name, pool] : mirror_->pools) {
-    prices[{{"pool", name}}] = held[name].price.dollars();
-    const std::string fault = faults.contains(name) ? faults.at(name) : "";
-    ready[{{"pool", name}}] = fault.empty() ? 1 : 0;
-    const std::string& patch = wanted[pool.uid] =
-        Json::Object({{"status", StatusOf(pool, held[name], fault, now)}}).text();
-    if (written_[pool.uid] != patch) changed.push_back(name);
+  Metrics::Series usages;
+  Metrics::Series limits;
+  Metrics::Series holding;
+  std::map<std::string, Holdings> held = HoldingsOfPools(*mirror_, reading, claims);
+  StatusWriter::Statuses statuses;
+  for (const NodePool& pool : reading.snapshot.problem.pools) {
+    const auto facts = mirror_->pools.find(pool.name);
+    if (facts == mirror_->pools.end()) continue;
+    const Holdings& holdings = held[pool.name];
+    const Resources own_limits = OwnLimits(reading.snapshot, pool);
+    Conditions conditions = SetUpConditions(*mirror_, reading, *inspector_, pool);
+    conditions.push_back(HoldCondition(holdings.failures, *options_));
+    conditions.push_back(
+        LimitsCondition(own_limits, holdings.usage, pool.why_closed.empty() ? RefusalBy(pool.name) : ""));
+    conditions = Dated(std::move(conditions), facts->second.conditions, now);
+    TellOfNotices(pool.name, facts->second, conditions);
+    statuses[facts->second.uid] = {kNodePools.Path(pool.name), StatusOf(facts->second, holdings, conditions).text()};
+
+    prices[{{"pool", pool.name}}] = holdings.price.dollars();
+    ready[{{"pool", pool.name}}] = FindCondition(conditions, "Ready")->holds == true ? 1 : 0;
+    for (const Condition& each : conditions) {
+      // So that an alert on 0 does not fire for what is only not known.
+      if (each.holds.has_value()) holding[{{"pool", pool.name}, {"type", each.type}}] = *each.holds ? 1 : 0;
+    }
+    for (const auto& [resource, limit] : own_limits) {
+      limits[{{"pool", pool.name}, {"resource", resource}}] = InBaseUnits(limit);
+      usages[{{"pool", pool.name}, {"resource", resource}}] = 0;
+    }
+    for (const auto& [resource, used] : holdings.usage)
+      usages[{{"pool", pool.name}, {"resource", resource}}] = InBaseUnits(used);
   }
   metrics_->Set(kClaims, std::move(claims));
   metrics_->Set(kPrice, std::move(prices));
   metrics_->Set(kPoolReady, std::move(ready));
-
-  behind_ = !changed.empty();
-  if (!behind_ || !writing_.due()) return;
-  const absl::Time began = internal::SteadyNow();
-  const auto write = [&](kube::Api& api, const std::string& name) {
-    return api.Patch(kNodePools.Path(name) + "/status", wanted.at(mirror_->pools.at(name).uid)).status();
-  };
-  const std::vector<absl::Status> results = writer_->Run("write a pool's status", changed, write);
-  writing_.Rest(began);
-  for (size_t i = 0; i < changed.size(); ++i) {
-    if (!results[i].ok()) wanted.erase(mirror_->pools.at(changed[i]).uid);
-  }
-  written_ = std::move(wanted);
+  metrics_->Set(kPoolUsage, std::move(usages));
+  metrics_->Set(kPoolLimit, std::move(limits));
+  metrics_->Set(kPoolCondition, std::move(holding));
+  return statuses;
 }
 
 }  // namespace stowage::controller

@@ -90,8 +90,8 @@ void PriceGap::Review(const Reading& reading, absl::Time now) {
 bool PriceGap::Question::SameAs(const Question& other) const {
   const auto parts = [](const Question& each) {
     const Problem& cluster = each.problem;
-    return std::tie(each.nodes, cluster.nodes, cluster.pods, cluster.pools, cluster.daemon_sets, cluster.overlays,
-                    cluster.settings);
+    return std::tie(each.nodes, each.provider_generation, cluster.nodes, cluster.pods, cluster.pools,
+                    cluster.daemon_sets, cluster.overlays, cluster.settings);
   };
   return parts(*this) == parts(other);
 }
@@ -99,7 +99,7 @@ bool PriceGap::Question::SameAs(const Question& other) const {
 PriceGap::Question PriceGap::QuestionOf(const Reading& reading) {
   Snapshot snapshot = reading.snapshot;
   CloseFaultyPools(snapshot);
-  Question question{std::move(snapshot.problem)};
+  Question question{.problem = std::move(snapshot.problem), .provider_generation = snapshot.provider_generation};
   for (const auto& [pool, why] : snapshot.faulty_pools) question.closed_pools.insert(pool);
   Problem& problem = question.problem;
   core::HidePending(problem, [](const std::string&) { return true; });
@@ -119,7 +119,8 @@ absl::StatusOr<PriceGap::Answer> PriceGap::Work(Question question, const Cancell
   if (question.nodes.empty()) return Answer();
   Problem& problem = question.problem;
   problem.now = absl::Now();
-  if (absl::Status listed = catalogs_.Fill(problem, cancellation); !listed.ok()) return listed;
+  if (absl::Status listed = catalogs_.Fill(problem, question.provider_generation, cancellation); !listed.ok())
+    return listed;
   Problem vacated = problem;
   Vacate(question.nodes, question.closed_pools, vacated);
   const absl::StatusOr<Plan> plan =

@@ -27,6 +27,7 @@ class PriceGap {
     Problem problem;
     std::set<std::string> nodes;
     std::set<std::string> closed_pools;
+    int64_t provider_generation = 0;
 
     bool SameAs(const Question& other) const;
   };

@@ -1,6 +1,7 @@
 #include "kube/controller/reporter.h"
 
-#include "absl/strings/ascii.h"
+#include <algorithm>
+
 #include "absl/time/clock.h"
 #include "fmt/format.h"
 #include "kube/controller/names.h"
@@ -12,15 +13,14 @@ namespace {
 
 constexpr size_t kMostQueued = 10'000;
 
-// "LAUNCH_FAILED" becomes "LaunchFailed", as Kubernetes spells reasons.
-std::string InCamelCase(std::string_view code) {
-  std::string word;
-  char before = '_';
-  for (const char each : code) {
-    if (each != '_') word.push_back(before == '_' ? each : absl::ascii_tolower(each));
-    before = each;
-  }
-  return word;
+// Nothing mends these but a person.
+constexpr std::string_view kGraveReasons[] = {
+    "BadCatalog",      "ConsolidationFailed", "DrainBlocked",   "EvictionFailed",   "InvalidObject", "LaunchesStopped",
+    "MachineNotFound", "SolveFailed",         "TooManyOrphans", "UnclaimedMachine", "Unreadable"};
+
+Level LevelOfEvent(std::string_view reason, bool warning) {
+  if (!warning) return Level::kInfo;
+  return std::ranges::count(kGraveReasons, reason) > 0 ? Level::kError : Level::kWarning;
 }
 
 std::string FirstOf(const std::string& name, std::ptrdiff_t count) {
@@ -71,21 +71,21 @@ Reporter::~Reporter() {
   if (poster_.joinable()) poster_.join();
 }
 
-void Reporter::Warn(const std::string& message) {
+void Reporter::Raise(Level level, const std::string& message) {
   const absl::Time now = internal::SteadyNow();
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(warned_, [&](const auto& entry) { return entry.second + absl::Minutes(1) <= now; });
     if (!warned_.try_emplace(message, now).second) return;
   }
-  log_(Level::kWarning, message);
+  log_(level, message);
 }
 
 void Reporter::Tell(const std::vector<Notice>& notices) {
   for (auto first = notices.begin(); first != notices.end();) {
     const auto next =
         std::find_if(first, notices.end(), [&](const Notice& each) { return each.message != first->message; });
-    log_(first->warning ? Level::kWarning : Level::kInfo,
+    log_(LevelOfEvent(first->reason, first->warning),
          fmt::format("{} {}: {}", first->reason, FirstOf(first->key, next - first), first->message));
     metrics_->Add(kEventCount, {{"reason", first->reason}});
     first = next;
@@ -117,7 +117,7 @@ void Reporter::Tell(const Event& event, const Mirror& mirror) {
   metrics_->Add(kEventCount, {{"reason", reason}});
   const std::string about = event.pods.empty() ? "" : ' ' + FirstOf(event.pods.front(), std::ssize(event.pods));
   const std::string line = reason + about + ": " + event.message;
-  event.warning ? Warn(line) : Say(line);
+  event.warning ? Raise(LevelOfEvent(reason, true), line) : Say(line);
 }
 
 void Reporter::Post() {
@@ -130,6 +130,7 @@ void Reporter::Post() {
     lock.unlock();
     const absl::Status status = PostEvent(*api_, notice);
     metrics_->Add(kWrites, {{"action", "event"}, {"code", absl::StatusCodeToString(status.code())}});
+    Trace(fmt::format("cluster: post the Event {} of {}: {}", notice.reason, notice.key, status.ToString()));
     lock.lock();
     if (!absl::IsUnavailable(status)) continue;
     // A refusal is told only once, so it waits for the server to come back.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/problem/closed_pool.h"
+#include "core/problem/node_classes.h"
 #include "core/problem/pairing.h"
 #include "core/problem/pending.h"
 #include "core/problem/quick_pairing.h"
@@ -23,20 +24,50 @@ void AddMissingPools(const Mirror& mirror, Problem& problem) {
   for (const std::string& name : missing) core::StopLaunches(problem.pools.emplace_back(NodePool{.name = name}));
 }
 
+bool TakesClassOfKind(const Mirror& mirror, const NodePool& pool, const std::vector<NodeClass>& taken,
+                      const kube::Kind* kind) {
+  const std::string& named_kind = mirror.pools.at(pool.name).node_class_kind;
+  if (named_kind == kind->resource.kind || taken.empty())
+    return named_kind.empty() || named_kind == kind->resource.kind;
+  const auto found = mirror.classes.find({kind, ObjectNameOf(pool.node_class)});
+  if (found == mirror.classes.end() || !found->second.node_class) return false;
+  const NodeClass& object = *found->second.node_class;
+  for (const auto& [provider, kinds] : providers::kEach<&providers::Descriptor::node_class_kinds>) {
+    // It is only the twin of the one that the pool names.
+    if (provider == object.provider && std::ranges::count(kinds, named_kind, &providers::NodeClassKind::kind) > 0)
+      return false;
+  }
+  return std::ranges::count(taken, object.spec_json, &NodeClass::spec_json) > 0;
+}
+
 // Why a pool that the reader finds nothing wrong with is closed all the same, if it is.
-std::string WhatPoolLacks(const Mirror& mirror, const NodePool& pool) {
-  const auto classes = mirror.class_kinds.find(pool.node_class);
-  const bool has_class = classes != mirror.class_kinds.end();
+std::string WhatPoolLacks(const Mirror& mirror, const Problem& problem, const NodePool& pool) {
+  const std::vector<NodeClass> taken = core::ClassesNamed(pool.node_class, problem.node_classes);
   for (const Outage& outage : mirror.outages) {
     if (outage.ClosesEveryPool()) return outage.why;
     if (outage.kind->role != Role::kNodeClass || pool.node_class.empty()) continue;
-    const std::string_view kind = outage.kind->resource.kind;
-    const std::string& named_kind = mirror.pools.at(pool.name).node_class_kind;
-    if (named_kind == kind || (has_class ? classes->second.contains(kind) : named_kind.empty())) return outage.why;
+    if (TakesClassOfKind(mirror, pool, taken, outage.kind)) return outage.why;
   }
-  if (pool.node_class.empty() || has_class) return "";
-  return "there is no node class called " + pool.node_class +
-         "; without nodeClassRef, the providers' defaults are used";
+  if (pool.node_class.empty() || !taken.empty()) return "";
+  const std::string& kind = mirror.pools.at(pool.name).node_class_kind;
+  return "there is no node class called " + ObjectNameOf(pool.node_class) +
+         (kind.empty() ? "" : " of the kind " + kind) + "; without nodeClassRef, the providers' defaults are used";
+}
+
+// A machine carries the name that its class had in the problem at its launch, and its provider finds drift by that.
+void KeepClassNamesOfClaims(const Mirror& mirror, Problem& problem) {
+  for (const auto& [name, object] : mirror.claims) {
+    if (object.claim.offerings.empty()) continue;
+    const std::string& carried = object.claim.offerings.front().node_class;
+    if (carried.find(kClassKindMark) == std::string::npos) continue;
+    const auto pool = std::ranges::find(problem.pools, object.claim.pool, &NodePool::name);
+    if (pool == problem.pools.end() || ObjectNameOf(pool->node_class) != ObjectNameOf(carried) ||
+        std::ranges::count(problem.node_classes, carried, &NodeClass::name) > 0) {
+      continue;
+    }
+    for (NodeClass& each : core::ClassesNamed(pool->node_class, problem.node_classes))
+      problem.node_classes.emplace_back(std::move(each)).name = carried;
+  }
 }
 
 void ApplyClaim(const Mirror& mirror, const ClaimObject& object, const std::map<std::string, std::string>& hashes,
@@ -107,7 +138,7 @@ Labels ClassLabelOf(const Problem& problem, const std::string& pool) {
   for (const auto& [provider, kinds] : providers::kEach<&providers::Descriptor::node_class_kinds>) {
     for (const ImpliedLabel& each : found->implied_labels) {
       if (std::ranges::count(kinds, std::string_view(each.key), &providers::NodeClassKind::label) > 0)
-        return {{each.key, found->node_class}};
+        return {{each.key, ObjectNameOf(found->node_class)}};
     }
   }
   return {};
@@ -132,9 +163,11 @@ absl::StatusOr<Reading> TakeReading(const Mirror& mirror, const Options& options
   if (!options.dry_run) AddMissingPools(mirror, problem);
   for (auto& [pool, why] : manifests->faulty_pools) snapshot.faulty_pools[pool] = WithoutPlace(std::move(why));
   for (const NodePool& pool : problem.pools) {
-    if (std::string why = WhatPoolLacks(mirror, pool); !why.empty())
+    if (std::string why = WhatPoolLacks(mirror, problem, pool); !why.empty())
       snapshot.faulty_pools.try_emplace(pool.name, std::move(why));
   }
+  KeepClassNamesOfClaims(mirror, problem);
+  snapshot.provider_generation = ProvidersGeneration(options);
   reading.claims_of_nodes = ClaimsOfNodes(mirror, problem.nodes);
   reading.template_hashes = TemplateHashes(snapshot);
   SettleNodes(mirror, reading);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "kube/kinds/names.h"
 #include "providers/common/taints.h"
 #include "support/text/fingerprint.h"
 #include "support/text/json.h"
@@ -140,7 +141,7 @@ std::string ClassDigest(const NodeClass& node_class) {
 }
 
 std::string PoolDigest(const NodePool& pool) {
-  Lines lines = {"class=" + pool.node_class};
+  Lines lines = {"class=" + ObjectNameOf(pool.node_class)};
   AddKubeletSettings(pool.kubelet, lines);
   for (const Taint& taint : pool.taints)
     lines.insert(fmt::format("taint.{}={}:{}", taint.key, taint.value, providers::EffectName(taint.effect)));
@@ -170,15 +171,18 @@ std::map<std::string, std::string> TemplateHashes(const Snapshot& snapshot) {
   return hashes;
 }
 
-bool TemplateDiffers(const ClaimObject& object, const std::string& current) {
-  if (object.template_hash == current) return false;
+TemplateChange ChangeOfTemplate(const ClaimObject& object, const std::string& current) {
+  if (object.template_hash == current) return TemplateChange::kNone;
   const std::string cloud = object.claim.machine_id.substr(0, object.claim.machine_id.find(':'));
   const std::map<std::string, std::string> then = PartsOfHash(object.template_hash);
   const std::map<std::string, std::string> now = PartsOfHash(current);
-  return std::any_of(then.begin(), then.end(), [&](const auto& part) {
-    const bool concerns = part.first == "pool" || part.first == cloud || (cloud != "aws" && cloud != "azure");
-    return concerns && now.contains(part.first) && now.at(part.first) != part.second;
-  });
+  TemplateChange change = TemplateChange::kNone;
+  for (const auto& [part, digest] : then) {
+    if (!now.contains(part) || now.at(part) == digest) continue;
+    if (part == "pool") return TemplateChange::kPool;
+    if (part == cloud || (cloud != "aws" && cloud != "azure")) change = TemplateChange::kClass;
+  }
+  return change;
 }
 
 std::string FirstHash(const ClaimObject& object, const NodePool& pool, const std::string& current) {

@@ -31,7 +31,9 @@ std::vector<absl::Status> Writer::RunEach(const std::string& action, size_t coun
     const bool lost_race = absl::IsNotFound(result) || absl::IsAborted(result) || absl::IsResourceExhausted(result);
     const bool expected = refusals == Refusals::kExpected && IsRefusal(result);
     if (result.ok() || lost_race || expected || std::exchange(warned, true)) continue;
-    reporter_->Warn("could not " + action + ": " + std::string(result.message()));
+    const bool lasts = IsRefusal(result) || absl::IsDataLoss(result);
+    reporter_->Raise(lasts ? Level::kError : Level::kWarning,
+                     "could not " + action + ": " + std::string(result.message()));
   }
   return results;
 }

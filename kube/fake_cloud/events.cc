@@ -41,6 +41,26 @@ void ReadDelays(document::Value line, Event& event) {
   if (line["shutdown"]) event.shutdown_delay = line["shutdown"].Duration();
 }
 
+Inspection ReadInspection(document::Value line) {
+  line.AllowOnly({"event", "selections", "findings"});
+  Inspection inspection;
+  for (const document::Value each : line["selections"].Items()) {
+    each.AllowOnly({"kind", "id", "provider", "region", "details"});
+    inspection.selections.push_back({each["kind"].Required().String(), each["id"].Required().String(),
+                                     each["provider"].String(), each["region"].String(), each["details"].StringMap()});
+  }
+  for (const document::Value each : line["findings"].Items()) {
+    each.AllowOnly({"check", "verdict", "message", "remedy", "provider", "region"});
+    using Verdict = Finding::Verdict;
+    inspection.findings.push_back(
+        {each["check"].Required().String(),
+         each["verdict"].OneOf<Verdict>(
+             {{"fault", Verdict::kFault}, {"warning", Verdict::kWarning}, {"sound", Verdict::kSound}}),
+         each["message"].String(), each["remedy"].String(), each["provider"].String(), each["region"].String()});
+  }
+  return inspection;
+}
+
 Event ReadEvent(document::Value line) {
   Event event{.kind = line["event"].Required().OneOf<Kind>({{"launch", Kind::kLaunch},
                                                             {"boot", Kind::kBoot},
@@ -53,10 +73,15 @@ Event ReadEvent(document::Value line) {
                                                             {"lose", Kind::kLose},
                                                             {"hide", Kind::kHide},
                                                             {"show", Kind::kShow},
-                                                            {"delays", Kind::kDelays}})};
+                                                            {"delays", Kind::kDelays},
+                                                            {"inspection", Kind::kInspection}})};
   if (event.kind == Kind::kSellOut || event.kind == Kind::kRestock) {
     line.AllowOnly({"event", "instanceType", "region", "zone", "capacityType", "labels"});
     event.scope = providers::ReadScope(line);
+    return event;
+  }
+  if (event.kind == Kind::kInspection) {
+    event.inspection = ReadInspection(line);
     return event;
   }
   if (event.kind == Kind::kDelays) {

@@ -35,6 +35,7 @@ struct Event {
     kHide,
     kShow,
     kDelays,
+    kInspection,
   };
   Kind kind = Kind::kLaunch;
   absl::Time time;
@@ -44,6 +45,7 @@ struct Event {
   Requirements scope;     // kSellOut and kRestock
   absl::Duration notice;  // kInterrupt
   std::optional<absl::Duration> launch_delay, boot_delay, resources_delay, shutdown_delay;
+  Inspection inspection;
 };
 
 // `place` stands for the line in messages.

@@ -113,6 +113,10 @@ absl::Status JournaledCloud::WriteWhatIsDue() {
 absl::Status JournaledCloud::Apply(Event event) {
   using Kind = Event::Kind;
   if (event.kind == Kind::kLaunch) return ApplyLaunch(std::move(event));
+  if (event.kind == Kind::kInspection) {
+    inspection_ = std::move(event.inspection);
+    return absl::OkStatus();
+  }
   if (event.kind == Kind::kDelays) {
     launch_delay_ = event.launch_delay.value_or(launch_delay_);
     boot_delay_ = event.boot_delay.value_or(boot_delay_);
@@ -270,6 +274,10 @@ absl::StatusOr<MachineList> JournaledCloud::ListMachines(const ListMachinesReque
 absl::StatusOr<std::vector<Interruption>> JournaledCloud::PollInterruptions(const PollInterruptionsRequest& request) {
   return Locked<absl::StatusOr<std::vector<Interruption>>>(request.context,
                                                            [&] { return std::exchange(notices_, {}); });
+}
+
+absl::StatusOr<Inspection> JournaledCloud::Inspect(const InspectRequest& request) {
+  return Locked<absl::StatusOr<Inspection>>(request.context, [&] { return inspection_; });
 }
 
 absl::StatusOr<std::vector<Host>> JournaledCloud::Hosts(const CallContext& context) {

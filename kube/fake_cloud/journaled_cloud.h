@@ -38,6 +38,8 @@ class JournaledCloud final : public CloudProvider {
   absl::StatusOr<Machine> GetMachine(const MachineRequest& request) override;
   absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override;
   absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override;
+  // What the last line of that event says, for any class.
+  absl::StatusOr<Inspection> Inspect(const InspectRequest& request) override;
 
   absl::StatusOr<std::vector<Host>> Hosts(const CallContext& context);
   // Whether a machine of this cloud had the id, and is gone, as of the last call that read the journal.
@@ -96,6 +98,7 @@ class JournaledCloud final : public CloudProvider {
   std::set<std::string> ended_;
   std::map<std::string, Machine> made_by_token_;
   std::vector<Interruption> notices_;
+  Inspection inspection_;
   absl::Duration launch_delay_;
   absl::Duration boot_delay_ = absl::Seconds(1);
   absl::Duration resources_delay_ = absl::Seconds(2);

@@ -2,6 +2,8 @@
 // Clusters store them, so none may change.
 #pragma once
 
+#include <string>
+
 #include "core/problem/node_marks.h"
 
 namespace stowage {
@@ -13,5 +15,14 @@ inline constexpr char kCordonTaint[] = "node.kubernetes.io/unschedulable";
 // Tells the controller's cordon from a user's, which it never lifts.
 inline constexpr char kCordonedAnnotation[] = "stowage.dev/cordoned";
 inline constexpr char kDoNotDisruptAnnotation[] = "karpenter.sh/do-not-disrupt";
+// The reason of a pool's Ready condition while only its budgets are at fault, so that it still launches.
+inline constexpr char kInvalidBudgetReason[] = "InvalidBudget";
+
+// While pools take different classes of one name, all but one go by "name@Kind" in a Problem. No object's name has
+// this mark.
+inline constexpr char kClassKindMark = '@';
+inline std::string ObjectNameOf(const std::string& node_class) {
+  return node_class.substr(0, node_class.find(kClassKindMark));
+}
 
 }  // namespace stowage

@@ -34,7 +34,7 @@ bool CouldMatch(const NodePool& pool, const Requirements& wanted) {
 }  // namespace
 
 // Pools are closed in the problem too, for a caller that solves or consolidates it with no provisioner.
-void ApplyFault(const Fault& fault, Manifests& manifests) {
+void ApplyFault(const Fault& fault, const ClassUses& uses, Manifests& manifests) {
   manifests.faults.push_back(fault.report);
   if (fault.pauses) manifests.problem.settings.pause_disruption = true;
   // Else the default pool, which has no limit, would take the place of a hidden one, or escape a quota.
@@ -45,7 +45,7 @@ void ApplyFault(const Fault& fault, Manifests& manifests) {
   for (NodePool& pool : manifests.problem.pools) {
     const auto named = [&](const NodeClass& each) { return each.name == pool.node_class; };
     const bool by_class = !pool.node_class.empty() &&
-                          (pool.node_class == fault.closes_class ||
+                          (uses.contains({pool.name, fault.closes_class}) ||
                            (fault.may_hide_class && std::ranges::none_of(manifests.problem.node_classes, named)));
     if (!by_class && !(fault.closes_nodes && CouldMatch(pool, *fault.closes_nodes))) continue;
     manifests.faulty_pools.try_emplace(pool.name, fault.report.message);

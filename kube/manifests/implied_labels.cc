@@ -9,25 +9,6 @@ namespace {
 
 constexpr size_t kLongestLabelValue = 63;
 
-struct NamedKind {
-  std::string_view provider;
-  const providers::NodeClassKind* kind = nullptr;
-};
-
-NamedKind KindNamedBy(const PoolRecord& record, const std::vector<ClassRecord>& classes) {
-  for (const auto& [provider, kinds] : providers::kEach<&providers::Descriptor::node_class_kinds>) {
-    for (const providers::NodeClassKind& each : kinds) {
-      const bool in_group = record.class_group.empty() || record.class_group == kube::GroupOf(each.api_version);
-      if (each.kind == record.class_kind && in_group) return {provider, &each};
-    }
-  }
-  for (const ClassRecord& each : classes) {
-    if (record.class_kind.empty() && each.node_class.name == record.pool.node_class)
-      return {each.node_class.provider, each.kind};
-  }
-  return {};
-}
-
 // Classes are found by name and provider, so one that only its cloud runs needs a name apart from the provider's other
 // kinds. Where the input lacks it, it has its cloud's defaults.
 void NameManagedClass(const NamedKind& named, const std::vector<ClassRecord>& classes, NodePool& pool,
@@ -50,8 +31,8 @@ void ImplyClassLabel(const PoolRecord& record, const NamedKind& named, bool laun
   } else if (!launched_here && !record.class_group.empty() && !record.class_kind.empty()) {
     key = record.class_group + '/' + text::Lower(record.class_kind);
   }
-  if (!key.empty() && !pool.node_class.empty() && pool.node_class.size() <= kLongestLabelValue)
-    pool.implied_labels.push_back({key, pool.node_class});
+  const std::string& name = record.pool.node_class;
+  if (!key.empty() && !name.empty() && name.size() <= kLongestLabelValue) pool.implied_labels.push_back({key, name});
 }
 
 void AskEachCloud(const PoolRecord& record, const NamedKind& named, bool launched_here, const Problem& problem,

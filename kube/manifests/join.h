@@ -60,6 +60,6 @@ std::vector<DaemonSet> JoinDaemonSets(const Objects& objects, Joining how, Warni
 void WarnOfOmissions(const Objects& objects, const Problem& problem, Warnings& warnings);
 void ApplySettings(const Objects& objects, Problem& problem, std::vector<Fault>& clashes);
 // Reports the fault, and closes the pools or pauses the disruption that it concerns.
-void ApplyFault(const Fault& fault, Manifests& manifests);
+void ApplyFault(const Fault& fault, const ClassUses& uses, Manifests& manifests);
 
 }  // namespace stowage::manifests

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <set>
 #include <typeindex>
 #include <unordered_map>
 
@@ -199,10 +200,13 @@ struct SettingsRecord {
   bool unreadable = false;
 };
 
+// Each pool's name, with the key of each class that it takes.
+using ClassUses = std::set<std::pair<std::string, std::string>>;
+
 // An object that is set aside.
 struct Fault {
   ManifestFault report;
-  // It closes the pools whose nodes could match this, and those that name this class.
+  // It closes the pools whose nodes could match this, and those that take the class with this key.
   std::optional<Requirements> closes_nodes;
   std::string closes_class;
   bool pauses = false;

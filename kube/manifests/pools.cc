@@ -1,6 +1,8 @@
 // NodePools of Karpenter and of stowage.dev, and the Provisioner that came before them.
 #include "core/problem/closed_pool.h"
+#include "kube/kinds/names.h"
 #include "kube/manifests/join.h"
+#include "kube/manifests/new_nodes.h"
 #include "support/text/escape.h"
 
 namespace stowage::manifests {
@@ -154,6 +156,7 @@ void ReadStowageFields(Value spec, PoolRecord& record) {
 void ReadReadiness(Value object, const Meta& meta, PoolRecord& record) {
   const Value ready = FindCondition(object, "Ready");
   if (!ready || ConditionHolds(object, "Ready")) return;
+  if (meta.own() && ready["reason"].Verbatim() == kInvalidBudgetReason) return;
   const int generation = object["metadata"]["generation"].Int();
   if (ready["observedGeneration"].Int(generation) < generation) return;
   const std::string status = ready["status"].Verbatim();
@@ -210,6 +213,7 @@ void ReadNodePool(Value object, const Meta& meta, Objects& objects) {
   const Value class_ref = node_spec["nodeClassRef"];
   record.class_group = class_ref["group"].Text(kube::GroupOf(class_ref["apiVersion"].Text()));
   record.class_kind = class_ref["kind"].Text();
+  WarnOfMixedReference(class_ref, record);
   record.own = meta.own();
   PutPool(object, meta, std::move(record), objects);
 }

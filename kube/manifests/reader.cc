@@ -38,9 +38,10 @@ absl::StatusOr<std::vector<fs::path>> ManifestsUnder(const std::string& folder) 
   return files;
 }
 
-void WarnOfMissingClasses(const Problem& problem, manifests::Warnings& warnings) {
+void WarnOfMissingClasses(const manifests::Objects& objects, const Problem& problem, manifests::Warnings& warnings) {
   // With no class at all, the user has simply left them out.
-  if (problem.node_classes.empty()) return;
+  const auto is_managed = [](const manifests::ClassRecord& each) { return each.kind->managed; };
+  if (problem.node_classes.empty() && std::ranges::all_of(objects.All<manifests::ClassRecord>(), is_managed)) return;
   for (const NodePool& pool : problem.pools) {
     const auto named = [&](const NodeClass& each) { return each.name == pool.node_class; };
     if (pool.node_class.empty() || std::ranges::any_of(problem.node_classes, named)) continue;
@@ -126,12 +127,13 @@ absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) 
   if (!clashes.empty() && !state_->live) return absl::InvalidArgumentError(clashes.front().report.message);
   problem.daemon_sets = JoinDaemonSets(objects, how, warnings);
   JoinOtherKinds(objects, problem);
+  const manifests::ClassUses uses = JoinNodeClasses(objects, state_->live, problem);
   DescribeNewNodes(objects, state_->live, problem, warnings);
-  for (const auto& [key, fault] : objects.faults) ApplyFault(fault, built);
-  for (const manifests::Fault& clash : clashes) ApplyFault(clash, built);
+  for (const auto& [key, fault] : objects.faults) ApplyFault(fault, uses, built);
+  for (const manifests::Fault& clash : clashes) ApplyFault(clash, uses, built);
   if (const manifests::NamespaceRecord* system = objects.namespaces.Find("kube-system")) built.cluster_id = system->uid;
 
-  WarnOfMissingClasses(problem, warnings);
+  WarnOfMissingClasses(objects, problem, warnings);
   if (!how.live) WarnOfOmissions(objects, problem, warnings);
   built.warnings = warnings.List();
   const auto is_daemon = [](const PodSet& set) { return set.role == PodRole::kDaemon; };

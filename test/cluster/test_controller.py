@@ -124,6 +124,59 @@ def test_a_faulty_pool_is_reported_and_a_changed_one_replaces_its_nodes(cluster)
     cluster.wait_until_running(1)
 
 
+def test_statuses_events_and_metrics_follow_a_node_that_drifts(cluster):
+    def node_class(role):
+        return manifest("stowage.dev/v1", "AWSNodeClass", "main", spec={"role": role})
+
+    def wait_for(resource, name, kind, reason):
+        def found():
+            shown = condition(cluster.api.get(resource, name), kind)
+            return shown.get("reason") == reason and shown
+
+        return cluster.wait_until(f"{kind} of {name} is {reason}", found)
+
+    subnet = {"id": "subnet-1", "region": "us-east-1", "details": {"zone": "us-east-1a"}}
+    no_queue = {"check": "NOTICES", "verdict": "warning", "message": "there is no queue"}
+    cluster.cloud.set_inspection([subnet | {"kind": "subnets", "provider": "aws"}], [no_queue])
+    reference = {"group": "stowage.dev", "kind": "AWSNodeClass", "name": "main"}
+    spot = [requirement("karpenter.sh/capacity-type", "spot")]
+    cluster.api.apply(node_class("a"), pool(requirements=spot, node={"nodeClassRef": reference}, limits={"cpu": 100}))
+    cluster.api.apply(deployment("web", 1, annotations={"karpenter.sh/do-not-disrupt": "true"}))
+    controller = cluster.start_controller(consolidation_interval="500ms")
+    (web,) = cluster.wait_until_running(1)
+    claim = web["spec"]["nodeName"]
+
+    wait_for("awsnodeclasses", "main", "Ready", "Sound")
+    assert cluster.api.get("awsnodeclasses", "main")["status"]["subnets"] == [subnet]
+    wait_for("nodepools", "default", "InterruptionNotices", "SpotWithoutNotices")
+    assert name_of(web) in wait_for("nodeclaims", claim, "Kept", "DoNotDisrupt")["message"]
+    cluster.kubectl("wait", "--for=condition=Ready", f"stowclaim/{claim}", "awsnodeclass/main", "stowpool/default")
+
+    cluster.api.apply(node_class("b"))
+    wait_for("nodeclaims", claim, "Drifted", "NodeClassChanged")
+    header, row = (line.split() for line in cluster.kubectl("get", "stowclaims").splitlines())
+    assert row[header.index("DRIFTED")] == "True"
+    cluster.wait_until_metrics({'stowage_nodes_drifted{pool="default"}': 1})
+
+    cluster.api.patch("pods", name_of(web), {"metadata": {"annotations": None}})
+    told = cluster.wait_until("the pod is told", lambda: cluster.told("Evicted"))
+    assert told == {name_of(web): f"evicted from node {claim}, which is going: Drifted"}
+    cluster.wait_until_metrics(
+        {
+            'stowage_disruptions_total{cause="Drifted",pool="default"}': 1,
+            'stowage_drain_seconds_count{pool="default"}': 1,
+            'stowage_launch_seconds_count{pool="default"}': 2,
+            'stowage_pool_limit{pool="default",resource="cpu"}': 100,
+            'stowage_pool_usage{pool="default",resource="nodes"}': 1,
+            'stowage_pool_condition{pool="default",type="NodeClassReady"}': 1,
+            'stowage_cloud_calls_total{call="Sweep",code="OK"}': 1,
+        }
+    )
+    assert controller.metrics()["stowage_pod_pending_seconds_count"] >= 1
+    assert controller.metrics()["stowage_catalog_age_seconds"] > 0
+    assert len(cluster.events("SpotWithoutNotices")) == 1
+
+
 def test_pods_are_left_to_a_live_karpenter_pool(cluster, karpenter_pool):
     cluster.api.apply(
         pool(),

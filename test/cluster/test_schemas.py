@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 import yaml
+from rig.builders import deployment, pool
 
 from tools.cluster.api import ApiError, Object, read_manifests
 from tools.cluster.control_plane import ROOT, find_program
@@ -159,6 +160,37 @@ def test_a_pool_that_was_stored_with_no_schema_is_kept_whole_and_can_be_mended(c
     assert cluster.api.patch("nodepools", "default", {"spec": mended})["spec"] == {"limits": {"cpu": 1}}
     with pytest.raises(ApiError, match="has an unknown field"):
         cluster.api.patch("nodepools", "default", {"spec": {"limits": None, "limit": {"cpu": 1}}})
+
+
+def test_it_runs_on_the_definitions_of_a_release_with_no_classes_or_conditions_of_claims(cluster):
+    definitions = {each["spec"]["names"]["kind"]: each for each in read_manifests(CRDS)}
+    earlier = copy.deepcopy(definitions["NodeClaim"])
+    status = earlier["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"]
+    del status["properties"]["conditions"]
+    (check,) = status["x-kubernetes-validations"]
+    check["rule"] = check["rule"].replace(", 'conditions'", "")
+    trial = ours("NodeClaim", spec={}, status={"phase": "Ready", "conditions": [{}]})
+    classes = ["awsnodeclasses", "azurenodeclasses"]
+
+    def has_new_definitions(wanted):
+        try:
+            accepted = bool(submit(cluster.plane, trial, "Ignore"))
+        except ApiError:
+            accepted = False
+        return {accepted, *(cluster.api.answers(f"/apis/stowage.dev/v1/{each}") for each in classes)} == {wanted}
+
+    try:
+        cluster.api.apply(earlier)
+        for plural in classes:
+            cluster.api.delete("customresourcedefinitions", f"{plural}.stowage.dev")
+        cluster.wait_until("the new definitions are gone", lambda: has_new_definitions(False))
+        cluster.api.apply(pool(), deployment("web", 1))
+        controller = cluster.start_controller()
+        cluster.wait_until_running(1)
+        assert "claims get no conditions" in controller.output()
+    finally:
+        cluster.api.apply(definitions.values())
+        cluster.wait_until("they are back", lambda: has_new_definitions(True))
 
 
 def test_a_bad_value_is_refused(plane):

@@ -61,6 +61,8 @@ def test_an_early_node_does_not_take_the_pods_of_a_later_one(cluster):
     cluster.cloud.boot(late["machine"])
     assert {name_of(each): each["spec"]["nodeName"] for each in cluster.wait_until_running(6)} == planned
     assert all(own[0] in each["spec"]["tolerations"] for each in cluster.pods("large"))
+    targets = [each.get("objectRef", {}) for each in cluster.requests()]
+    assert not [each for each in targets if (each.get("resource"), each.get("subresource")) == ("pods", "status")]
     cluster.wait_until_open(2)
 
 

@@ -120,6 +120,7 @@ TEST_CASE_METHOD(Fixture, "a watch that fails closes only what depends on it") {
   const auto [kind, listed, closed, paused] = GENERATE(table<std::string, bool, size_t, bool>({
       {"EC2NodeClass", true, 1, false},
       {"AKSNodeClass", false, 0, false},
+      {"AWSNodeClass", false, 0, false},
       {"PodGroup", false, 0, false},
       {"DaemonSet", true, 0, false},
       {"DaemonSet", false, 2, true},

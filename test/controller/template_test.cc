@@ -87,5 +87,34 @@ TEST_CASE_METHOD(Templates, "the hash is as clusters have stored it") {
   CHECK(Hash() == "pool=0e654423ab934591,aws=fc52eb3a103f4f6b,azure=b37111440fa5d32a");
 }
 
+TEST_CASE_METHOD(Templates, "pointing a pool at its class's twin rolls nothing, and then only the twin counts") {
+  const auto point = [&](const std::string& pool, const std::string& kind) {
+    Put("NodePool", pool, "spec: {template: {spec: {nodeClassRef: {name: c, kind: " + kind + "}}}}");
+  };
+  point("p", "EC2NodeClass");
+  if (GENERATE(false, true)) point("stays", "EC2NodeClass");
+  const std::string before = Hash();
+  Stamp(before);
+  Put("AWSNodeClass", "c", "spec: {role: b}");
+  CHECK(Hash() == before);
+  Put("AWSNodeClass", "c", "spec: {role: a}");
+  point("p", "AWSNodeClass");
+  CHECK_FALSE(Drifted());
+  CHECK(Read().pools.at(0).node_class == "c");
+
+  Put("EC2NodeClass", "c", "spec: {role: b}");
+  CHECK_FALSE(Drifted());
+  CHECK(ClassLabelOf(Read(), "p") == Labels{{"stowage.dev/awsnodeclass", "c"}});
+  Break("EC2NodeClass", true);
+  CHECK_FALSE(Take().faulty_pools.contains("p"));
+  Put("AWSNodeClass", "c", "spec: {role: b}");
+  CHECK(Drifted());
+}
+
+TEST_CASE_METHOD(Templates, "a machine is still judged by its pool's class once that has its plain name back") {
+  Put("NodeClaim", "c", "spec: {pool: p, offerings: [{id: o, nodeClass: c@AWSNodeClass}]}, status: {phase: Ready}");
+  CHECK(std::ranges::count(Read().node_classes, "c@AWSNodeClass", &NodeClass::name) == 2);
+}
+
 }  // namespace
 }  // namespace stowage::controller

@@ -24,19 +24,30 @@ struct ScriptedApi final : kube::Api {
   Reply Answer(const std::string& path, const std::string& body) {
     const std::lock_guard lock(mutex);
     bodies[path] = body;
+    ++requests;
+    if (!refused.empty() && body.find(refused) != std::string::npos) return absl::InvalidArgumentError("unknown field");
     return replies.contains(path) ? replies.at(path) : body;
   }
 
   std::mutex mutex;
   std::map<std::string, Reply> replies;  // by path; any other request is echoed
   std::map<std::string, std::string> bodies;
+  int requests = 0;
+  std::string refused;  // no body may hold this
 };
 
 struct Writing : Fixture {
   ScriptedApi api;
   Metrics metrics;
   std::string log;
-  Reporter reporter{nullptr, [this](bool, std::string_view line) { log.append(line); }, metrics};
+  std::map<Level, std::string> lines;  // the last of each
+  Reporter reporter{nullptr,
+                    [this](Level level, std::string_view line) {
+                      const std::lock_guard lock(api.mutex);
+                      lines[level] = line;
+                      if (level != Level::kDebug) log.append(line);
+                    },
+                    metrics};
   Writer writer{api, [] { return true; }, reporter, metrics};
 };
 

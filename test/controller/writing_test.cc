@@ -2,7 +2,7 @@
 
 #include "kube/controller/claim_store.h"
 #include "kube/controller/evictor.h"
-#include "kube/controller/pool_status.h"
+#include "kube/controller/traced_api.h"
 
 namespace stowage::controller {
 namespace {
@@ -40,16 +40,24 @@ TEST_CASE_METHOD(Writing, "a running node's claim that the CRD cuts short is tol
   Claim draining = mirror.claims.at("claim-n").claim;
   api.replies["/apis/stowage.dev/v1/nodeclaims/claim-n"] = ClaimJson(draining, NewClaimMetadata(draining, ""));
   draining.evicting = true;
-  ClaimStore(mirror, writer).Store({draining, {.name = "new"}}, {});
+  ClaimConditions conditions(mirror, writer, metrics, [] {});
+  ClaimStore(mirror, writer, conditions).Store({draining, {.name = "new"}}, {});
   CHECK(log.ends_with("apply this release's deploy/crds.yaml"));
   CHECK(api.bodies.contains("/apis/stowage.dev/v1/nodeclaims"));
 }
 
-TEST_CASE_METHOD(Writing, "a claim that has only its failure left is no machine") {
-  Put("NodePool", "p", "spec: {}");
-  Put("NodeClaim", "c", "spec: {pool: p}, status: {phase: Terminating, failure: {poolFailures: 3}}");
-  PoolStatus(mirror, writer, metrics).Publish({}, now);
-  CHECK(metrics.Text().find("stowage_claims{") == std::string::npos);
+TEST_CASE_METHOD(Writing, "each write is logged for debugging, and what needs a person as an error") {
+  TracedApi traced(api, reporter);
+  const Writer tracing(
+      traced, [] { return true; }, reporter, metrics);
+  const auto patch = [](kube::Api& to, const char* path) { return to.Patch(path, "a secret").status(); };
+  api.replies = {{"/busy", absl::UnavailableError("later")}, {"/denied", absl::PermissionDeniedError("no")}};
+  for (const char* path : {"/busy", "/denied", "/fine"}) tracing.Run("patch", std::vector{path}, patch);
+  CHECK(lines == std::map<Level, std::string>{{Level::kDebug, "cluster: PATCH /fine: OK"},
+                                              {Level::kWarning, "could not patch: later"},
+                                              {Level::kError, "could not patch: no"}});
+  reporter.Tell(Event{.reason = "DRAIN_BLOCKED", .warning = true, .message = "stuck"}, mirror);
+  CHECK(lines[Level::kError] == "DrainBlocked: stuck");
 }
 
 }  // namespace

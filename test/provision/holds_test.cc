@@ -109,5 +109,23 @@ TEST_CASE("pods whose launches fail are told so, and not that the cloud is sold 
   CHECK(rig.Count("UNSCHEDULABLE", "SOLD_OUT") == 0);
 }
 
+TEST_CASE("a provider that is set up anew is listed at once, and its holds are lifted") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.duration = absl::Minutes(3);
+  const auto mended = [&] { return rig.elapsed >= absl::Minutes(1); };
+  rig.distort = [&](Snapshot& snapshot) { snapshot.provider_generation = mended() ? 1 : 0; };
+  rig.mishear = [&](CloudCall::Kind kind, CloudResult& result) {
+    if (kind == CloudCall::Kind::kLaunch && !mended()) result.status = absl::PermissionDeniedError("no");
+  };
+  int listings = 0;
+  rig.observe = [&](auto&, const Actions& actions, auto&) {
+    if (mended()) listings += std::ranges::count(actions.calls, CloudCall::Kind::kListOfferings, &CloudCall::kind);
+  };
+  rig.Run();
+  CHECK(listings == 1);
+  CHECK(rig.Count("LAUNCHES_RESUMED", "set up anew") > 0);
+}
+
 }  // namespace
 }  // namespace stowage::testing

@@ -251,5 +251,35 @@ TEST_CASE("a claim and a machine of release 0.1 are used, and given back when th
   CHECK(rig.end.machines == 0);
 }
 
+TEST_CASE("a node with only a provider id may register before its launch is answered") {
+  const bool given_up = GENERATE(false, true);
+  const absl::Time now = absl::FromUnixSeconds(1000);
+  Snapshot snapshot{.problem = SmallProblem(),
+                    .claims = {{.name = "c",
+                                .uid = "u",
+                                .pool = "default",
+                                .phase = given_up ? ClaimPhase::kTerminating : ClaimPhase::kLaunching,
+                                .phase_since = now,
+                                .offerings = {{.id = OfferingId("gen.2", "east-a")}}}}};
+  snapshot.problem.nodes = {{.name = "ip-1", .created = now, .provider_id = "cloud://m"}};
+  snapshot.problem.pods = {{.name = "web", .pods = {{.name = "web-0", .node = "ip-1"}}}};
+  const std::unique_ptr<Provisioner> provisioner = Provisioner::Create().value();
+  std::vector<CloudResult> results;
+  for (int second = 0; second < 6; ++second) {
+    const Actions actions = provisioner->Step(snapshot, std::exchange(results, {}), now + absl::Seconds(second));
+    CHECK(std::ranges::count(actions.calls, CloudCall::Kind::kTerminate, &CloudCall::kind) == 0);
+    for (const CloudCall& call : actions.calls) {
+      if (call.kind != CloudCall::Kind::kListMachines) continue;
+      results.push_back({.id = call.id});
+      results.back().machines.machines = {{.id = "cloud://m", .name = "c", .idempotency_key = "u/1"}};
+    }
+    if (!actions.store.empty()) snapshot.claims = actions.store;
+  }
+  REQUIRE(snapshot.claims.size() == 1);
+  CHECK(snapshot.claims[0].name == "c");
+  CHECK(snapshot.claims[0].node == "ip-1");
+  CHECK(snapshot.claims[0].phase == ClaimPhase::kReady);
+}
+
 }  // namespace
 }  // namespace stowage::testing

@@ -188,5 +188,49 @@ TEST_CASE("a lost zone's nodes are deleted, and a silent region's are kept") {
   CHECK(rig.last.claims.size() == 3);
 }
 
+TEST_CASE("why a node stays is said as soon as that changes, and only then") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.duration = absl::Minutes(90);
+  rig.distort = [&](Snapshot& snapshot) {
+    const int64_t minute = absl::ToInt64Minutes(Elapsed(snapshot));
+    for (Pod& pod : snapshot.problem.pods[0].pods) pod.do_not_disrupt = minute >= 4 && minute < 6;
+    for (Node& node : snapshot.problem.nodes) {
+      node.drifted = minute == 8 || minute == 9;
+      if (node.drifted) node.local_volumes = {"data"};
+    }
+    if (minute == 12 || minute == 13) snapshot.faulty_pools["default"] = "a slip";
+  };
+  std::vector<std::string> said;
+  rig.observe = [&](auto&, const Actions& actions, auto&) {
+    if (!actions.kept || rig.elapsed < absl::Minutes(4)) return;
+    said.push_back(actions.kept->at(0).reason);
+    if (said.back() == "LOCAL_VOLUME")
+      CHECK(actions.kept->at(0).message == "it has drifted, but the data of volume data is on it alone");
+  };
+  rig.Run();
+  CHECK(said == std::vector<std::string>{"DO_NOT_DISRUPT", "NO_SAVING", "LOCAL_VOLUME", "NO_SAVING", "POOL_FAULT",
+                                         "NO_SAVING"});
+}
+
+TEST_CASE("a provider's word on drift is passed on, unless it is of a class that the pool has left") {
+  const bool left = GENERATE(false, true);
+  const absl::Time now = absl::FromUnixSeconds(1000);
+  Snapshot snapshot{.claims = {{.name = "c",
+                                .pool = "p",
+                                .phase = ClaimPhase::kReady,
+                                .offerings = {{.id = "o", .node_class = "old"}},
+                                .machine_id = "cloud://m"}}};
+  snapshot.problem.pools = {{.name = "p", .node_class = "twin"}};
+  snapshot.problem.node_classes = {{.name = "old", .spec_json = "{}"},
+                                   {.name = "twin", .spec_json = left ? "{a: 1}" : "{}"}};
+  const std::unique_ptr<Provisioner> provisioner = Provisioner::Create().value();
+  const std::vector<CloudCall> calls = provisioner->Step(snapshot, {}, now).calls;
+  CloudResult listed{.id = std::ranges::find(calls, CloudCall::Kind::kListMachines, &CloudCall::kind)->id};
+  listed.machines.machines = {{.id = "cloud://m", .drift = "a new image"}};
+  CHECK(provisioner->Step(snapshot, {listed}, now).drifts.value() ==
+        (left ? std::vector<MachineDrift>() : std::vector<MachineDrift>{{"c", "a new image"}}));
+}
+
 }  // namespace
 }  // namespace stowage::testing

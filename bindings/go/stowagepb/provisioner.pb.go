@@ -123,7 +123,7 @@ func (x Shortage_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Shortage_Cause.Descriptor instead.
 func (Shortage_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{13, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16, 0}
 }
 
 type Machine_State int32
@@ -172,7 +172,7 @@ func (x Machine_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Machine_State.Descriptor instead.
 func (Machine_State) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{14, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17, 0}
 }
 
 type Interruption_Kind int32
@@ -218,7 +218,7 @@ func (x Interruption_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Interruption_Kind.Descriptor instead.
 func (Interruption_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{20, 0}
 }
 
 type DriverOptions struct {
@@ -906,6 +906,8 @@ type Actions struct {
 	Shunned           []string               `protobuf:"bytes,9,rep,name=shunned,proto3" json:"shunned,omitempty"`                                   // before `evict`
 	DeletionCosts     *DeletionCosts         `protobuf:"bytes,10,opt,name=deletion_costs,json=deletionCosts,proto3" json:"deletion_costs,omitempty"` // if absent, they stay as they are
 	SavedNanosPerHour int64                  `protobuf:"varint,11,opt,name=saved_nanos_per_hour,json=savedNanosPerHour,proto3" json:"saved_nanos_per_hour,omitempty"`
+	Kept              *KeptNodes             `protobuf:"bytes,12,opt,name=kept,proto3" json:"kept,omitempty"` // these two are absent unless they have changed
+	Drifts            *MachineDrifts         `protobuf:"bytes,13,opt,name=drifts,proto3" json:"drifts,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1017,6 +1019,160 @@ func (x *Actions) GetSavedNanosPerHour() int64 {
 	return 0
 }
 
+func (x *Actions) GetKept() *KeptNodes {
+	if x != nil {
+		return x.Kept
+	}
+	return nil
+}
+
+func (x *Actions) GetDrifts() *MachineDrifts {
+	if x != nil {
+		return x.Drifts
+	}
+	return nil
+}
+
+type KeptNodes struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Nodes         []*KeptNode            `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"` // why each ready claim's node stays
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeptNodes) Reset() {
+	*x = KeptNodes{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeptNodes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeptNodes) ProtoMessage() {}
+
+func (x *KeptNodes) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeptNodes.ProtoReflect.Descriptor instead.
+func (*KeptNodes) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *KeptNodes) GetNodes() []*KeptNode {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+type MachineDrifts struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Machines      []*MachineDrift        `protobuf:"bytes,1,rep,name=machines,proto3" json:"machines,omitempty"` // all that the provider finds drifted
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MachineDrifts) Reset() {
+	*x = MachineDrifts{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MachineDrifts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MachineDrifts) ProtoMessage() {}
+
+func (x *MachineDrifts) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MachineDrifts.ProtoReflect.Descriptor instead.
+func (*MachineDrifts) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *MachineDrifts) GetMachines() []*MachineDrift {
+	if x != nil {
+		return x.Machines
+	}
+	return nil
+}
+
+type MachineDrift struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Claim         string                 `protobuf:"bytes,1,opt,name=claim,proto3" json:"claim,omitempty"`
+	Message       string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MachineDrift) Reset() {
+	*x = MachineDrift{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MachineDrift) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MachineDrift) ProtoMessage() {}
+
+func (x *MachineDrift) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MachineDrift.ProtoReflect.Descriptor instead.
+func (*MachineDrift) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *MachineDrift) GetClaim() string {
+	if x != nil {
+		return x.Claim
+	}
+	return ""
+}
+
+func (x *MachineDrift) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 type DeletionCosts struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Costs         []*DeletionCost        `protobuf:"bytes,1,rep,name=costs,proto3" json:"costs,omitempty"` // all that pods should now have
@@ -1026,7 +1182,7 @@ type DeletionCosts struct {
 
 func (x *DeletionCosts) Reset() {
 	*x = DeletionCosts{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[6]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1038,7 +1194,7 @@ func (x *DeletionCosts) String() string {
 func (*DeletionCosts) ProtoMessage() {}
 
 func (x *DeletionCosts) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[6]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1051,7 +1207,7 @@ func (x *DeletionCosts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletionCosts.ProtoReflect.Descriptor instead.
 func (*DeletionCosts) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{6}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DeletionCosts) GetCosts() []*DeletionCost {
@@ -1071,7 +1227,7 @@ type DeletionCost struct {
 
 func (x *DeletionCost) Reset() {
 	*x = DeletionCost{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[7]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1239,7 @@ func (x *DeletionCost) String() string {
 func (*DeletionCost) ProtoMessage() {}
 
 func (x *DeletionCost) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[7]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1252,7 @@ func (x *DeletionCost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletionCost.ProtoReflect.Descriptor instead.
 func (*DeletionCost) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{7}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DeletionCost) GetPod() string {
@@ -1123,7 +1279,7 @@ type Placement struct {
 
 func (x *Placement) Reset() {
 	*x = Placement{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[8]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1135,7 +1291,7 @@ func (x *Placement) String() string {
 func (*Placement) ProtoMessage() {}
 
 func (x *Placement) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[8]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1148,7 +1304,7 @@ func (x *Placement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Placement.ProtoReflect.Descriptor instead.
 func (*Placement) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{8}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Placement) GetPod() string {
@@ -1178,7 +1334,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[9]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1346,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[9]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1359,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{9}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Event) GetReason() string {
@@ -1250,7 +1406,7 @@ type ListOfferingsRequest struct {
 
 func (x *ListOfferingsRequest) Reset() {
 	*x = ListOfferingsRequest{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[10]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1418,7 @@ func (x *ListOfferingsRequest) String() string {
 func (*ListOfferingsRequest) ProtoMessage() {}
 
 func (x *ListOfferingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[10]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1431,7 @@ func (x *ListOfferingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListOfferingsRequest.ProtoReflect.Descriptor instead.
 func (*ListOfferingsRequest) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{10}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListOfferingsRequest) GetNodeClasses() []*NodeClass {
@@ -1301,7 +1457,7 @@ type LaunchRequest struct {
 
 func (x *LaunchRequest) Reset() {
 	*x = LaunchRequest{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[11]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1469,7 @@ func (x *LaunchRequest) String() string {
 func (*LaunchRequest) ProtoMessage() {}
 
 func (x *LaunchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[11]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1482,7 @@ func (x *LaunchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchRequest.ProtoReflect.Descriptor instead.
 func (*LaunchRequest) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{11}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *LaunchRequest) GetIdempotencyKey() string {
@@ -1395,7 +1551,7 @@ type LaunchResult struct {
 
 func (x *LaunchResult) Reset() {
 	*x = LaunchResult{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[12]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1407,7 +1563,7 @@ func (x *LaunchResult) String() string {
 func (*LaunchResult) ProtoMessage() {}
 
 func (x *LaunchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[12]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1420,7 +1576,7 @@ func (x *LaunchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchResult.ProtoReflect.Descriptor instead.
 func (*LaunchResult) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{12}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LaunchResult) GetMachine() *Machine {
@@ -1449,7 +1605,7 @@ type Shortage struct {
 
 func (x *Shortage) Reset() {
 	*x = Shortage{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[13]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1461,7 +1617,7 @@ func (x *Shortage) String() string {
 func (*Shortage) ProtoMessage() {}
 
 func (x *Shortage) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[13]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1474,7 +1630,7 @@ func (x *Shortage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shortage.ProtoReflect.Descriptor instead.
 func (*Shortage) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{13}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Shortage) GetCause() Shortage_Cause {
@@ -1525,7 +1681,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[14]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1537,7 +1693,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[14]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1550,7 +1706,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{14}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Machine) GetId() string {
@@ -1646,7 +1802,7 @@ type MachineRequest struct {
 
 func (x *MachineRequest) Reset() {
 	*x = MachineRequest{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +1814,7 @@ func (x *MachineRequest) String() string {
 func (*MachineRequest) ProtoMessage() {}
 
 func (x *MachineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +1827,7 @@ func (x *MachineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineRequest.ProtoReflect.Descriptor instead.
 func (*MachineRequest) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{15}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *MachineRequest) GetId() string {
@@ -1691,7 +1847,7 @@ type MachineList struct {
 
 func (x *MachineList) Reset() {
 	*x = MachineList{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1703,7 +1859,7 @@ func (x *MachineList) String() string {
 func (*MachineList) ProtoMessage() {}
 
 func (x *MachineList) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1716,7 +1872,7 @@ func (x *MachineList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineList.ProtoReflect.Descriptor instead.
 func (*MachineList) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *MachineList) GetMachines() []*Machine {
@@ -1744,7 +1900,7 @@ type Interruption struct {
 
 func (x *Interruption) Reset() {
 	*x = Interruption{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1756,7 +1912,7 @@ func (x *Interruption) String() string {
 func (*Interruption) ProtoMessage() {}
 
 func (x *Interruption) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1769,7 +1925,7 @@ func (x *Interruption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interruption.ProtoReflect.Descriptor instead.
 func (*Interruption) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Interruption) GetMachineId() string {
@@ -1802,7 +1958,7 @@ type InterruptionList struct {
 
 func (x *InterruptionList) Reset() {
 	*x = InterruptionList{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1814,7 +1970,7 @@ func (x *InterruptionList) String() string {
 func (*InterruptionList) ProtoMessage() {}
 
 func (x *InterruptionList) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1827,7 +1983,7 @@ func (x *InterruptionList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptionList.ProtoReflect.Descriptor instead.
 func (*InterruptionList) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{18}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *InterruptionList) GetInterruptions() []*Interruption {
@@ -1947,7 +2103,7 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\rpool_failures\x18\x03 \x01(\x05R\fpoolFailures\x12\x19\n" +
 	"\bnext_try\x18\x04 \x01(\tR\anextTry\x12\x1a\n" +
 	"\bsettings\x18\x05 \x01(\tR\bsettings\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\xb5\x03\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\x93\x04\n" +
 	"\aActions\x125\n" +
 	"\n" +
 	"placements\x18\x01 \x03(\v2\x15.stowage.v1.PlacementR\n" +
@@ -1963,7 +2119,16 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\ashunned\x18\t \x03(\tR\ashunned\x12@\n" +
 	"\x0edeletion_costs\x18\n" +
 	" \x01(\v2\x19.stowage.v1.DeletionCostsR\rdeletionCosts\x12/\n" +
-	"\x14saved_nanos_per_hour\x18\v \x01(\x03R\x11savedNanosPerHour\"?\n" +
+	"\x14saved_nanos_per_hour\x18\v \x01(\x03R\x11savedNanosPerHour\x12)\n" +
+	"\x04kept\x18\f \x01(\v2\x15.stowage.v1.KeptNodesR\x04kept\x121\n" +
+	"\x06drifts\x18\r \x01(\v2\x19.stowage.v1.MachineDriftsR\x06drifts\"7\n" +
+	"\tKeptNodes\x12*\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x14.stowage.v1.KeptNodeR\x05nodes\"E\n" +
+	"\rMachineDrifts\x124\n" +
+	"\bmachines\x18\x01 \x03(\v2\x18.stowage.v1.MachineDriftR\bmachines\">\n" +
+	"\fMachineDrift\x12\x14\n" +
+	"\x05claim\x18\x01 \x01(\tR\x05claim\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"?\n" +
 	"\rDeletionCosts\x12.\n" +
 	"\x05costs\x18\x01 \x03(\v2\x18.stowage.v1.DeletionCostR\x05costs\"4\n" +
 	"\fDeletionCost\x12\x10\n" +
@@ -2055,7 +2220,7 @@ func file_stowage_v1_provisioner_proto_rawDescGZIP() []byte {
 }
 
 var file_stowage_v1_provisioner_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_stowage_v1_provisioner_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_stowage_v1_provisioner_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_stowage_v1_provisioner_proto_goTypes = []any{
 	(Claim_Phase)(0),             // 0: stowage.v1.Claim.Phase
 	(Shortage_Cause)(0),          // 1: stowage.v1.Shortage.Cause
@@ -2067,76 +2232,84 @@ var file_stowage_v1_provisioner_proto_goTypes = []any{
 	(*Claim)(nil),                // 7: stowage.v1.Claim
 	(*LaunchFailure)(nil),        // 8: stowage.v1.LaunchFailure
 	(*Actions)(nil),              // 9: stowage.v1.Actions
-	(*DeletionCosts)(nil),        // 10: stowage.v1.DeletionCosts
-	(*DeletionCost)(nil),         // 11: stowage.v1.DeletionCost
-	(*Placement)(nil),            // 12: stowage.v1.Placement
-	(*Event)(nil),                // 13: stowage.v1.Event
-	(*ListOfferingsRequest)(nil), // 14: stowage.v1.ListOfferingsRequest
-	(*LaunchRequest)(nil),        // 15: stowage.v1.LaunchRequest
-	(*LaunchResult)(nil),         // 16: stowage.v1.LaunchResult
-	(*Shortage)(nil),             // 17: stowage.v1.Shortage
-	(*Machine)(nil),              // 18: stowage.v1.Machine
-	(*MachineRequest)(nil),       // 19: stowage.v1.MachineRequest
-	(*MachineList)(nil),          // 20: stowage.v1.MachineList
-	(*Interruption)(nil),         // 21: stowage.v1.Interruption
-	(*InterruptionList)(nil),     // 22: stowage.v1.InterruptionList
-	nil,                          // 23: stowage.v1.Claim.LabelsEntry
-	nil,                          // 24: stowage.v1.Claim.HugepagesEntry
-	nil,                          // 25: stowage.v1.Claim.CapacityEntry
-	nil,                          // 26: stowage.v1.Claim.AllocatableEntry
-	nil,                          // 27: stowage.v1.Claim.RequestsEntry
-	nil,                          // 28: stowage.v1.LaunchRequest.LabelsEntry
-	nil,                          // 29: stowage.v1.LaunchRequest.HugepagesEntry
-	(*SolveOptions)(nil),         // 30: stowage.v1.SolveOptions
-	(*ConsolidateOptions)(nil),   // 31: stowage.v1.ConsolidateOptions
-	(*Taint)(nil),                // 32: stowage.v1.Taint
-	(*Input)(nil),                // 33: stowage.v1.Input
-	(*Offering)(nil),             // 34: stowage.v1.Offering
-	(Removal_Cause)(0),           // 35: stowage.v1.Removal.Cause
-	(*NodeClass)(nil),            // 36: stowage.v1.NodeClass
-	(*Requirement)(nil),          // 37: stowage.v1.Requirement
+	(*KeptNodes)(nil),            // 10: stowage.v1.KeptNodes
+	(*MachineDrifts)(nil),        // 11: stowage.v1.MachineDrifts
+	(*MachineDrift)(nil),         // 12: stowage.v1.MachineDrift
+	(*DeletionCosts)(nil),        // 13: stowage.v1.DeletionCosts
+	(*DeletionCost)(nil),         // 14: stowage.v1.DeletionCost
+	(*Placement)(nil),            // 15: stowage.v1.Placement
+	(*Event)(nil),                // 16: stowage.v1.Event
+	(*ListOfferingsRequest)(nil), // 17: stowage.v1.ListOfferingsRequest
+	(*LaunchRequest)(nil),        // 18: stowage.v1.LaunchRequest
+	(*LaunchResult)(nil),         // 19: stowage.v1.LaunchResult
+	(*Shortage)(nil),             // 20: stowage.v1.Shortage
+	(*Machine)(nil),              // 21: stowage.v1.Machine
+	(*MachineRequest)(nil),       // 22: stowage.v1.MachineRequest
+	(*MachineList)(nil),          // 23: stowage.v1.MachineList
+	(*Interruption)(nil),         // 24: stowage.v1.Interruption
+	(*InterruptionList)(nil),     // 25: stowage.v1.InterruptionList
+	nil,                          // 26: stowage.v1.Claim.LabelsEntry
+	nil,                          // 27: stowage.v1.Claim.HugepagesEntry
+	nil,                          // 28: stowage.v1.Claim.CapacityEntry
+	nil,                          // 29: stowage.v1.Claim.AllocatableEntry
+	nil,                          // 30: stowage.v1.Claim.RequestsEntry
+	nil,                          // 31: stowage.v1.LaunchRequest.LabelsEntry
+	nil,                          // 32: stowage.v1.LaunchRequest.HugepagesEntry
+	(*SolveOptions)(nil),         // 33: stowage.v1.SolveOptions
+	(*ConsolidateOptions)(nil),   // 34: stowage.v1.ConsolidateOptions
+	(*Taint)(nil),                // 35: stowage.v1.Taint
+	(*Input)(nil),                // 36: stowage.v1.Input
+	(*Offering)(nil),             // 37: stowage.v1.Offering
+	(Removal_Cause)(0),           // 38: stowage.v1.Removal.Cause
+	(*KeptNode)(nil),             // 39: stowage.v1.KeptNode
+	(*NodeClass)(nil),            // 40: stowage.v1.NodeClass
+	(*Requirement)(nil),          // 41: stowage.v1.Requirement
 }
 var file_stowage_v1_provisioner_proto_depIdxs = []int32{
 	5,  // 0: stowage.v1.DriverOptions.provisioner:type_name -> stowage.v1.ProvisionerOptions
-	30, // 1: stowage.v1.ProvisionerOptions.solve:type_name -> stowage.v1.SolveOptions
-	31, // 2: stowage.v1.ProvisionerOptions.consolidate:type_name -> stowage.v1.ConsolidateOptions
-	32, // 3: stowage.v1.ProvisionerOptions.startup_taints:type_name -> stowage.v1.Taint
-	33, // 4: stowage.v1.Snapshot.input:type_name -> stowage.v1.Input
+	33, // 1: stowage.v1.ProvisionerOptions.solve:type_name -> stowage.v1.SolveOptions
+	34, // 2: stowage.v1.ProvisionerOptions.consolidate:type_name -> stowage.v1.ConsolidateOptions
+	35, // 3: stowage.v1.ProvisionerOptions.startup_taints:type_name -> stowage.v1.Taint
+	36, // 4: stowage.v1.Snapshot.input:type_name -> stowage.v1.Input
 	7,  // 5: stowage.v1.Snapshot.claims:type_name -> stowage.v1.Claim
 	0,  // 6: stowage.v1.Claim.phase:type_name -> stowage.v1.Claim.Phase
-	34, // 7: stowage.v1.Claim.offerings:type_name -> stowage.v1.Offering
-	23, // 8: stowage.v1.Claim.labels:type_name -> stowage.v1.Claim.LabelsEntry
-	32, // 9: stowage.v1.Claim.taints:type_name -> stowage.v1.Taint
-	24, // 10: stowage.v1.Claim.hugepages:type_name -> stowage.v1.Claim.HugepagesEntry
-	25, // 11: stowage.v1.Claim.capacity:type_name -> stowage.v1.Claim.CapacityEntry
-	26, // 12: stowage.v1.Claim.allocatable:type_name -> stowage.v1.Claim.AllocatableEntry
-	27, // 13: stowage.v1.Claim.requests:type_name -> stowage.v1.Claim.RequestsEntry
-	35, // 14: stowage.v1.Claim.cause:type_name -> stowage.v1.Removal.Cause
+	37, // 7: stowage.v1.Claim.offerings:type_name -> stowage.v1.Offering
+	26, // 8: stowage.v1.Claim.labels:type_name -> stowage.v1.Claim.LabelsEntry
+	35, // 9: stowage.v1.Claim.taints:type_name -> stowage.v1.Taint
+	27, // 10: stowage.v1.Claim.hugepages:type_name -> stowage.v1.Claim.HugepagesEntry
+	28, // 11: stowage.v1.Claim.capacity:type_name -> stowage.v1.Claim.CapacityEntry
+	29, // 12: stowage.v1.Claim.allocatable:type_name -> stowage.v1.Claim.AllocatableEntry
+	30, // 13: stowage.v1.Claim.requests:type_name -> stowage.v1.Claim.RequestsEntry
+	38, // 14: stowage.v1.Claim.cause:type_name -> stowage.v1.Removal.Cause
 	8,  // 15: stowage.v1.Claim.failure:type_name -> stowage.v1.LaunchFailure
-	12, // 16: stowage.v1.Actions.placements:type_name -> stowage.v1.Placement
+	15, // 16: stowage.v1.Actions.placements:type_name -> stowage.v1.Placement
 	7,  // 17: stowage.v1.Actions.store:type_name -> stowage.v1.Claim
-	13, // 18: stowage.v1.Actions.events:type_name -> stowage.v1.Event
-	10, // 19: stowage.v1.Actions.deletion_costs:type_name -> stowage.v1.DeletionCosts
-	11, // 20: stowage.v1.DeletionCosts.costs:type_name -> stowage.v1.DeletionCost
-	36, // 21: stowage.v1.ListOfferingsRequest.node_classes:type_name -> stowage.v1.NodeClass
-	34, // 22: stowage.v1.LaunchRequest.offerings:type_name -> stowage.v1.Offering
-	36, // 23: stowage.v1.LaunchRequest.node_classes:type_name -> stowage.v1.NodeClass
-	28, // 24: stowage.v1.LaunchRequest.labels:type_name -> stowage.v1.LaunchRequest.LabelsEntry
-	32, // 25: stowage.v1.LaunchRequest.taints:type_name -> stowage.v1.Taint
-	29, // 26: stowage.v1.LaunchRequest.hugepages:type_name -> stowage.v1.LaunchRequest.HugepagesEntry
-	18, // 27: stowage.v1.LaunchResult.machine:type_name -> stowage.v1.Machine
-	17, // 28: stowage.v1.LaunchResult.shortages:type_name -> stowage.v1.Shortage
-	1,  // 29: stowage.v1.Shortage.cause:type_name -> stowage.v1.Shortage.Cause
-	37, // 30: stowage.v1.Shortage.scope:type_name -> stowage.v1.Requirement
-	2,  // 31: stowage.v1.Machine.state:type_name -> stowage.v1.Machine.State
-	18, // 32: stowage.v1.MachineList.machines:type_name -> stowage.v1.Machine
-	3,  // 33: stowage.v1.Interruption.kind:type_name -> stowage.v1.Interruption.Kind
-	21, // 34: stowage.v1.InterruptionList.interruptions:type_name -> stowage.v1.Interruption
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	16, // 18: stowage.v1.Actions.events:type_name -> stowage.v1.Event
+	13, // 19: stowage.v1.Actions.deletion_costs:type_name -> stowage.v1.DeletionCosts
+	10, // 20: stowage.v1.Actions.kept:type_name -> stowage.v1.KeptNodes
+	11, // 21: stowage.v1.Actions.drifts:type_name -> stowage.v1.MachineDrifts
+	39, // 22: stowage.v1.KeptNodes.nodes:type_name -> stowage.v1.KeptNode
+	12, // 23: stowage.v1.MachineDrifts.machines:type_name -> stowage.v1.MachineDrift
+	14, // 24: stowage.v1.DeletionCosts.costs:type_name -> stowage.v1.DeletionCost
+	40, // 25: stowage.v1.ListOfferingsRequest.node_classes:type_name -> stowage.v1.NodeClass
+	37, // 26: stowage.v1.LaunchRequest.offerings:type_name -> stowage.v1.Offering
+	40, // 27: stowage.v1.LaunchRequest.node_classes:type_name -> stowage.v1.NodeClass
+	31, // 28: stowage.v1.LaunchRequest.labels:type_name -> stowage.v1.LaunchRequest.LabelsEntry
+	35, // 29: stowage.v1.LaunchRequest.taints:type_name -> stowage.v1.Taint
+	32, // 30: stowage.v1.LaunchRequest.hugepages:type_name -> stowage.v1.LaunchRequest.HugepagesEntry
+	21, // 31: stowage.v1.LaunchResult.machine:type_name -> stowage.v1.Machine
+	20, // 32: stowage.v1.LaunchResult.shortages:type_name -> stowage.v1.Shortage
+	1,  // 33: stowage.v1.Shortage.cause:type_name -> stowage.v1.Shortage.Cause
+	41, // 34: stowage.v1.Shortage.scope:type_name -> stowage.v1.Requirement
+	2,  // 35: stowage.v1.Machine.state:type_name -> stowage.v1.Machine.State
+	21, // 36: stowage.v1.MachineList.machines:type_name -> stowage.v1.Machine
+	3,  // 37: stowage.v1.Interruption.kind:type_name -> stowage.v1.Interruption.Kind
+	24, // 38: stowage.v1.InterruptionList.interruptions:type_name -> stowage.v1.Interruption
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_provisioner_proto_init() }
@@ -2155,7 +2328,7 @@ func file_stowage_v1_provisioner_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_provisioner_proto_rawDesc), len(file_stowage_v1_provisioner_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   26,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -20,6 +20,7 @@ T = TypeVar("T")
 RESOURCES_OF_TESTS = """
     deployments replicasets statefulsets daemonsets jobs poddisruptionbudgets pods persistentvolumeclaims
     persistentvolumes storageclasses csinodes nodepools nodeclaims nodeoverlays quotas settings nodes leases events
+    awsnodeclasses azurenodeclasses
 """.split()
 
 
@@ -76,9 +77,9 @@ class Cluster:
         assert result.returncode in exit_codes, result.stderr
         return result.stdout
 
-    def kubectl(self, *arguments: str) -> None:
+    def kubectl(self, *arguments: str) -> str:
         command = [find_program("kubectl"), f"--kubeconfig={self.plane.admin_kubeconfig}", *arguments]
-        subprocess.run(command, check=True, env=bare_environment(self.folder))
+        return subprocess.check_output(command, text=True, env=bare_environment(self.folder))
 
     def requests(self) -> Objects:
         """The audit events of this test's controllers, with `verb`, `objectRef` and `responseStatus`."""

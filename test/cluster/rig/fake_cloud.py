@@ -67,6 +67,9 @@ class FakeCloud:
         """Any of launch, boot, resources and shutdown."""
         self._append("delays", **delays)
 
+    def set_inspection(self, selections: Objects, findings: Objects) -> None:
+        self._append("inspection", selections=selections, findings=findings)
+
     def _append(self, event: str, **fields: object) -> None:
         with self.journal.open("ab", buffering=0) as journal:
             journal.write(json.dumps({"event": event, **fields}).encode() + b"\n")
