@@ -11,6 +11,7 @@
 #include "kube/controller/guarded_cloud.h"
 #include "kube/controller/live_cluster.h"
 #include "kube/controller/names.h"
+#include "kube/controller/providers_file.h"
 #include "kube/controller/server.h"
 #include "kube/controller/traced_api.h"
 #include "stowage/internal/clock.h"
@@ -57,7 +58,7 @@ class Controller {
               kFailingWatches, kPoolUsage, kPoolLimit, kPoolCondition, kNodesDrifted, kCatalogAge})
           metrics_->Set(stale, {});
       }
-      ShowProvidersFile();
+      ShowProvidersFile(*options_, reporter_, *metrics_);
       // A standby is ready, or a rolling update would wait for the leader to go first.
       metrics_->SetReadiness(absl::OkStatus());
       absl::SleepFor(kTick);
@@ -73,7 +74,7 @@ class Controller {
       absl::Status status = feed.Update(mirror, absl::Now());
       reporter_.Tell(mirror.TakeNotices());
       for (const absl::Duration wait : mirror.TakeWaits()) metrics_->Observe(kPodPendingSeconds, {}, wait);
-      ShowProvidersFile();
+      ShowProvidersFile(*options_, reporter_, *metrics_);
       for (const Outage& outage : mirror.outages) reporter_.Warn(outage.why);
       metrics_->pulse().Beat(internal::SteadyNow());
       if (internal::SteadyNow() < next) continue;
@@ -87,14 +88,6 @@ class Controller {
   }
 
  private:
-  void ShowProvidersFile() {
-    if (!options_->providers_file_status) return;
-    const absl::Status status = options_->providers_file_status();
-    metrics_->Set(kProvidersFileValid, {{{}, status.ok() ? 1.0 : 0.0}});
-    if (!status.ok())
-      reporter_.Warn("the changed providers file is refused, so the old one serves: " + std::string(status.message()));
-  }
-
   // Each term starts from fresh lists, as its first snapshot must show all that the last leader stored.
   absl::Status Lead(const kube::Lease& lease) {
     reporter_.Say("leading");
@@ -121,7 +114,7 @@ class Controller {
     std::thread loop([&] { (*driver)->Run(); });
     for (; leads(); absl::SleepFor(kTick)) {
       if (feed.TakeNews() || cluster.IsDue()) (*driver)->Wake();
-      ShowProvidersFile();
+      ShowProvidersFile(*options_, reporter_, *metrics_);
     }
     (*driver)->Stop();
     loop.join();

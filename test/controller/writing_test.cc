@@ -2,6 +2,7 @@
 
 #include "kube/controller/claim_store.h"
 #include "kube/controller/evictor.h"
+#include "kube/controller/providers_file.h"
 #include "kube/controller/traced_api.h"
 
 namespace stowage::controller {
@@ -58,6 +59,18 @@ TEST_CASE_METHOD(Writing, "each write is logged for debugging, and what needs a 
                                               {Level::kError, "could not patch: no"}});
   reporter.Tell(Event{.reason = "DRAIN_BLOCKED", .warning = true, .message = "stuck"}, mirror);
   CHECK(lines[Level::kError] == "DrainBlocked: stuck");
+}
+
+TEST_CASE_METHOD(Writing, "a providers file that is refused is shown, and so is one that is taken") {
+  absl::Status status = absl::InvalidArgumentError("line 3");
+  const Options options{.providers_file_status = [&] { return status; }, .providers_generation = [] { return 7; }};
+  ShowProvidersFile(options, reporter, metrics);
+  CHECK(lines[Level::kWarning].ends_with("the old one serves: line 3"));
+  CHECK(metrics.Text().ends_with("stowage_providers_file_valid 0\n"));
+  status = absl::OkStatus();
+  ShowProvidersFile(options, reporter, metrics);
+  CHECK(metrics.Text().ends_with("stowage_providers_file_valid 1\n"));
+  CHECK(TakeReading(mirror, options, now).value().snapshot.provider_generation == 7);
 }
 
 }  // namespace
