@@ -183,3 +183,5 @@ def test_a_spot_notice_waits_for_no_budget_replacement_or_patch(cluster, is_refu
     cluster.wait_until("the machine is given back", lambda: not lives(cluster, name))
     assert removed(cluster, "create") & {free_pod, guarded_pod} == {free_pod}
     assert removed(cluster, "delete") & {free_pod, guarded_pod} == {guarded_pod}
+    told = cluster.wait_until("the deleted pod is told", lambda: cluster.told("Deleted").get(guarded_pod))
+    assert told == f"deleted from node {name}, whose deadline is near: Interrupted"

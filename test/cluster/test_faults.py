@@ -103,6 +103,7 @@ def test_a_clock_that_steps_back_freezes_nothing(cluster, tmp_path, pytestconfig
     cluster.api.apply(pool(), deployment("web", 1, host_port=80))
     controller = cluster.start_controller({"LD_PRELOAD": str(library), "STEPPED_CLOCK": str(tmp_path / "stepped")})
     cluster.wait_until_running(1)
+    cluster.wait_until_open(1)
     (tmp_path / "stepped").touch()
     # Abseil reads the system's clock afresh only every two seconds.
     cluster.check_undisturbed()
