@@ -110,6 +110,6 @@ def test_a_clock_that_steps_back_freezes_nothing(cluster, tmp_path, pytestconfig
     cluster.scale("web", 2)
     cluster.wait_until_running(2)
     cluster.wait_until("the pool shows both", lambda: cluster.api.get("nodepools", "default")["status"]["nodes"] == 2)
-    launched = [line[:19] for line in controller.output().splitlines() if " Launched" in line]
+    launched = [line[:19] for line in controller.output().splitlines() if " Launched: " in line]
     assert launched[1] < launched[0], "the clock did step"
     assert controller.get("/healthz")[0] == 200
