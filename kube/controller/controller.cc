@@ -11,7 +11,9 @@
 #include "kube/controller/guarded_cloud.h"
 #include "kube/controller/live_cluster.h"
 #include "kube/controller/names.h"
+#include "kube/controller/providers_file.h"
 #include "kube/controller/server.h"
+#include "kube/controller/traced_api.h"
 #include "stowage/internal/clock.h"
 
 namespace stowage::controller {
@@ -51,10 +53,12 @@ class Controller {
       if (lease->held()) {
         if (absl::Status status = Lead(*lease); !status.ok()) return status;
         metrics_->pulse().Rest();
-        for (const Metric& stale : {kPendingPods, kClaims, kPrice, kClusterPrice, kLowerBound, kPaused, kPoolReady,
-                                    kUnreadable, kFailingWatches})
+        for (const Metric& stale :
+             {kPendingPods, kClaims, kPrice, kClusterPrice, kLowerBound, kPaused, kPoolReady, kUnreadable,
+              kFailingWatches, kPoolUsage, kPoolLimit, kPoolCondition, kNodesDrifted, kCatalogAge})
           metrics_->Set(stale, {});
       }
+      ShowProvidersFile(*options_, reporter_, *metrics_);
       // A standby is ready, or a rolling update would wait for the leader to go first.
       metrics_->SetReadiness(absl::OkStatus());
       absl::SleepFor(kTick);
@@ -69,6 +73,8 @@ class Controller {
     for (absl::Time next = absl::InfinitePast(); !stop_.cancelled(); absl::SleepFor(kTick)) {
       absl::Status status = feed.Update(mirror, absl::Now());
       reporter_.Tell(mirror.TakeNotices());
+      for (const absl::Duration wait : mirror.TakeWaits()) metrics_->Observe(kPodPendingSeconds, {}, wait);
+      ShowProvidersFile(*options_, reporter_, *metrics_);
       for (const Outage& outage : mirror.outages) reporter_.Warn(outage.why);
       metrics_->pulse().Beat(internal::SteadyNow());
       if (internal::SteadyNow() < next) continue;
@@ -94,8 +100,9 @@ class Controller {
       if (!lease.held()) lost = true;
       return !lost;
     };
-    const Writer writer(*api_, held, reporter_, *metrics_);
-    GuardedCloud cloud(*cloud_, held, *metrics_);
+    TracedApi api(*api_, reporter_);
+    const Writer writer(api, held, reporter_, *metrics_);
+    GuardedCloud cloud(*cloud_, held, reporter_, *metrics_);
     LiveCluster cluster(*options_, feed, cloud, writer, reporter_, *metrics_);
     const absl::StatusOr<std::unique_ptr<Driver>> driver = Driver::Create(cloud, cluster, options_->driver);
     if (!driver.ok()) return driver.status();
@@ -107,6 +114,7 @@ class Controller {
     std::thread loop([&] { (*driver)->Run(); });
     for (; leads(); absl::SleepFor(kTick)) {
       if (feed.TakeNews() || cluster.IsDue()) (*driver)->Wake();
+      ShowProvidersFile(*options_, reporter_, *metrics_);
     }
     (*driver)->Stop();
     loop.join();

@@ -103,12 +103,13 @@ def test_a_clock_that_steps_back_freezes_nothing(cluster, tmp_path, pytestconfig
     cluster.api.apply(pool(), deployment("web", 1, host_port=80))
     controller = cluster.start_controller({"LD_PRELOAD": str(library), "STEPPED_CLOCK": str(tmp_path / "stepped")})
     cluster.wait_until_running(1)
+    cluster.wait_until_open(1)
     (tmp_path / "stepped").touch()
     # Abseil reads the system's clock afresh only every two seconds.
     cluster.check_undisturbed()
     cluster.scale("web", 2)
     cluster.wait_until_running(2)
     cluster.wait_until("the pool shows both", lambda: cluster.api.get("nodepools", "default")["status"]["nodes"] == 2)
-    launched = [line[:19] for line in controller.output().splitlines() if " Launched" in line]
+    launched = [line[:19] for line in controller.output().splitlines() if " Launched: " in line]
     assert launched[1] < launched[0], "the clock did step"
     assert controller.get("/healthz")[0] == 200
