@@ -134,14 +134,15 @@ class RunCommand final : public Command {
   }
 
   absl::StatusOr<CloudProvider*> OpenProvidersFile(controller::Tickets& tickets) {
+    // The controller tells of a refusal.
     const auto report = [this](const absl::Status& outcome) {
-      if (outcome.ok()) return logger_->Write(controller::Level::kInfo, "reloaded " + inventory_.config);
-      logger_->Write(controller::Level::kError, "the providers file has changed, but the earlier one stays in use: " +
-                                                    std::string(outcome.message()));
+      if (outcome.ok()) logger_->Write(controller::Level::kInfo, "reloaded " + inventory_.config);
     };
     auto opened = config::ReloadingProvider::Open(
         inventory_.config, {.tickets = std::bind_front(&controller::Tickets::Issue, &tickets), .report = report});
     if (!opened.ok()) return opened.status();
+    options_.providers_file_status = std::bind_front(&config::ReloadingProvider::status, opened->get());
+    options_.providers_generation = std::bind_front(&config::ReloadingProvider::generation, opened->get());
     return (reloading_ = *std::move(opened)).get();
   }
 

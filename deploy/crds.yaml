@@ -717,7 +717,196 @@ spec:
             apiVersion: {type: string}
             kind: {type: string}
             metadata: {type: object}
-            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            spec:
+              <<: *strict
+              x-kubernetes-validations:
+                - rule: "size(dyn(self)) == size(['amiFamily', 'amiSelectorTerms', 'subnetSelectorTerms',
+                    'securityGroupSelectorTerms', 'capacityReservationSelectorTerms', 'role', 'instanceProfile',
+                    'userData', 'tags', 'kubelet', 'blockDeviceMappings', 'instanceStorePolicy', 'metadataOptions',
+                    'detailedMonitoring', 'cpuCredits', 'associatePublicIPAddress', 'ipPrefixCount',
+                    'connectionTracking', 'context', 'cpuOptions', 'placementGroupSelector',
+                    'networkInterfaces'].filter(k, dyn(self)[?k].hasValue()))"
+                  message: *unknown
+              description: How its machines are built. It takes the spec of an EC2NodeClass.
+              properties:
+                amiFamily:
+                  type: string
+                  description: "The kind of image: AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom."
+                amiSelectorTerms:
+                  type: array
+                  maxItems: 100
+                  description: Its images. The newest that suits a type wins.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['alias', 'id', 'name', 'owner', 'ssmParameter',
+                          'tags'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      alias: {type: string, description: "A family and version, such as al2023@latest."}
+                      id: {type: string}
+                      name: &word
+                        x-kubernetes-preserve-unknown-fields: true
+                      owner: *word
+                      ssmParameter: {type: string}
+                      tags: &words
+                        type: object
+                        additionalProperties: {x-kubernetes-preserve-unknown-fields: true, nullable: true}
+                subnetSelectorTerms:
+                  type: array
+                  maxItems: 100
+                  description: "Its subnets, which limit the zones. Needed to launch."
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['id', 'tags'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      id: {type: string}
+                      tags: *words
+                securityGroupSelectorTerms:
+                  type: array
+                  maxItems: 100
+                  description: Its security groups.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['id', 'name', 'tags'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      id: {type: string}
+                      name: *word
+                      tags: *words
+                capacityReservationSelectorTerms:
+                  type: array
+                  maxItems: 100
+                  description: The reservations that it may use.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['id', 'instanceMatchCriteria', 'ownerID',
+                          'tags'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      id: {type: string}
+                      instanceMatchCriteria: {type: string, enum: [open, targeted]}
+                      ownerID: *word
+                      tags: *words
+                role: {type: string, description: The IAM role of its machines.}
+                instanceProfile: {type: string, description: Or their instance profile.}
+                userData: {type: string, description: Runs before a machine joins.}
+                tags: {<<: *words, description: For its machines and their volumes.}
+                kubelet:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: Fields of the kubelet's configuration.
+                blockDeviceMappings:
+                  type: array
+                  maxItems: 100
+                  description: Its disks.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['deviceName', 'rootVolume',
+                          'ebs'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      deviceName: {type: string}
+                      rootVolume:
+                        <<: &switch
+                          x-kubernetes-preserve-unknown-fields: true
+                          enum:
+                            [true, false, "true", "True", "TRUE", "false", "False", "FALSE", "yes", "Yes", "YES",
+                            "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF", "y", "Y", "n", "N"]
+                        description: Whether it holds the pods' ephemeral storage.
+                      ebs:
+                        <<: *strict
+                        x-kubernetes-validations:
+                          - rule: "size(dyn(self)) == size(['volumeSize', 'volumeType', 'iops', 'throughput',
+                              'volumeInitializationRate', 'encrypted', 'kmsKeyID', 'snapshotID',
+                              'deleteOnTermination'].filter(k, dyn(self)[?k].hasValue()))"
+                            message: *unknown
+                        properties:
+                          volumeSize: &size
+                            x-kubernetes-preserve-unknown-fields: true
+                            minimum: 0
+                            pattern: '^\s*\+?[0-9.]+([eE][-+]?[0-9]+|[KMGTPE]i|[numkMGTPE])?\s*$'
+                          volumeType: {type: string}
+                          iops: {x-kubernetes-int-or-string: true}
+                          throughput: {x-kubernetes-int-or-string: true}
+                          volumeInitializationRate: &whole
+                            x-kubernetes-int-or-string: true
+                            minimum: 0
+                            pattern: '^[0-9]+$'
+                          encrypted: *switch
+                          kmsKeyID: {type: string}
+                          snapshotID: {type: string}
+                          deleteOnTermination: *switch
+                instanceStorePolicy:
+                  {type: string, enum: [RAID0, None], description: RAID0 makes the local disks the ephemeral storage.}
+                metadataOptions:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['httpEndpoint', 'httpProtocolIPv6', 'httpPutResponseHopLimit',
+                        'httpTokens'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: The metadata service. By default it needs tokens and allows one hop.
+                  properties:
+                    httpEndpoint: {type: string, enum: [enabled, disabled]}
+                    httpProtocolIPv6: {type: string, enum: [enabled, disabled]}
+                    httpPutResponseHopLimit: {<<: *whole, minimum: 1, maximum: 64}
+                    httpTokens: {type: string, enum: [required, optional]}
+                detailedMonitoring: {<<: *switch, description: Whether CloudWatch samples every minute.}
+                cpuCredits:
+                  type: string
+                  enum: [unlimited, standard]
+                  description: How burstable types pay for bursts. By default unlimited.
+                associatePublicIPAddress: {<<: *switch, description: By default as the subnet says.}
+                ipPrefixCount:
+                  {<<: *whole, description: Address prefixes on the first interface. It turns on prefix delegation.}
+                connectionTracking:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['tcpEstablishedTimeout', 'udpStreamTimeout',
+                        'udpTimeout'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: "Timeouts of idle connections, in seconds."
+                  properties:
+                    tcpEstablishedTimeout: *whole
+                    udpStreamTimeout: *whole
+                    udpTimeout: *whole
+                context: {type: string, description: Passed to CreateFleet.}
+                cpuOptions:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['nestedVirtualization'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: Not supported. A class with it is not Ready.
+                  properties:
+                    nestedVirtualization: {type: string, enum: [enabled, disabled]}
+                placementGroupSelector:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['id', 'name'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: Not supported. A class with it is not Ready.
+                  properties:
+                    id: {type: string}
+                    name: *word
+                networkInterfaces:
+                  type: array
+                  maxItems: 150
+                  description: Not supported. A class with it is not Ready.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['deviceIndex', 'interfaceType',
+                          'networkCardIndex'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    properties:
+                      deviceIndex: *whole
+                      interfaceType: {type: string}
+                      networkCardIndex: *whole
             status:
               type: object
               description: What the class resolves to in each region, as of the last inspection.
@@ -769,7 +958,113 @@ spec:
             apiVersion: {type: string}
             kind: {type: string}
             metadata: {type: object}
-            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            spec:
+              <<: *strict
+              x-kubernetes-validations:
+                - rule: "size(dyn(self)) == size(['imageFamily', 'imageID', 'imageIDs', 'userData', 'vnetSubnetID',
+                    'osDiskSizeGB', 'maxPods', 'tags', 'security', 'fipsMode', 'gpu', 'artifactStreaming', 'kubelet',
+                    'linuxOSConfig', 'localDNS'].filter(k, dyn(self)[?k].hasValue()))"
+                  message: *unknown
+              description: How its machines are built. It takes the spec of an AKSNodeClass.
+              properties:
+                imageFamily:
+                  type: string
+                  enum: [Ubuntu, Ubuntu2204, Ubuntu2404, AzureLinux, Windows2019, Windows2022, Windows2025]
+                  description: By default Ubuntu.
+                imageID: {type: string, description: An image of your own. Not on AKS.}
+                imageIDs:
+                  type: array
+                  items: {type: string}
+                  description: Or several. Each size takes the first that it can boot.
+                userData: {type: string, description: Runs before a machine joins. Not on AKS.}
+                vnetSubnetID: {type: string, description: By default the region's subnet.}
+                osDiskSizeGB:
+                  <<: &whole
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    pattern: '^[0-9]+$'
+                  minimum: 30
+                  maximum: 4095
+                  description: By default 128.
+                maxPods: {<<: *whole, minimum: 10, maximum: 250, description: The most pods on a node.}
+                tags:
+                  <<: &words
+                    type: object
+                    additionalProperties: {x-kubernetes-preserve-unknown-fields: true, nullable: true}
+                  description: For its machines.
+                security:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['encryptionAtHost',
+                        'trustedLaunch'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: Sizes that lack what is asked for here are left out.
+                  properties:
+                    encryptionAtHost: &switch
+                      x-kubernetes-preserve-unknown-fields: true
+                      enum:
+                        [true, false, "true", "True", "TRUE", "false", "False", "FALSE", "yes", "Yes", "YES",
+                        "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF", "y", "Y", "n", "N"]
+                    trustedLaunch:
+                      <<: *strict
+                      x-kubernetes-validations:
+                        - rule: "size(dyn(self)) == size(['secureBoot', 'vtpm'].filter(k, dyn(self)[?k].hasValue()))"
+                          message: *unknown
+                      properties:
+                        secureBoot: *switch
+                        vtpm: *switch
+                fipsMode: {type: string, enum: [FIPS, Disabled], description: FIPS only on AKS.}
+                gpu:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['mode'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  properties:
+                    mode: {type: string, enum: [Driver, None], description: Whether AKS installs the driver.}
+                artifactStreaming:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['enabled'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: Only on AKS.
+                  properties:
+                    enabled: *switch
+                kubelet:
+                  <<: *strict
+                  x-kubernetes-validations:
+                    - rule: "size(dyn(self)) == size(['maxPods', 'podsPerCore', 'kubeReserved', 'systemReserved',
+                        'evictionHard', 'cpuManagerPolicy', 'cpuCFSQuota', 'cpuCFSQuotaPeriod', 'topologyManagerPolicy',
+                        'imageGCHighThresholdPercent', 'imageGCLowThresholdPercent', 'allowedUnsafeSysctls',
+                        'containerLogMaxSize', 'containerLogMaxFiles', 'podPidsLimit',
+                        'failSwapOn'].filter(k, dyn(self)[?k].hasValue()))"
+                      message: *unknown
+                  description: "Reservations only on plain VMs, and the fields from cpuManagerPolicy on only on AKS."
+                  properties:
+                    maxPods: *whole
+                    podsPerCore: *whole
+                    kubeReserved: *words
+                    systemReserved: *words
+                    evictionHard: *words
+                    cpuManagerPolicy: {type: string, enum: [none, static]}
+                    cpuCFSQuota: {type: boolean}
+                    cpuCFSQuotaPeriod: {type: string}
+                    topologyManagerPolicy: {type: string, enum: [none, best-effort, restricted, single-numa-node]}
+                    imageGCHighThresholdPercent: {type: integer, minimum: 0, maximum: 100}
+                    imageGCLowThresholdPercent: {type: integer, minimum: 0, maximum: 100}
+                    allowedUnsafeSysctls: {type: array, items: {type: string}}
+                    containerLogMaxSize: &word
+                      x-kubernetes-preserve-unknown-fields: true
+                    containerLogMaxFiles: {type: integer, minimum: 2}
+                    podPidsLimit: {type: integer}
+                    failSwapOn: {type: boolean}
+                linuxOSConfig:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: Not supported. A class with it launches nothing.
+                localDNS:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: Not supported. A class with the mode Required launches nothing.
             status:
               type: object
               description: What the class resolves to in each region, as of the last inspection.

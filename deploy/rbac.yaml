@@ -39,7 +39,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [nodeclaims.stowage.dev]
     verbs: [get]
-  - {apiGroups: [stowage.dev], resources: [nodepools/status, nodeclaims/status], verbs: [patch]}
+  - {apiGroups: [stowage.dev], resources: [nodepools/status], verbs: [patch]}
   - {apiGroups: [stowage.dev], resources: [awsnodeclasses/status, azurenodeclasses/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]} # when their node's deadline is near

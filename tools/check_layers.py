@@ -82,6 +82,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         "core/verify/bindings.h",
         "kube/client",
         "kube/kinds",
+        "kube/manifests/conventions.h",
         "providers/common",
         *DESCRIPTORS,
         *SUPPORT,
@@ -92,6 +93,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "cli": [
         *[*JUDGES, "core/proto", "core/verify", "core/explain/account", "providers/config", "support/document"],
         *["kube/client", "kube/controller", "kube/fake_cloud", "kube/kinds", "providers/built_in"],
+        "kube/manifests/folder.h",
     ],
     "examples": [],
     "test/compat/cpp": [],

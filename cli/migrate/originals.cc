@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/migrate/yaml.h"
 #include "kube/client/survey.h"
+#include "kube/manifests/folder.h"
 #include "stowage/manifests.h"
 #include "support/text/strings.h"
 
@@ -23,24 +24,9 @@ std::optional<Original::Sort> SortOf(std::string_view group, std::string_view ki
   return known->retired ? Original::Sort::kLegacy : Original::Sort::kClass;
 }
 
-// The files that ManifestReader::AddPath would read.
-absl::StatusOr<std::set<std::string>> FilesAt(const std::string& path) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (path == "-" || !fs::is_directory(path, error)) return std::set{path};
-  std::set<std::string> files;
-  for (fs::recursive_directory_iterator at(path, error), end; !error && at != end; at.increment(error)) {
-    std::error_code unreadable;  // reading the file will say why
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (text::IsOneOf(text::Lower(at->path().extension().string()), {".yaml", ".yml", ".json"}) &&
-               (at->is_regular_file(unreadable) || unreadable)) {
-      files.insert(at->path().string());
-    }
-  }
-  if (error) return InFile(path, absl::InvalidArgumentError(error.message()));
-  if (files.empty()) return InFile(path, absl::InvalidArgumentError("holds no .yaml, .yml or .json file"));
-  return files;
+absl::StatusOr<std::vector<std::string>> FilesAt(const std::string& path) {
+  if (std::error_code error; path == "-" || !std::filesystem::is_directory(path, error)) return std::vector{path};
+  return manifests::ManifestsUnder(path);
 }
 
 class Collector {
@@ -137,7 +123,7 @@ absl::StatusOr<Findings> FindOriginals(kube::Api* api, const std::vector<std::st
     if (!served.ok()) return served.status();
   }
   for (const std::string& path : paths) {
-    const absl::StatusOr<std::set<std::string>> files = FilesAt(path);
+    const absl::StatusOr<std::vector<std::string>> files = FilesAt(path);
     if (!files.ok()) return files.status();
     for (const std::string& file : *files) {
       absl::StatusOr<std::string> bytes = ReadFile(file, console);

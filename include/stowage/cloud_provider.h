@@ -176,7 +176,7 @@ class CloudProvider {
   // Changes nothing. What is wrong with the set-up is a finding; an error means that the inspection itself failed.
   virtual absl::StatusOr<Inspection> Inspect(const InspectRequest& /*request*/) { return Inspection(); }
   // Deletes what launches have left behind and no machine needs, such as idle launch templates. It never ends a
-  // machine. Call it every few minutes.
+  // machine. A Driver calls it every 10 minutes, as a loop of your own should.
   virtual absl::Status Sweep(const SweepRequest& /*request*/) { return absl::OkStatus(); }
 };
 

@@ -12,8 +12,7 @@ std::string_view NameOfClasses(const std::vector<NodeClass>& classes) {
 
 }  // namespace
 
-GuardedCloud::GuardedCloud(CloudProvider& cloud, std::function<bool()> leading, const Reporter& reporter,
-                           Metrics& metrics)
+GuardedCloud::GuardedCloud(CloudProvider& cloud, std::function<bool()> leading, Reporter& reporter, Metrics& metrics)
     : cloud_(&cloud), leading_(std::move(leading)), reporter_(&reporter), metrics_(&metrics) {
   // A leader that never gets a listing must show an age too.
   metrics_->SetAge(kCatalogAge, internal::SteadyNow());
@@ -64,6 +63,8 @@ absl::Status GuardedCloud::Sweep(const SweepRequest& request) {
   if (!leading_()) return absl::CancelledError("no longer the leader");
   absl::Status status = cloud_->Sweep(request);
   Count("Sweep", status);
+  if (!status.ok() && !absl::IsCancelled(status))
+    reporter_->Warn("could not sweep what launches have left behind: " + status.ToString());
   return status;
 }
 

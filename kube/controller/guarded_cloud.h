@@ -10,7 +10,7 @@ namespace stowage::controller {
 
 class GuardedCloud final : public CloudProvider {
  public:
-  GuardedCloud(CloudProvider& cloud, std::function<bool()> leading, const Reporter& reporter, Metrics& metrics);
+  GuardedCloud(CloudProvider& cloud, std::function<bool()> leading, Reporter& reporter, Metrics& metrics);
 
   absl::StatusOr<Inventory> ListOfferings(const ListOfferingsRequest& request) override;
   LaunchResult Launch(const LaunchRequest& request) override;
@@ -31,7 +31,7 @@ class GuardedCloud final : public CloudProvider {
 
   CloudProvider* cloud_;
   std::function<bool()> leading_;
-  const Reporter* reporter_;
+  Reporter* reporter_;
   Metrics* metrics_;
 };
 

@@ -10,7 +10,6 @@ namespace stowage::controller {
 namespace {
 
 constexpr absl::Duration kLongestInspection = absl::Minutes(1);
-constexpr absl::Duration kLongestSweep = absl::Minutes(5);
 
 }  // namespace
 
@@ -71,7 +70,6 @@ void Inspector::Take(Subject& subject, Result result) {
 }
 
 void Inspector::Review(const Mirror& mirror, const Snapshot& snapshot, absl::Time now) {
-  Sweep(now);
   ListSubjects(mirror, snapshot);
   for (Subject& answered : inspecting_.Take().value_or(std::vector<Subject>())) {
     const auto subject = std::ranges::find(subjects_, answered.classes, &Subject::classes);
@@ -98,23 +96,13 @@ void Inspector::Review(const Mirror& mirror, const Snapshot& snapshot, absl::Tim
   });
 }
 
-void Inspector::Sweep(absl::Time now) {
-  if (const absl::Status swept = sweeping_.Take().value_or(absl::OkStatus()); !swept.ok())
-    reporter_->Warn("could not sweep what launches have left behind: " + swept.ToString());
-  if (sweeping_.busy() || now < next_sweep_) return;
-  next_sweep_ = now + kSweepEvery;
-  sweeping_.Start([cloud = cloud_](const Cancellation& cancellation) {
-    return cloud->Sweep({.context = {absl::Now() + kLongestSweep, cancellation}});
-  });
-}
-
 const Inspector::Result* Inspector::Find(const std::vector<NodeClass>& classes) const {
   const auto subject = std::ranges::find(subjects_, classes, &Subject::classes);
   return subject == subjects_.end() || !subject->result ? nullptr : &*subject->result;
 }
 
 absl::Time Inspector::wake_at() const {
-  absl::Time next = sweeping_.busy() ? absl::InfiniteFuture() : next_sweep_;
+  absl::Time next = absl::InfiniteFuture();
   if (inspecting_.busy()) return next;
   for (const Subject& subject : subjects_) next = std::min(next, subject.due);
   return next;

@@ -1,4 +1,4 @@
-// Has the cloud inspect its set-up for each node class, and sweep, in the background.
+// Has the cloud inspect its set-up for each node class, in the background.
 #pragma once
 
 #include <optional>
@@ -14,13 +14,12 @@ namespace stowage::controller {
 class Inspector {
  public:
   static constexpr absl::Duration kInspectEvery = absl::Minutes(1);
-  static constexpr absl::Duration kSweepEvery = absl::Minutes(10);
 
   using Result = absl::StatusOr<Inspection>;
 
   // `wake` is called from another thread when the cloud has answered.
   Inspector(CloudProvider& cloud, Reporter& reporter, const std::function<void()>& wake)
-      : cloud_(&cloud), reporter_(&reporter), inspecting_(wake), sweeping_(wake) {}
+      : cloud_(&cloud), reporter_(&reporter), inspecting_(wake) {}
 
   // Takes in what has come, and starts what is due: for the classes of each open pool, for each class of our own, and
   // for the providers' defaults.
@@ -28,7 +27,7 @@ class Inspector {
   // The last result for exactly these classes. Null until there is one.
   const Result* Find(const std::vector<NodeClass>& classes) const;
 
-  bool busy() const { return inspecting_.busy() || sweeping_.busy(); }
+  bool busy() const { return inspecting_.busy(); }
   absl::Time wake_at() const;
 
  private:
@@ -41,15 +40,12 @@ class Inspector {
 
   void ListSubjects(const Mirror& mirror, const Snapshot& snapshot);
   void Take(Subject& subject, Result result);
-  void Sweep(absl::Time now);
 
   CloudProvider* cloud_;
   Reporter* reporter_;
   std::vector<Subject> subjects_;
   int64_t provider_generation_ = 0;
-  absl::Time next_sweep_ = absl::InfinitePast();
   Background<std::vector<Subject>> inspecting_;
-  Background<absl::Status> sweeping_;
 };
 
 // "aws us-east-1: no subnet matches (Tag one.)"

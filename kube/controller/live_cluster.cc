@@ -5,6 +5,7 @@
 #include "kube/controller/class_status.h"
 #include "kube/controller/lifecycle.h"
 #include "kube/controller/names.h"
+#include "kube/manifests/conventions.h"
 
 namespace stowage::controller {
 namespace {
@@ -253,6 +254,7 @@ std::set<std::string> LiveCluster::KeepNodes(bool steering) {
       wish.gate = steering && shunned_.contains(name) ? Gate::kShunned : Gate::kOpen;
       wish.labels[kInitializedLabel] = "true";
     }
+    manifests::DropReservedLabels(node.labels, wish.labels);
     wishes.emplace(name, std::move(wish));
   }
   return nodes_.Fulfil(wishes);

@@ -33,6 +33,7 @@ constexpr BootField kAwsBootFields[] = {
     {"connectionTracking.tcpEstablishedTimeout"},
     {"connectionTracking.udpStreamTimeout"},
     {"connectionTracking.udpTimeout"},
+    {"cpuCredits", "unlimited"},
     {"detailedMonitoring", "false"},
     {"instanceProfile"},
     {"instanceStorePolicy", "None"},

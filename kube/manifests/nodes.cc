@@ -70,7 +70,7 @@ void ReadOwnClaim(Value spec, Value status, NodeClaim& claim) {
   }
   const std::string_view phase = status["phase"].Text();
   claim.initialized = !IsOneOf(phase, {"", "Launching", "Booting"});
-  node.drifted = status["atRisk"].Bool();
+  node.drifted |= status["atRisk"].Bool();
   if (IsOneOf(phase, {"Draining", "Terminating"})) {
     node.state = NodeState::kDeleting;
     node.state_since = status["phaseSince"].Time();

@@ -4,6 +4,7 @@
 
 #include "kube/kinds/kinds.h"
 #include "kube/manifests/dispatcher.h"
+#include "kube/manifests/folder.h"
 #include "kube/manifests/join.h"
 #include "kube/manifests/new_nodes.h"
 #include "stowage/manifests.h"
@@ -14,29 +15,6 @@ namespace stowage {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Hidden entries hold other tools' files (.git, .github), or second copies (a mounted ConfigMap's ..data).
-absl::StatusOr<std::vector<fs::path>> ManifestsUnder(const std::string& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-      continue;
-    }
-    std::error_code unreadable;  // reading the file will say why
-    if (manifests::IsOneOf(at->path().extension().string(), {".yaml", ".yml", ".json", ".YAML", ".YML", ".JSON"}) &&
-        (at->is_regular_file(unreadable) || unreadable)) {
-      files.push_back(at->path());
-    }
-  }
-  if (error) return absl::InvalidArgumentError(fmt::format("{}: {}", text::Excerpt(folder), error.message()));
-  if (files.empty()) {
-    return absl::InvalidArgumentError(fmt::format("{}: holds no .yaml, .yml or .json file", text::Excerpt(folder)));
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
 
 void WarnOfMissingClasses(const manifests::Objects& objects, const Problem& problem, manifests::Warnings& warnings) {
   // With no class at all, the user has simply left them out.
@@ -86,10 +64,10 @@ absl::Status ManifestReader::AddPath(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
     return AddStream(path, file, size);
   }
-  const absl::StatusOr<std::vector<fs::path>> files = ManifestsUnder(path);
+  const absl::StatusOr<std::vector<std::string>> files = manifests::ManifestsUnder(path);
   if (!files.ok()) return files.status();
-  for (const fs::path& file : *files) {
-    if (absl::Status status = AddPath(file.string()); !status.ok()) return status;
+  for (const std::string& file : *files) {
+    if (absl::Status status = AddPath(file); !status.ok()) return status;
   }
   return absl::OkStatus();
 }

@@ -22,7 +22,7 @@ inline constexpr int kMembersLeftOut<Actions> = 2;  // the driver's
 template <>
 inline constexpr int kMembersLeftOut<ListOfferingsRequest> = 1;  // these three have a context
 template <>
-inline constexpr int kMembersLeftOut<LaunchRequest> = 1;
+inline constexpr int kMembersLeftOut<LaunchRequest> = 2;  // and a ticket, which only the controller issues
 template <>
 inline constexpr int kMembersLeftOut<MachineRequest> = 1;
 }  // namespace stowage::proto

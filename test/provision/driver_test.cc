@@ -9,7 +9,8 @@
 namespace stowage::testing {
 namespace {
 
-// No launch returns until four are under way, so a driver that makes them one by one never gets a machine.
+// No launch returns until four are under way and a sweep has been, so a driver that makes them one by one, or never
+// sweeps, gets no machine.
 class GatedCloud final : public CloudProvider {
  public:
   absl::StatusOr<Inventory> ListOfferings(const ListOfferingsRequest& request) override {
@@ -19,13 +20,19 @@ class GatedCloud final : public CloudProvider {
     std::unique_lock lock(mutex_);
     ++launches_;
     opened_.notify_all();
-    opened_.wait(lock, [&] { return launches_ >= 4; });
+    opened_.wait(lock, [&] { return launches_ >= 4 && swept_; });
     return fake->Launch(request);
   }
   absl::Status Terminate(const MachineRequest& request) override { return fake->Terminate(request); }
   absl::StatusOr<Machine> GetMachine(const MachineRequest& request) override { return fake->GetMachine(request); }
   absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
     return fake->ListMachines(request);
+  }
+  absl::Status Sweep(const SweepRequest& request) override {
+    const std::lock_guard lock(mutex_);
+    swept_ = !request.everything;
+    opened_.notify_all();
+    return absl::OkStatus();
   }
 
   std::unique_ptr<FakeProvider> fake = FakeProvider::Create(SmallInventory()).value();
@@ -34,6 +41,7 @@ class GatedCloud final : public CloudProvider {
   std::mutex mutex_;
   std::condition_variable opened_;
   int launches_ = 0;
+  bool swept_ = false;
 };
 
 class StoreInMemory final : public ClusterAccess {
@@ -58,7 +66,7 @@ class StoreInMemory final : public ClusterAccess {
   bool has_failed_ = false;
 };
 
-TEST_CASE("the driver outlasts a failed read, launches in parallel, and stops") {
+TEST_CASE("the driver outlasts a failed read, launches in parallel, sweeps, and stops") {
   GatedCloud cloud;
   StoreInMemory store;
   CHECK(absl::IsInvalidArgument(Driver::Create(cloud, store, {.parallel_calls = 0}).status()));

@@ -54,15 +54,19 @@ class ThreadedDriver final : public Driver {
   void Run() override {
     constexpr int kListers = 4;
     std::vector<std::future<void>> workers;
-    workers.reserve(options_.parallel_calls + kListers + 1);
+    workers.reserve(options_.parallel_calls + kListers + 2);
     // If any thread runs out of memory or cannot start, all stop and the caller gets the exception.
     const absl::Cleanup stop_workers = [this] { Stop(); };
-    for (int i = 0; i <= options_.parallel_calls + kListers; ++i) {
-      workers.push_back(std::async(std::launch::async, [this, i] {
+    const auto start = [&](auto job) {
+      workers.push_back(std::async(std::launch::async, [this, job] {
         const absl::Cleanup stop_others = [this] { Stop(); };
-        i == 0 ? WatchForNotices() : Work(i <= kListers ? listings_ : changes_);
+        job();
       }));
-    }
+    };
+    start([this] { WatchForNotices(); });
+    start([this] { SweepNowAndThen(); });
+    for (int i = 0; i < kListers; ++i) start([this] { Work(listings_); });
+    for (int i = 0; i < options_.parallel_calls; ++i) start([this] { Work(changes_); });
     while (!stop_.cancelled()) WaitUntil(StepOnce());
     for (std::future<void>& worker : workers) worker.get();
   }
@@ -138,6 +142,15 @@ class ThreadedDriver final : public Driver {
       CloudResult result = Call({.kind = CloudCall::Kind::kPollInterruptions});
       if (!result.interruptions.empty()) Deliver(std::move(result));
       lock.lock();
+    }
+  }
+
+  // What one sweep leaves, the next finds.
+  void SweepNowAndThen() {
+    while (!stop_.cancelled()) {
+      provider_->Sweep({.context = {absl::Now() + options_.call_timeout, stop_}}).IgnoreError();
+      std::unique_lock lock(mutex_);
+      stopped_.wait_for(lock, std::chrono::minutes(10), [&] { return stop_.cancelled(); });
     }
   }
 
