@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Writing, "a providers file that is refused is shown, and so is 
   absl::Status status = absl::InvalidArgumentError("line 3");
   const Options options{.providers_file_status = [&] { return status; }, .providers_generation = [] { return 7; }};
   ShowProvidersFile(options, reporter, metrics);
-  CHECK(lines[Level::kWarning].ends_with("the old one serves: line 3"));
+  CHECK(lines[Level::kError].ends_with("the old one serves: line 3"));
   CHECK(metrics.Text().ends_with("stowage_providers_file_valid 0\n"));
   status = absl::OkStatus();
   ShowProvidersFile(options, reporter, metrics);
