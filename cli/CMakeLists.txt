@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # All but main, so that tests can run the program in their own process.
 file(GLOB sources CONFIGURE_DEPENDS *.cc doctor/*.cc migrate/*.cc report/*.cc what_if/*.cc)
@@ -7,7 +8,8 @@ add_library(stowage_cli STATIC ${sources})
 stowage_configure(stowage_cli)
 target_link_libraries(stowage_cli
   PUBLIC stowage::core
-  PRIVATE absl::flat_hash_map absl::strings CLI11::CLI11 fmt::fmt Threads::Threads
+  PRIVATE absl::flat_hash_map absl::strings CLI11::CLI11 fmt::fmt OpenSSL::Crypto Threads::Threads
+    stowage::bootstrap
     stowage::catalog
     stowage::config
     stowage::controller
@@ -22,5 +24,7 @@ target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSIO
 
 include(report/embed.cmake)
 stowage_embed_report(stowage_cli)
+include(doctor/embed.cmake)
+stowage_embed_manifests(stowage_cli)
 
 stowage_program(stowage SOURCES main.cc LIBRARIES stowage_cli)

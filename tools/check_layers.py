@@ -91,6 +91,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "cli": [
         *[*JUDGES, "core/proto", "core/verify", "core/explain/account", "providers/config", "support/document"],
         *["kube/client", "kube/controller", "kube/fake_cloud", "kube/kinds", "providers/built_in"],
+        *["core/provision/digest.h", "providers/bootstrap", "providers/common/minting.h", "support/http"],
     ],
     "examples": [],
     "test/compat/cpp": [],
