@@ -21,6 +21,10 @@
 namespace stowage::fuzz::config {
 namespace {
 
+// Not the fuzz targets of these names.
+namespace aws = stowage::aws;
+namespace azure = stowage::azure;
+
 template <typename Number>
 int TryNumber(std::string_view text) {
   const std::optional<Number> number = Number::Parse(text);

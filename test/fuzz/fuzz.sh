@@ -16,10 +16,12 @@ cmake --build build/fuzz --target "fuzz_$target"
 
 # The words that the parsers look for are their own string literals.
 case $target in
+  aws | azure) parsers=("providers/$target"/*.cc) ;;
   catalog) parsers=(providers/catalog/{cells,parse,table}.cc) ;;
   config) parsers=(providers/{bootstrap,config,descriptor}/*.cc providers/*/descriptor/config.cc
     providers/aws/node_class.cc sim/scenario_file.cc kube/client/kubeconfig.cc kube/fake_cloud/events.cc) ;;
   manifests) parsers=(kube/{kinds,manifests}/*.cc providers/*/descriptor/{descriptor.h,node_class.cc}) ;;
+  watch) parsers=(kube/client/{channel,list,survey,watch}.cc) ;;
   *) parsers=(core/proto/*_fields.h) ;;
 esac
 grep -ohE '"[A-Za-z][A-Za-z0-9_./:-]{1,60}"' "${parsers[@]}" | sort -u >"build/fuzz/$target.dict"
@@ -31,6 +33,6 @@ seeds=("test/fuzz/seeds/$target")
 export AWS_EC2_METADATA_DISABLED=true
 # By default the sanitizer holds on to so much freed memory that the processor's caches are of no use.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=8}
-exec "build/fuzz/bin/fuzz_$target" -max_total_time=600 -max_len=4096 -timeout=60 -print_final_stats=1 \
+exec "build/fuzz/bin/fuzz_$target" -max_total_time=600 -max_len=8192 -timeout=60 -print_final_stats=1 \
   -dict="build/fuzz/$target.dict" -artifact_prefix="build/fuzz/findings/$target-" "${@:2}" \
   "build/fuzz/corpus/$target" "${seeds[@]}"

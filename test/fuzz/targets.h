@@ -12,11 +12,14 @@
 namespace stowage::fuzz {
 
 // clang-format off
+namespace aws { int Run(std::string_view input); }
+namespace azure { int Run(std::string_view input); }
 namespace c_api { int Run(std::string_view input); }
 namespace catalog { int Run(std::string_view input); }
 namespace config { int Run(std::string_view input); }
 namespace formats { int Run(std::string_view input); }
 namespace manifests { int Run(std::string_view input); }
+namespace watch { int Run(std::string_view input); }
 // clang-format on
 
 // Takes the first line off the text.
