@@ -67,7 +67,11 @@ class Canary {
     const absl::Time deadline = internal::SteadyNow() + timeout;
     const CanaryStage* stage = std::begin(kCanaryStages);
     std::string stopped;
-    while (stage != std::end(kCanaryStages) && (stopped = Await(*stage, deadline)).empty()) EndStage((stage++)->name);
+    for (; stage != std::end(kCanaryStages); ++stage) {
+      stopped = Await(*stage, deadline);
+      if (!stopped.empty()) break;
+      EndStage(stage->name);
+    }
     if (!stopped.empty()) stopped += LastWarning();
     GiveBack();
     const std::string subject = fmt::format("{} of the pool {}", claim_.name, claim_.pool);

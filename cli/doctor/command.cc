@@ -41,7 +41,13 @@ class DoctorCommand final : public Command {
   absl::StatusOr<ExitCode> Run(const Console& console) override {
     if (absl::Status status = CheckFlags(); !status.ok()) return status;
     Report report;
-    CloudProvider* cloud = OpenCloud(report);
+    const absl::StatusOr<CloudProvider*> opened = OpenCloud();
+    if (!opened.ok()) {
+      Check(report, "CONFIG")
+          .Fault("no cloud is checked: " + Why(opened.status()),
+                 "Mend the file; docs/providers/config.md describes it.");
+    }
+    CloudProvider* cloud = opened.value_or(nullptr);
     const absl::StatusOr<std::unique_ptr<kube::Api>> api = kube::Api::Connect(api_);
     if (!api.ok()) {
       Check(report, "CLUSTER")
@@ -83,7 +89,13 @@ class DoctorCommand final : public Command {
     return absl::OkStatus();
   }
 
-  absl::Status OpenFakeCloud() {
+  absl::StatusOr<CloudProvider*> OpenCloud() {
+    if (journal_.empty()) {
+      absl::StatusOr<config::ProvidersFile> file = config::LoadProviders(inventory_.config);
+      if (!file.ok()) return file.status();
+      file_ = *std::move(file);
+      return file_.cloud.get();
+    }
     // Opening a journal would make it.
     if (std::error_code unknown; !std::filesystem::exists(journal_, unknown))
       return absl::NotFoundError(journal_ + ": there is no such journal");
@@ -93,24 +105,7 @@ class DoctorCommand final : public Command {
     absl::StatusOr<std::unique_ptr<fake_cloud::Cloud>> fake = fake_cloud::Cloud::Open(journal_, *std::move(inventory));
     if (!fake.ok()) return fake.status();
     fake_cloud_ = *std::move(fake);
-    return absl::OkStatus();
-  }
-
-  // Null, with a fault, if there is none.
-  CloudProvider* OpenCloud(Report& report) {
-    absl::Status status;
-    if (!journal_.empty()) {
-      status = OpenFakeCloud();
-      if (status.ok()) return &fake_cloud_->provider();
-    } else if (absl::StatusOr<config::ProvidersFile> file = config::LoadProviders(inventory_.config); file.ok()) {
-      file_ = *std::move(file);
-      return file_.cloud.get();
-    } else {
-      status = file.status();
-    }
-    Check(report, "CONFIG")
-        .Fault("no cloud is checked: " + Why(status), "Mend the file; docs/providers/config.md describes it.");
-    return nullptr;
+    return &fake_cloud_->provider();
   }
 
   kube::ApiOptions api_;

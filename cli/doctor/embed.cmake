@@ -1,8 +1,8 @@
 # Puts the manifests of deploy/ into shipped_manifests.h, as the doctor derives its checks from them.
 
 function(stowage_embed_manifests target)
-  set(names Controller Definitions Policies Rights BindingRights)
-  set(files controller.yaml crds.yaml policy.yaml rbac.yaml optional/bind.yaml)
+  set(names Controller Definitions Policies Rights BindingRights Minting)
+  set(files controller.yaml crds.yaml policy.yaml rbac.yaml optional/bind.yaml optional/tokens.yaml)
   set(constants "")
   foreach(name file IN ZIP_LISTS names files)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stowage_SOURCE_DIR}/deploy/${file})

@@ -24,7 +24,8 @@ std::set<std::string> ExpressionsOf(Value list) {
   return expressions;
 }
 
-void ComparePolicy(Value shipped, Value installed, const Cluster& cluster, const std::string& subject, Check& check) {
+void ComparePolicy(const Shipped& file, Value shipped, Value installed, const Cluster& cluster,
+                   const std::string& subject, Check& check) {
   const auto names = [&](Value spec, const NamespacedName& account) {
     const std::string quoted = '\'' + account.User() + '\'';
     return std::ranges::any_of(ExpressionsOf(spec["matchConditions"]),
@@ -37,47 +38,54 @@ void ComparePolicy(Value shipped, Value installed, const Cluster& cluster, const
   if (ExpressionsOf(shipped["validations"]) != ExpressionsOf(installed["validations"]) ||
       ExpressionsOf(shipped["variables"]) != ExpressionsOf(installed["variables"])) {
     check.Warn(subject + " has other rules than this release's, so it may refuse what the controller does",
-               fmt::format("Apply this release's {}.", kShippedPolicies.path));
+               fmt::format("Apply this release's {}.", file.path));
   }
 }
 
-void CompareBinding(Value shipped, Value installed, const std::string& subject, Check& check) {
+void CompareBinding(const Shipped& file, Value shipped, Value installed, const std::string& subject, Check& check) {
   if (installed["policyName"].Text() == shipped["policyName"].Text() &&
       std::ranges::count(installed["validationActions"].Strings(), "Deny") > 0) {
     return;
   }
   check.Fault(fmt::format("{} does not enforce the policy {}", subject, shipped["policyName"].Text()),
-              fmt::format("Apply this release's {}, whose validationActions are [Deny].", kShippedPolicies.path));
+              fmt::format("Apply this release's {}, whose validationActions are [Deny].", file.path));
+}
+
+// `guarded` is the right that the file's policies narrow.
+void CheckPoliciesOf(const Shipped& file, const Right& guarded, const Cluster& cluster, Check& check) {
+  if (!AccountMay(cluster, guarded).value_or(true)) return;
+  if (absl::IsNotFound(cluster.api->Get(kAdmissionPolicies.Path() + "?limit=1").status())) {
+    return check.Warn(fmt::format("this Kubernetes has no admission policies, so nothing narrows the right to {} {}",
+                                  guarded.verb, guarded.resource),
+                      "Upgrade to 1.30, or do without that right, as docs/controller.md describes.");
+  }
+  file.ForEachObject(check, [&](Value shipped) {
+    const bool binding = shipped["kind"].Text() == kAdmissionBindings.kind;
+    if (!binding && shipped["kind"].Text() != kAdmissionPolicies.kind) return;
+    const std::string name = shipped["metadata"]["name"].String();
+    const std::string subject = fmt::format("the {} {}", shipped["kind"].Text(), name);
+    const absl::Status status =
+        cluster.Get((binding ? kAdmissionBindings : kAdmissionPolicies).Path(name), [&](Value installed) {
+          binding ? CompareBinding(file, shipped["spec"], installed["spec"], subject, check)
+                  : ComparePolicy(file, shipped["spec"], installed["spec"], cluster, subject, check);
+        });
+    if (absl::IsNotFound(status)) {
+      check.Fault(
+          fmt::format("{} is missing, so nothing narrows the right to {} {}", subject, guarded.verb, guarded.resource),
+          fmt::format("Apply {}.", file.path));
+    } else if (!status.ok()) {
+      check.Unchecked("the admission policies", status);
+    }
+  });
 }
 
 }  // namespace
 
 void CheckPolicies(const Cluster& cluster, Report& report) {
   Check check(report, "POLICY");
-  if (!AccountMay(cluster, {"patch", "", "pods"}).value_or(true))
-    return check.Sound(cluster.account.Key() + " may not patch pods, so no policy needs to limit that");
-  const absl::Status served = cluster.api->Get(kAdmissionPolicies.Path() + "?limit=1").status();
-  if (absl::IsNotFound(served)) {
-    return check.Warn("this Kubernetes has no admission policies, so the controller could change any pod's image",
-                      "Upgrade to 1.30, or run with --steering nominate --no-deletion-costs and withhold that right.");
-  }
-  kShippedPolicies.ForEachObject(check, [&](Value shipped) {
-    const bool binding = shipped["kind"].Text() == kAdmissionBindings.kind;
-    const std::string name = shipped["metadata"]["name"].String();
-    const std::string subject = fmt::format("the {} {}", shipped["kind"].Text(), name);
-    const absl::Status status =
-        cluster.Get((binding ? kAdmissionBindings : kAdmissionPolicies).Path(name), [&](Value installed) {
-          binding ? CompareBinding(shipped["spec"], installed["spec"], subject, check)
-                  : ComparePolicy(shipped["spec"], installed["spec"], cluster, subject, check);
-        });
-    if (absl::IsNotFound(status)) {
-      check.Fault(subject + " is missing, so the controller may change more than it needs to",
-                  fmt::format("Apply {}.", kShippedPolicies.path));
-    } else if (!status.ok()) {
-      check.Unchecked("the admission policies", status);
-    }
-  });
-  check.Otherwise("the admission policies are in force for " + cluster.account.Key());
+  CheckPoliciesOf(kShippedPolicies, {"patch", "", "pods"}, cluster, check);
+  CheckPoliciesOf(kShippedMinting, {"create", "", "secrets", "kube-system"}, cluster, check);
+  check.Otherwise(cluster.account.Key() + " has no right that lacks its admission policy");
 }
 
 }  // namespace stowage::cli::doctor

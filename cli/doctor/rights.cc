@@ -10,10 +10,12 @@ namespace {
 
 constexpr kube::Resource kServiceAccounts{"v1", "serviceaccounts", "ServiceAccount"};
 
-// A Role moves with the controller, but not its rights to objects that are somebody else's.
+// A Role moves with the controller, but not its rights to what Kubernetes keeps in kube-system: bootstrap tokens, and
+// objects of other names.
 Right AsInstalled(Right right, const Cluster& cluster) {
   const NamespacedName shipped = ShippedName();
-  if (right.name_space != shipped.name_space || (!right.name.empty() && right.name != shipped.name)) return right;
+  const bool stays = right.resource == "secrets" || (!right.name.empty() && right.name != shipped.name);
+  if (stays || right.name_space != shipped.name_space) return right;
   const NamespacedName& own = right.resource == kube::kLeases.plural ? cluster.lease : cluster.account;
   right.name_space = own.name_space;
   if (!right.name.empty()) right.name = own.name;
@@ -101,10 +103,7 @@ void CheckRights(const Cluster& cluster, bool mints_tokens, Report& report) {
   RightsReview review(cluster, check);
   review.DemandAllOf(kShippedRights);
   if (cluster.ControllerFlag("--steering") == "bind") review.DemandAllOf(kShippedBindingRights);
-  if (mints_tokens) {
-    review.Demand({{"create", "", "secrets", "kube-system"}},
-                  "Apply deploy/optional/tokens.yaml, so that it can mint join tokens; or set bootstrap.tokenFile.");
-  }
+  if (mints_tokens) review.DemandAllOf(kShippedMinting);
   review.Conclude();
 }
 

@@ -1,5 +1,7 @@
 #include "kube/client/list.h"
 
+#include <set>
+
 #include "support/http/form.h"
 #include "support/text/json.h"
 
@@ -7,6 +9,27 @@ namespace stowage::kube {
 namespace {
 
 constexpr absl::Duration kPageTimeout = absl::Seconds(70);  // the server gives up after a minute
+
+// A key with a further slash would stand for another object.
+std::string PartOfKey(document::Value name) {
+  if (name.Text().find('/') != std::string_view::npos) name.FailExpecting("a name with no slash");
+  return name.String();
+}
+
+// The items of a built-in kind's list do not say what they are. One that claimed to be of another kind would be read
+// as that, and never be removed.
+std::string TypedJson(document::Value object, const Resource& resource) {
+  text::Json json = text::Json::Object({{"apiVersion", resource.api_version}, {"kind", resource.kind}});
+  for (const document::Value field : object.Fields()) {
+    if (field.key() != "apiVersion" && field.key() != "kind") {
+      json.Set(field.key(), text::Json::Raw(field.Json()));
+    } else if (const auto expected = field.key() == "kind" ? resource.kind : resource.api_version;
+               field.Text() != expected) {
+      field.FailExpecting(expected);
+    }
+  }
+  return json.text();
+}
 
 }  // namespace
 
@@ -19,6 +42,7 @@ absl::StatusOr<std::string> ListInPages(Channel& channel, const Resource& resour
   }};
   std::string version;
   std::string next;
+  std::set<std::string> tokens;
   do {
     http::Form query = {{"limit", std::to_string(page_size)}};
     if (!next.empty()) query.emplace_back("continue", next);
@@ -29,10 +53,14 @@ absl::StatusOr<std::string> ListInPages(Channel& channel, const Resource& resour
     const auto read = [&](document::Value root) {
       version = root["metadata"]["resourceVersion"].String();
       next = root["metadata"]["continue"].String();
+      // Anything else would pass for an empty list, in which every object is gone.
+      if (root["items"] && !root["items"].is_list()) root["items"].FailExpecting("a list");
     };
     const absl::Status status = document::Parse(resource.Path(), *std::move(page), read, options);
     if (!status.ok()) return absl::UnavailableError(status.message());
     if (version.empty()) return absl::UnavailableError(resource.Path() + ": the reply is not a list");
+    if (!tokens.insert(next).second)
+      return absl::UnavailableError(resource.Path() + ": the pages go round in a circle");
   } while (!next.empty());
   return version;
 }
@@ -50,13 +78,11 @@ absl::StatusOr<Listing> List(Channel& channel, const Resource& resource) {
 
 ListedObject ReadListed(document::Value object, const Resource& resource) {
   const document::Value metadata = object["metadata"];
-  ListedObject listed{metadata["name"].Required().String(), metadata["resourceVersion"].String(), object.Json()};
-  if (const std::string name_space = metadata["namespace"].String(); !name_space.empty()) {
+  ListedObject listed{PartOfKey(metadata["name"].Required()), metadata["resourceVersion"].String(),
+                      TypedJson(object, resource)};
+  if (const std::string name_space = PartOfKey(metadata["namespace"]); !name_space.empty()) {
     listed.key.insert(0, name_space + "/");
   }
-  // The items of a built-in kind's list have neither.
-  if (!object["kind"]) listed.json.insert(1, "\"kind\":" + text::Json(resource.kind).text() + ",");
-  if (!object["apiVersion"]) listed.json.insert(1, "\"apiVersion\":" + text::Json(resource.api_version).text() + ",");
   return listed;
 }
 

@@ -8,6 +8,7 @@
 
 #include "kube/client/list.h"
 #include "support/http/form.h"
+#include "support/text/strings.h"
 
 namespace stowage::kube {
 namespace {
@@ -135,6 +136,8 @@ class ThreadedWatch final : public Watch {
     const std::string_view type = event["type"].Required().Text();
     const document::Value object = event["object"];
     if (type == "ERROR") return ErrorOf(object, object["code"].Int(500));
+    if (!text::IsOneOf(type, {"ADDED", "MODIFIED", "DELETED", "BOOKMARK"}))
+      event["type"].FailExpecting("a kind of event");
     version_ = object["metadata"]["resourceVersion"].Required().String();
     if (type == "BOOKMARK") return absl::OkStatus();
     ListedObject listed = ReadListed(object, resource_);

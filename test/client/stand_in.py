@@ -166,6 +166,8 @@ class Handler(BaseHTTPRequestHandler):
             return 401, failure(401, f"Unauthorized: {self.headers.get('Authorization')}")
         if code := fault.get("code"):
             return code, failure(code, "Injected", fault.get("cause", ""))
+        if "body" in fault:
+            return 200, fault["body"]
         if self.command == "PATCH" and self.headers["Content-Type"] != "application/merge-patch+json":
             return 415, failure(415, "UnsupportedMediaType")
         if path == "/apis":
@@ -191,6 +193,8 @@ class Handler(BaseHTTPRequestHandler):
             code, reply = self.decide(path, query, body, fault)
         if fault.get("drop"):
             self.close_connection = True
+        elif "event" in fault:
+            self.reply(200, json.dumps(fault["event"]) + "\n")
         elif code == 200 and "watch" in query:
             self.watch(path, query, fault.get("silent", False))
         else:

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "kube/client/lease.h"
+#include "kube/client/list.h"
 #include "test/cli/program.h"
 #include "test/client/cluster.h"
 
@@ -93,6 +94,34 @@ TEST_CASE("a watch notices a silent connection, and a kind that appears") {
                                                {"match":"nodes.watch","code":404}]})");
   REQUIRE(Eventually([&] { return cluster.Count("nodes.limit") >= lists + 2 && nodes->status().ok(); }));
   CHECK(nodes->TakeChanges().empty());
+}
+
+TEST_CASE("what no API server would send is refused, and changes no object") {
+  const StandIn cluster;
+  const std::unique_ptr<Api> api = cluster.Connect();
+  Channel channel(api->link());
+  const std::string more = R"({"match":"nodes","times":9,"body":{"metadata":{"resourceVersion":"1")";
+  for (const auto& [rest, complaint] :
+       {std::pair{R"(},"items":{"metadata":{"name":"a"}})", "items: expected a list"},
+        {R"(,"continue":"again"},"items":[])", "the pages go round in a circle"},
+        {R"(},"items":[{"metadata":{"name":"n/a"}}])", "a name with no slash"},
+        {R"(},"items":[{"kind":"","metadata":{"name":"a"}}])", "kind: expected Node"},
+        {R"(},"items":[{"apiVersion":"v2","metadata":{"name":"a"}}])", "apiVersion: expected v1"}}) {
+    cluster.SetFaults(more + rest + "}}");
+    const absl::Status status = List(channel, kNodes).status();
+    INFO(status.ToString());
+    CHECK((absl::IsUnavailable(status) && Says(status, complaint)));
+  }
+
+  cluster.SetFaults(more + R"(},"items":[{"kind":null,"metadata":{"name":"a"}}]}})");
+  CHECK(List(channel, kNodes).value().objects.at(0).json ==
+        R"({"apiVersion":"v1","kind":"Node","metadata":{"name":"a"}})");
+
+  cluster.SetFaults(R"({"match":"pods.watch",
+                        "event":{"type":"REMOVED","object":{"metadata":{"name":"a","resourceVersion":"2"}}}})");
+  const std::unique_ptr<Watch> pods = Watch::Start(*api, kPods);
+  REQUIRE(Eventually([&] { return cluster.Count("pods.watch") > 1; }));
+  CHECK(pods->TakeChanges().empty());
 }
 
 TEST_CASE("one replica at a time holds a lease") {

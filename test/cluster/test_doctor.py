@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import pytest
 import urllib3
 import yaml
-from rig.builders import INSTANCE_TYPE, POOL, deployment, manifest, node, pool, requirement
+from rig.builders import INSTANCE_TYPE, POOL, deployment, manifest, node, pod, pool, requirement
 from rig.cluster import name_of
 from rig.controller import bare_environment, command_line
 from rig.kubelets import every, renew_leases
@@ -147,6 +147,9 @@ def test_a_sound_set_up_passes_and_canaries_come_and_go(cluster, doctor):
         (launch,) = (each for each in cluster.cloud.launches() if each["claim"] == name)
         assert {"key": "stowage.dev/canary", "value": "", "effect": "NoSchedule"} in launch["node"]["taints"]
 
+        cluster.api.create(pod("anywhere", cpu="100", tolerations=[{"operator": "Exists"}]))
+        canary_says(doctor(canary=True, pool="default"), "fault", "tolerate every taint, and might land on the canary")
+        cluster.api.delete("pods", "anywhere", at_once=True)
         cluster.cloud.sell_out(region="east")
         canary_says(doctor(canary=True), "fault", "was never launched: the controller gave it up", "given back in")
         cluster.wait_until("the canary of the killed doctor has expired", no_canary_is_left)
@@ -155,7 +158,7 @@ def test_a_sound_set_up_passes_and_canaries_come_and_go(cluster, doctor):
 
 
 def install_other_account(cluster):
-    """ops/scaler, as if deploy/rbac.yaml were moved to that namespace, and without two rights. Returns a kubeconfig."""
+    """ops/scaler, with the roles of deploy/rbac.yaml less two rights. Returns a kubeconfig."""
     cluster.api.apply(manifest("v1", "Namespace", "ops"), inside("ops", manifest("v1", "ServiceAccount", "scaler")))
     subjects = [{"kind": "ServiceAccount", "name": "scaler", "namespace": "ops"}]
     for role in (each for each in shipped("rbac.yaml") if "rules" in each):
@@ -166,7 +169,8 @@ def install_other_account(cluster):
         reference = {"apiGroup": AUTHORIZATION, "kind": role["kind"], "name": name}
         binding = manifest(role["apiVersion"], role["kind"] + "Binding", name, roleRef=reference, subjects=subjects)
         twin = manifest(role["apiVersion"], role["kind"], name, rules=role["rules"])
-        cluster.api.apply([inside("ops", each) if role["kind"] == "Role" else each for each in (twin, binding)])
+        for namespace in ["ops", "kube-system"] if role["kind"] == "Role" else [None]:
+            cluster.api.apply([inside(namespace, each) if namespace else each for each in (twin, binding)])
     token = cluster.api.request("POST", "/api/v1/namespaces/ops/serviceaccounts/scaler/token", {"spec": {}})
     kubeconfig = yaml.safe_load(cluster.plane.stowage_kubeconfig.read_text())
     kubeconfig["users"][0]["user"] = {"token": token["status"]["token"]}
@@ -229,7 +233,7 @@ def test_each_planted_fault_is_named_and_nothing_is_changed(cluster, doctor, req
     plant_faults(cluster)
     wait_until_allowed(cluster, "kube-system:stowage", verb="get", resource="secrets")
     wait_until_allowed(
-        cluster, "ops:scaler", verb="create", group="coordination.k8s.io", resource="leases", namespace="ops"
+        cluster, "ops:scaler", verb="create", group="coordination.k8s.io", resource="leases", namespace="kube-system"
     )
     journal = cluster.cloud.journal.read_text()
 
@@ -256,8 +260,7 @@ def test_each_planted_fault_is_named_and_nothing_is_changed(cluster, doctor, req
     take(by_itself, "warning", "POLICY", "could not be checked", "administrator")
     take(by_itself, "warning", "CRDS", "the fields of nodepools.stowage.dev", "administrator")
     take(by_itself, "fault", "CANARY", "no controller is seen at work", "Start the controller")
-    # A Role that the shipped RBAC keeps in kube-system for good has moved too.
-    assert not [each for each in amiss(by_administrator + by_itself) if " in kube-system" not in each["message"]]
+    assert not amiss(by_administrator + by_itself)
 
     check_joins(cluster, doctor, own_kubeconfig)
     check_that_it_goes_on_without_a_providers_file_or_a_cluster(cluster, doctor)
@@ -333,6 +336,7 @@ def check_joins(cluster, doctor, own_kubeconfig):
     findings = examine(joins | {"brief": k3s | token("briefs", secure, SECRET, expiration=future)})
     for number, (_, message, remedy) in enumerate(faulty):
         take(findings, "fault", "JOIN", message, remedy, f"p{number}")
+    take(findings, "fault", "POLICY", "stowage-tokens is missing, so nothing narrows", "deploy/optional/tokens.yaml")
     take(findings, "warning", "JOIN", "briefs expires at 2999", "tokens.yaml", "brief")
     assert [each["verdict"] for each in findings if each["check"] == "JOIN"] == ["sound"] * len(sound)
 

@@ -1,7 +1,8 @@
 // An API server's lists, watch streams and discovery. The input's first line is `watch` or `survey`.
 #include "kube/client/watch.h"
 
-#include <semaphore>
+#include <condition_variable>
+#include <mutex>
 
 #include "kube/client/survey.h"
 #include "support/document/document.h"
@@ -30,12 +31,19 @@ std::string ExpectObject(const std::string& json) {
 
 // Up to the first failure, which the end of the stream is too.
 int Follow(kube::Api& api) {
-  std::counting_semaphore<> news(0);
-  const std::unique_ptr<kube::Watch> watch =
-      kube::Watch::Start(api, kube::kPods, {.on_change = [&] { news.release(); }});
-  do {
-    news.acquire();
-  } while (watch->status().ok());
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool told = false;
+  const auto tell = [&] {
+    const std::lock_guard lock(mutex);
+    told = true;
+    changed.notify_one();
+  };
+  const std::unique_ptr<kube::Watch> watch = kube::Watch::Start(api, kube::kPods, {.on_change = tell});
+  {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [&] { return told && !watch->status().ok(); });
+  }
   ExpectPrintable(std::string(watch->status().message()));
   const std::vector<kube::Change> changes = watch->TakeChanges();
   for (const kube::Change& change : changes) {

@@ -31,7 +31,11 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t size, size_t ro
   std::minstd_rand random(seed);
   if (size == 0 || random() % 2 == 0) return LLVMFuzzerMutate(bytes, size, room);
   const std::string_view text(reinterpret_cast<const char*>(bytes), size);
-  const std::string_view from = SomeWord(text, random);
+  std::string_view from = SomeWord(text, random);
+  // Numbers are few among the words, and most faults lie in what is worked out from them.
+  for (int tries = random() % 2 == 0 ? 0 : 20; tries > 0 && (from.empty() || from.front() < '0' || from.front() > '9');
+       --tries)
+    from = SomeWord(text, random);
   const std::string_view to =
       random() % 2 == 0 ? SomeWord(text, random) : kEdgeValues[random() % std::size(kEdgeValues)];
   const std::string changed = std::string(text).replace(from.data() - text.data(), from.size(), to);
