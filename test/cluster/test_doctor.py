@@ -18,7 +18,7 @@ from rig.controller import bare_environment, command_line
 from rig.kubelets import every, renew_leases
 from test_aws import server
 
-from tools.cluster.api import read_manifests
+from tools.cluster.api import Object, read_manifests
 from tools.cluster.control_plane import ROOT
 
 CATALOG = ROOT / "test/cli/data/catalog"
@@ -204,7 +204,13 @@ def plant_faults(cluster):
     cluster.api.create(inside("ops", manifest("coordination.k8s.io/v1", "Lease", "stowage", spec=renewal)))
     unshown = {"phase": "Ready", "created": LONG_AGO, "providerID": "fake://renamed", "nodeName": "theirs"}
     cluster.api.create(manifest("stowage.dev/v1", "NodeClaim", "renamed", spec={"pool": "picky"}, status=unshown))
-    launch = {"event": "launch", "time": LONG_AGO, "machine": "fake://stranger", "claim": "stranger", "pool": "any"}
+    launch: Object = {
+        "event": "launch",
+        "time": LONG_AGO,
+        "machine": "fake://stranger",
+        "claim": "stranger",
+        "pool": "any",
+    }
     launch |= {"token": "0123456789012345-theirs/1", "offering": "small/east/east-a/on-demand", "instanceType": "small"}
     launch |= {"region": "east", "zone": "east-a", "capacityType": "on-demand", "pricePerHour": 0.1, "node": {}}
     cluster.cloud.journal.write_text(json.dumps(launch) + "\n")
