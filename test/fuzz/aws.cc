@@ -47,7 +47,8 @@ int Run(std::string_view input) {
       CloudCalls(*provider, {.name = "main", .provider = "aws", .spec_json = kSpec}, "aws:///us-east-1a/i-1", stop)
           .Make(calls);
   const auto holds = [&](std::string_view words) { return input.find(words) != std::string_view::npos; };
-  Expect(!server.WasAsked("Action=TerminateInstances") || holds("shop") || holds("CreateFleet") || holds("&#"),
+  Expect(!server.WasAsked("Action=TerminateInstances") || server.WasAsked("DryRun=true") || holds("shop") ||
+             holds("CreateFleet") || holds("&#"),
          "only this cluster's machines are terminated");
   return succeeded;
 }

@@ -9,11 +9,14 @@ int Run(std::string_view input) {
   const std::string_view calls = TakeLine(input);
   const Cancellation stop;
   const std::string& url = ReplyServer::Serve(input, stop).url();
+  const std::string group = "/subscriptions/sub/resourceGroups/nodes";
   using Kind = AzureCredentials::Kind;
   AzureOptions options{
       .cluster = "shop",
       .subscription_id = "sub",
-      .regions = {{.name = "eastus", .resource_group = "nodes", .subnet_id = "/subnets/a"}},
+      .regions = {{.name = "eastus",
+                   .resource_group = "nodes",
+                   .subnet_id = group + "/providers/Microsoft.Network/virtualNetworks/net/subnets/a"}},
       .ssh_public_key = "ssh-ed25519 AAAA",
       .credentials = {.kind = calls.starts_with("managed") ? Kind::kManagedIdentity : Kind::kClientSecret,
                       .tenant_id = "tenant",
@@ -23,8 +26,7 @@ int Run(std::string_view input) {
       .http = HttpWithoutWaits()};
   if (calls.starts_with("aks")) options.aks = AksCluster{.resource_group = "clusters", .name = "shop"};
   const std::unique_ptr<CloudProvider> provider = MakeAzureProvider(std::move(options)).value();
-  const std::string machine =
-      "azure:///subscriptions/sub/resourceGroups/nodes/providers/Microsoft.Compute/virtualMachines/st0123456789abc";
+  const std::string machine = "azure://" + group + "/providers/Microsoft.Compute/virtualMachines/st0123456789abc";
   return CloudCalls(*provider, {.name = "main", .provider = "azure", .spec_json = "{}"}, machine, stop).Make(calls);
 }
 
