@@ -346,9 +346,15 @@ def check_joins(cluster, doctor, own_kubeconfig):
     take(findings, "warning", "JOIN", "briefs expires at 2999", "tokens.yaml", "brief")
     assert [each["verdict"] for each in findings if each["check"] == "JOIN"] == ["sound"] * len(sound)
 
+    # The controller's account has the authority from its credentials. Of a chain, k3s hashes the root.
+    kubeconfig = yaml.safe_load(own_kubeconfig.read_text())
+    chain = (cluster.plane.folder / "keys/server.crt").read_bytes() + pem
+    kubeconfig["clusters"][0]["cluster"]["certificate-authority-data"] = base64.b64encode(chain).decode()
+    own_kubeconfig.write_text(yaml.safe_dump(kubeconfig))
+    root_hash = hashlib.sha256(openssl("x509", "-outform", "der", given=pem)).hexdigest()
     findings = examine({"k3s": faulty[2][0]}, kubeconfig=own_kubeconfig)
     take(findings, "warning", "JOIN", "the bootstrap token theirs could not be checked", "administrator")
-    take(findings, "fault", "JOIN", "the hash of another cluster's", secure)
+    take(findings, "fault", "JOIN", "the hash of another cluster's", f"K10{root_hash}::")
 
 
 def check_that_it_goes_on_without_a_providers_file_or_a_cluster(cluster, doctor):
