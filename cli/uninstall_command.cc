@@ -19,28 +19,7 @@
 namespace stowage::cli {
 namespace {
 
-struct LeaseSighting {
-  std::string holder;  // empty if there is none
-  std::string renewed;
-  absl::Duration duration;
-
-  bool operator==(const LeaseSighting&) const = default;
-};
-
-absl::StatusOr<LeaseSighting> SightLease(kube::Api& api, const std::string& key) {
-  LeaseSighting sighting;
-  absl::StatusOr<std::string> reply = api.Get(kube::kLeases.Path(key));
-  if (absl::IsNotFound(reply.status())) return sighting;
-  if (!reply.ok())
-    return absl::UnavailableError("cannot read the Lease " + key + ": " + std::string(reply.status().message()));
-  absl::Status status = document::Parse("Lease " + key, *std::move(reply), [&](document::Value root) {
-    const document::Value spec = root["spec"];
-    sighting = {spec["holderIdentity"].String(), spec["renewTime"].String(),
-                absl::Seconds(spec["leaseDurationSeconds"].Int())};
-  });
-  if (!status.ok()) return status;
-  return sighting;
-}
+using kube::LeaseSighting;
 
 std::string HowToStopController(const std::string& lease) {
   return fmt::format(

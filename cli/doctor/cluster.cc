@@ -147,8 +147,8 @@ std::unique_ptr<Cluster> ReadCluster(kube::Api& api, const std::optional<Namespa
   }
   FindAccount(account, *cluster);
   ListKinds(*cluster, check);
-  cluster->lease = lease.value_or(NamespacedName::Parse(cluster->ControllerFlag("--lease").value_or(""))
-                                      .value_or(NamespacedName{cluster->account.name_space, ShippedName().name}));
+  cluster->lease =
+      lease.value_or(NamespacedName::Parse(cluster->ControllerFlag("--lease").value_or("")).value_or(ShippedName()));
 
   controller::Options options;
   options.home_region = cluster->ControllerFlag("--region").value_or("");

@@ -31,7 +31,7 @@ class DoctorCommand final : public Command {
               {TextFlag("--fake-cloud", "FILE", "Check the make-believe cloud that is recorded in this file", journal_),
                NamespacedNameFlag("--service-account", "The controller's (default: its pod's, or kube-system/stowage)",
                                   account_),
-               NamespacedNameFlag("--lease", "The controller's (default: stowage, in its account's namespace)", lease_),
+               NamespacedNameFlag("--lease", "The controller's (default: its pods', or kube-system/stowage)", lease_),
                SwitchFlag("--canary", "Also have the controller launch one machine, and give it back", with_canary_),
                TextFlag("--pool", "NAME", "The canary's pool (default: the first that suits)", canary_.pool),
                DurationFlag("--canary-timeout", "How long its node has to be ready (default: 10m)", canary_.timeout),

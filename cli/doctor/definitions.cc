@@ -33,7 +33,7 @@ void CompareDefinition(Value shipped, Value installed, Check& check) {
   const std::string subject = "the CRD " + shipped["metadata"]["name"].String();
   if (installed["metadata"]["deletionTimestamp"]) {
     return check.Fault(subject + " is being deleted, so no such object can be made",
-                       "See \"When the controller is gone\" in docs/controller.md, and then apply deploy/crds.yaml.");
+                       "Run `stowage uninstall`, as in docs/guides/uninstall.md, and then apply deploy/crds.yaml.");
   }
   if (installed["status"]["conditions"].ItemWith("type", "Established")["status"].Text() != "True") {
     return check.Fault(subject + " is not established",

@@ -22,7 +22,6 @@ namespace {
 using document::Value;
 
 constexpr kube::Resource kConfigMaps{"v1", "configmaps", "ConfigMap"};
-constexpr char kStandInToken[] = "000000.0000000000000000";
 constexpr std::string_view kHashPrefix = "sha256:";
 
 void TryBootData(BootstrapOptions join, bool steered, Check& check) {
@@ -31,8 +30,8 @@ void TryBootData(BootstrapOptions join, bool steered, Check& check) {
                        .external_ip = {"192.0.2.1"},
                        .labels = {{kClaimLabel, "node"}}};
   if (steered) node.taints.push_back({kSteeringTaint});
-  if (providers::NeedsMintedToken(join)) node.ticket.token = kStandInToken;
-  if (!join.token_file.empty() && text::ReadTrimmed(join.token_file).value_or("").empty()) join.token = kStandInToken;
+  node.ticket = providers::MadeUpTicket(join);
+  if (!join.token_file.empty() && text::ReadTrimmed(join.token_file).value_or("").empty()) join.token = "unread";
   if (join.kind == BootstrapKind::kEks) {
     // The provider asks EKS for those that are left out.
     for (const auto& [setting, stand_in] : {std::pair{&join.server, "https://eks.invalid"},

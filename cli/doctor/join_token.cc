@@ -4,19 +4,19 @@
 #include "absl/time/clock.h"
 #include "fmt/format.h"
 #include "kube/client/kubeconfig.h"
+#include "kube/controller/names.h"
 #include "support/text/strings.h"
 
 namespace stowage::cli::doctor {
 namespace {
 
-constexpr kube::Resource kTokenSecrets{"v1", "secrets", "Secret"};
 constexpr char kRenewToken[] =
     "Take tokenFile out and apply deploy/optional/tokens.yaml, so that each launch gets a token of its own; or put a "
     "new one from `kubeadm token create` or `k3s token create` in the file.";
 
 // Empty if it is of no type that the API server takes for a token.
 absl::StatusOr<Labels> ReadTokenSecret(const Cluster& cluster, const std::string& id) {
-  absl::StatusOr<std::string> reply = cluster.api->Get(kTokenSecrets.Path("kube-system/bootstrap-token-" + id));
+  absl::StatusOr<std::string> reply = cluster.api->Get(controller::kSecrets.Path("kube-system/bootstrap-token-" + id));
   if (!reply.ok()) return reply.status();
   Labels fields;
   absl::Status status = kube::ParseSecret("Secret", *std::move(reply), [&](document::Value root) {

@@ -7,6 +7,7 @@
 #include "core/problem/matching.h"
 #include "core/problem/node_shape.h"
 #include "fmt/format.h"
+#include "kube/client/lease.h"
 
 namespace stowage::cli::doctor {
 namespace {
@@ -29,23 +30,6 @@ PodSpec ControllerSpec(const Cluster& cluster) {
   reader.AddText(kShippedController.path, kShippedController.text).IgnoreError();
   const absl::StatusOr<Manifests> shipped = reader.Build();
   return shipped.ok() && !shipped->problem.pods.empty() ? shipped->problem.pods.front().spec : PodSpec();
-}
-
-struct LeaseSighting {
-  std::string holder;
-  absl::Time renewed = absl::InfinitePast();
-  absl::Duration duration;
-};
-
-absl::StatusOr<LeaseSighting> SightLease(const Cluster& cluster) {
-  LeaseSighting lease;
-  absl::Status status = cluster.Get(kube::kLeases.Path(cluster.lease.Key()), [&](document::Value root) {
-    const document::Value spec = root["spec"];
-    lease = {spec["holderIdentity"].String(), spec["renewTime"].Time(),
-             absl::Seconds(spec["leaseDurationSeconds"].Int())};
-  });
-  if (!status.ok() && !absl::IsNotFound(status)) return status;
-  return lease;
 }
 
 }  // namespace
@@ -87,7 +71,7 @@ void CheckPlacement(const Cluster& cluster, Report& report) {
 bool CheckLease(const Cluster& cluster, Report& report) {
   Check check(report, "LEASE");
   const std::string subject = "the Lease " + cluster.lease.Key();
-  const absl::StatusOr<LeaseSighting> lease = SightLease(cluster);
+  const absl::StatusOr<kube::LeaseSighting> lease = kube::SightLease(*cluster.api, cluster.lease.Key());
   if (!lease.ok()) {
     check.Unchecked(subject, lease.status());
     return true;
@@ -100,7 +84,7 @@ bool CheckLease(const Cluster& cluster, Report& report) {
   // The holder's clock may differ from this one, so an old time is not proof. It renews eight times in a duration.
   if (absl::AbsDuration(absl::Now() - lease->renewed) > lease->duration) {
     absl::SleepFor(std::min(lease->duration / 3, absl::Seconds(20)));
-    if (SightLease(cluster).value_or(*lease).renewed == lease->renewed) {
+    if (kube::SightLease(*cluster.api, cluster.lease.Key()).value_or(*lease).renewed == lease->renewed) {
       check.Warn(fmt::format("{} is not being renewed by {}, so no controller is at work", subject, lease->holder),
                  remedy);
       return false;

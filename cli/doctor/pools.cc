@@ -33,16 +33,6 @@ void TellNotices(const Cluster& cluster, Report& report) {
   check.Otherwise("all objects that were listed can be read");
 }
 
-// As the provisioner finds it.
-std::string HomeRegionOf(const Cluster& cluster) {
-  if (!cluster.problem().home_region.empty()) return cluster.problem().home_region;
-  for (const Node& node : cluster.problem().nodes) {
-    const std::string* region = FindLabel(node.labels, kRegionLabel);
-    if (region != nullptr && !cluster.reading.claims_of_nodes.contains(node.name)) return *region;
-  }
-  return "";
-}
-
 void TryPool(const Cluster& cluster, const Supply& supply, const NodePool& pool, Check& check) {
   if (const absl::Status budgets = core::ValidateBudgets({.pools = {pool}}); !budgets.ok())
     check.Fault(Why(budgets), fmt::format("Mend that budget; until then the nodes of {} all stay.", pool.name));
@@ -77,7 +67,7 @@ absl::StatusOr<PlannedNode> PlanOneNode(const Cluster& cluster, const Supply& su
                   .node_classes = supply.classes,
                   .overlays = live.overlays,
                   .quotas = live.quotas,
-                  .home_region = HomeRegionOf(cluster),
+                  .home_region = controller::KnownHome(cluster.reading),
                   .policy = live.policy,
                   .settings = {.impaired_zones = live.settings.impaired_zones}};
   problem.pools.front().replicas.reset();

@@ -169,4 +169,18 @@ std::unique_ptr<Lease> Lease::Campaign(Api& api, LeaseOptions options) {
   return std::make_unique<ThreadedLease>(api, std::move(options));
 }
 
+absl::StatusOr<LeaseSighting> SightLease(Api& api, const std::string& key) {
+  LeaseSighting sighting;
+  absl::StatusOr<std::string> reply = api.Get(kLeases.Path(key));
+  if (absl::IsNotFound(reply.status())) return sighting;
+  const auto read = [&](document::Value root) {
+    const document::Value spec = root["spec"];
+    sighting = {spec["holderIdentity"].String(), spec["renewTime"].Time(),
+                absl::Seconds(spec["leaseDurationSeconds"].Int())};
+  };
+  const absl::Status status = reply.ok() ? document::Parse("its reply", *std::move(reply), read) : reply.status();
+  if (status.ok()) return sighting;
+  return absl::Status(status.code(), "cannot read the Lease " + key + ": " + std::string(status.message()));
+}
+
 }  // namespace stowage::kube

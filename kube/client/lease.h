@@ -19,6 +19,16 @@ struct LeaseOptions {
   std::function<void(const absl::Status&)> on_change;
 };
 
+struct LeaseSighting {
+  std::string holder;                         // empty if there is none, or no Lease
+  absl::Time renewed = absl::InfinitePast();  // by the holder's clock
+  absl::Duration duration;
+
+  bool operator==(const LeaseSighting&) const = default;
+};
+
+absl::StatusOr<LeaseSighting> SightLease(Api& api, const std::string& key);
+
 // Campaigns on a thread of its own, again after a loss. Destroying it hands the Lease back, if the server answers soon,
 // even after the Api has been cancelled.
 class Lease {

@@ -10,6 +10,7 @@ using kube::kNodeClaims;
 using kube::kNodePools;
 inline constexpr kube::Resource kDefinitions{"apiextensions.k8s.io/v1", "customresourcedefinitions",
                                              "CustomResourceDefinition"};
+inline constexpr kube::Resource kSecrets{"v1", "secrets", "Secret"};
 inline constexpr kube::Resource kEvents{"v1", "events", "Event"};
 
 inline constexpr char kAdoptAnnotation[] = "stowage.dev/adopt";

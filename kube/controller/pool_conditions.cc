@@ -21,17 +21,6 @@ bool PoolAllows(const NodePool& pool, std::string_view key, const std::string& v
   return value.empty() || ((label == nullptr || *label == value) && std::ranges::none_of(pool.requirements, rejects));
 }
 
-// As the provisioner finds it. Empty if only its catalog can tell.
-std::string KnownHome(const Reading& reading) {
-  const Problem& problem = reading.snapshot.problem;
-  if (!problem.home_region.empty()) return problem.home_region;
-  for (const Node& node : problem.nodes) {
-    if (reading.claims_of_nodes.contains(node.name)) continue;
-    if (const std::string* region = FindLabel(node.labels, kRegionLabel)) return *region;
-  }
-  return "";
-}
-
 // What an inspection says of the places where one pool may launch.
 struct PoolFindings {
   std::vector<const Finding*> faults;

@@ -124,6 +124,16 @@ void HidePodsOfOthers(const Mirror& mirror, bool dry_run, Problem& problem) {
 
 }  // namespace
 
+std::string KnownHome(const Reading& reading) {
+  const Problem& problem = reading.snapshot.problem;
+  if (!problem.home_region.empty()) return problem.home_region;
+  for (const Node& node : problem.nodes) {
+    if (reading.claims_of_nodes.contains(node.name)) continue;
+    if (const std::string* region = FindLabel(node.labels, kRegionLabel)) return *region;
+  }
+  return "";
+}
+
 Labels LabelsOf(const Claim& claim) {
   Labels labels = {{kClaimLabel, claim.name}, {kNodePoolLabel, claim.pool}};
   if (claim.offerings.size() == 1) labels.merge(core::PlaceLabels(claim.offerings.front()));

@@ -19,6 +19,9 @@ struct Reading {
 
 absl::StatusOr<Reading> TakeReading(const Mirror& mirror, const Options& options, absl::Time now);
 
+// The home region, as the provisioner finds it. Empty if only its catalog can tell.
+std::string KnownHome(const Reading& reading);
+
 // The labels that a claim's node should have, though its kubelet may not have been able to set them.
 Labels LabelsOf(const Claim& claim);
 // The label that names the pool's node class, if it has one.

@@ -3,9 +3,10 @@
 #include <random>
 
 #include "absl/time/clock.h"
+#include "kube/client/lease.h"
+#include "kube/controller/names.h"
 #include "providers/common/minting.h"
 #include "stowage/internal/clock.h"
-#include "support/document/document.h"
 #include "support/text/json.h"
 
 namespace stowage::controller {
@@ -16,8 +17,6 @@ constexpr absl::Duration kTicketReuse = absl::Minutes(10);
 constexpr absl::Duration kTokenLife = absl::Minutes(30);
 // A Lease outlives the controller that held it.
 constexpr absl::Duration kCloudControllerSilence = absl::Hours(1);
-
-constexpr kube::Resource kSecrets{"v1", "secrets", "Secret"};
 
 std::string RandomWord(size_t length) {
   constexpr std::string_view kAlphabet = "0123456789abcdefghijklmnopqrstuvwxyz";
@@ -78,14 +77,9 @@ absl::StatusOr<std::string> Tickets::Mint(const BootstrapOptions& join, const st
 }
 
 absl::StatusOr<bool> Tickets::HasCloudController() {
-  absl::StatusOr<std::string> lease = api_->Get(kube::kLeases.Path("kube-system/cloud-controller-manager"));
-  if (absl::IsNotFound(lease.status())) return false;
-  absl::Time renewed = absl::InfinitePast();
-  const auto read = [&](document::Value root) { renewed = root["spec"]["renewTime"].Time(); };
-  const absl::Status status = lease.ok() ? document::Parse("Lease", *std::move(lease), read) : lease.status();
-  if (status.ok()) return absl::Now() - renewed < kCloudControllerSilence;
-  return absl::UnavailableError("cannot tell whether the cluster has a cloud controller: " +
-                                std::string(status.message()));
+  const absl::StatusOr<kube::LeaseSighting> lease = kube::SightLease(*api_, "kube-system/cloud-controller-manager");
+  if (lease.ok()) return absl::Now() - lease->renewed < kCloudControllerSilence;
+  return absl::UnavailableError(lease.status().message());
 }
 
 }  // namespace stowage::controller

@@ -91,6 +91,9 @@ std::optional<TypeInfo> ReadType(Xml item) {
   SetLabel(type.labels, "hypervisor", Text(item, "hypervisor"));
   SetLabel(type.labels, "tenancy", "default");
   ReadNetwork(item.child("networkInfo"), type);
+  // One type with an impossible number of pods would spoil the whole catalog.
+  const auto [least, most] = std::minmax(type.hardware.interfaces, type.hardware.addresses_per_interface);
+  if (least < 1 || most > 1024) return std::nullopt;
   ReadStorage(item, type);
   ReadAccelerators(item, type);
   return type;

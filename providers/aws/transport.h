@@ -1,6 +1,7 @@
 // One request to one AWS service: its endpoint, its signature and the meaning of its errors.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <pugixml.hpp>
@@ -74,7 +75,10 @@ absl::StatusOr<pugi::xml_document> ParseReply(const std::string& action, const s
 
 // `path` is "a/b/c". A missing element reads as empty, zero or the distant past.
 inline std::string Text(Xml node, const char* path) { return node.first_element_by_path(path).child_value(); }
-inline int64_t Integer(Xml node, const char* path) { return node.first_element_by_path(path).text().as_llong(); }
+// Every number that is read is a count or a size, and the product of two must not overflow.
+inline int64_t Integer(Xml node, const char* path) {
+  return std::clamp<int64_t>(node.first_element_by_path(path).text().as_llong(), 0, int64_t{1} << 30);
+}
 inline double Real(Xml node, const char* path) { return node.first_element_by_path(path).text().as_double(); }
 inline auto Items(Xml node, const char* path) { return node.first_element_by_path(path).children("item"); }
 absl::Time TimeOf(const std::string& text);

@@ -44,7 +44,9 @@ std::optional<Sku> ReadSku(Value item, const std::string& region) {
   std::optional<std::vector<std::string>> zones = UsableZones(item, region);
   std::map<std::string_view, std::string_view> has;
   for (const Value each : item["capabilities"].Items()) has[each["name"].Text()] = each["value"].Text();
-  const auto amount = [&](std::string_view name) { return Quantity::Parse(has[name]).value_or(Quantity()); };
+  const auto amount = [&](std::string_view name) {
+    return std::max(Quantity::Parse(has[name]).value_or(Quantity()), Quantity());
+  };
   const auto lists = [&](std::string_view name, std::string_view word) {
     return has[name].find(word) != std::string_view::npos;
   };

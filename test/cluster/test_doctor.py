@@ -199,7 +199,9 @@ def plant_faults(cluster):
     )
     cluster.api.create(node("theirs", ROOMY, LINUX | {POOL: "of-karpenter"}))
     cluster.api.create(node("tainted", ROOMY, LINUX, taints=[{"key": "databases", "effect": "NoSchedule"}]))
-    cluster.api.create(controller_pod("ops", "scaler", "theirs"))
+    stranded = controller_pod("ops", "scaler", "theirs")
+    stranded["spec"]["containers"][0]["args"].append("--lease=ops/stowage")
+    cluster.api.create(stranded)
     renewal = {"holderIdentity": "hung", "renewTime": LONG_AGO, "leaseDurationSeconds": 1}
     cluster.api.create(inside("ops", manifest("coordination.k8s.io/v1", "Lease", "stowage", spec=renewal)))
     unshown = {"phase": "Ready", "created": LONG_AGO, "providerID": "fake://renamed", "nodeName": "theirs"}

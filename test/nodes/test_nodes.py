@@ -1,6 +1,7 @@
 """What only real kubelets can show. It runs in tools.cluster.real.sandbox."""
 
 import base64
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -189,6 +190,13 @@ def test_the_provider_conforms(cluster, pytestconfig):
 
 def test_the_longest_scenario(outcomes):
     outcomes[SCENARIOS[-1]].result()
+
+
+def test_the_doctor_passes_in_the_pod_and_its_canary_joins(cluster):
+    doctor = ["stowage", "doctor", "--config=/etc/stowage/providers.yaml", "--canary", "--pool=web", "-o", "json"]
+    report = cluster.real.run("kubectl", "--namespace=kube-system", "exec", "deploy/stowage", "--", *doctor)
+    sound = {each["check"] for each in json.loads(report)["findings"] if each["verdict"] == "sound"}
+    assert sound >= {"RBAC", "POOLS", "IDENTITY", "PLACEMENT", "LEASE", "CANARY"}
 
 
 def test_a_node_waits_for_a_cloud_controller_where_there_is_one(cluster):

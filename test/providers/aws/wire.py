@@ -28,10 +28,6 @@ class AwsError(Exception):
 @cache
 def model(service: str) -> Json:
     loaded: Json = Loader().load_service_model(FOLDERS.get(service, service), "service-2")
-    if service == "ec2":
-        # As botocore 1.45.11 has it. The release that the tests pin is older than the field.
-        members = loaded["shapes"]["FleetLaunchTemplateSpecificationRequest"]["members"]
-        members.setdefault("LaunchTemplateSpecificationUserData", {"shape": "SensitiveUserData"})
     return loaded
 
 
