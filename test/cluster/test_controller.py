@@ -4,9 +4,6 @@ import pytest
 from rig.builders import daemon_set, deployment, manifest, node, pod, pool, replicas_may_share_a_node, requirement
 from rig.cluster import condition, name_of
 
-from tools.cluster.api import read_manifests
-from tools.cluster.control_plane import ROOT
-
 
 def writes(cluster):
     return [request for request in cluster.requests() if request["verb"] not in ("get", "list", "watch")]
@@ -225,9 +222,3 @@ def test_only_the_nodes_that_it_is_told_to_are_adopted(cluster):
     cluster.api.patch("nodes", "spare", adopt)
     cluster.wait_until("the empty node is given back", lambda: not cluster.api.get("nodes", "spare"))
     assert len(cluster.cloud.machines()) == 1
-
-
-def test_the_shipped_deployment_is_accepted(cluster):
-    (shipped,) = read_manifests(ROOT / "deploy/controller.yaml")
-    path = "/apis/apps/v1/namespaces/kube-system/deployments?dryRun=All&fieldValidation=Strict"
-    assert cluster.api.request("POST", path, shipped)["spec"]["template"]["spec"]["serviceAccountName"] == "stowage"

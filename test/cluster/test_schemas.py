@@ -41,7 +41,8 @@ def sample(schema: Object, name: str = "") -> Any:
         return [sample(schema["items"])]
     if schema.get("format") == "date-time":
         return "2026-01-01T00:00:00Z"
-    return SAMPLES.get(name, {"string": "a", "boolean": True}.get(schema.get("type", ""), 1))
+    number = max(1, schema.get("minimum", 1))
+    return SAMPLES.get(name, {"string": "a", "boolean": True}.get(schema.get("type", ""), number))
 
 
 def structs(schema: Object, value: Any, path: str = "") -> Iterator[tuple[str, Object]]:

@@ -61,7 +61,7 @@ class Nodes(Cluster):
         return pods
 
     def wind_up(self, name: str) -> None:
-        self.api.delete("deployments", name)
+        self.scale(name, 0)
         self.wait_until(f"the machines of {name} are gone", lambda: not self.machines(name) and not self.of_pool(name))
 
     def describe(self) -> str:

@@ -67,7 +67,7 @@ def a_large_node_is_consolidated_into_a_small_one(cluster):
     cluster.api.apply(app)
     (before,) = cluster.wait_until_serving(1, "shrinking")
     assert cluster.machines("shrinking") == {before["spec"]["nodeName"]}
-    cluster.api.delete("deployments", "ballast")
+    cluster.scale("ballast", 0)
     cluster.wait_until("the large node is gone", lambda: before["spec"]["nodeName"] not in cluster.machines())
     (after,) = cluster.wait_until_serving(1, "shrinking")
     assert cluster.api.get("nodes", after["spec"]["nodeName"])["metadata"]["labels"][INSTANCE_TYPE] == "small"
@@ -192,13 +192,6 @@ def test_the_longest_scenario(outcomes):
     outcomes[SCENARIOS[-1]].result()
 
 
-def test_the_doctor_passes_in_the_pod_and_its_canary_joins(cluster):
-    doctor = ["stowage", "doctor", "--config=/etc/stowage/providers.yaml", "--canary", "--pool=web", "-o", "json"]
-    report = cluster.real.run("kubectl", "--namespace=kube-system", "exec", "deploy/stowage", "--", *doctor)
-    sound = {each["check"] for each in json.loads(report)["findings"] if each["verdict"] == "sound"}
-    assert sound >= {"RBAC", "POOLS", "IDENTITY", "PLACEMENT", "LEASE", "CANARY"}
-
-
 def test_a_node_waits_for_a_cloud_controller_where_there_is_one(cluster):
     lease = manifest("coordination.k8s.io/v1", "Lease", "cloud-controller-manager")
     lease["metadata"]["namespace"] = "kube-system"
@@ -210,6 +203,7 @@ def test_a_node_waits_for_a_cloud_controller_where_there_is_one(cluster):
     cluster.real.run("kubectl", "taint", "node", name_of(node), f"{uninitialized}-")
     cluster.wait_until_running(1, "managed")
     cluster.wind_up("managed")
+    cluster.api.delete("leases", name_of(lease), "kube-system")
 
 
 def test_each_machine_joined_with_a_short_lived_token_of_its_own(cluster):
@@ -232,7 +226,17 @@ def test_nothing_is_left(cluster):
     assert len(cluster.real.host.machines) == len(SYSTEM_NODES)
     for pod in cluster.api.list("pods", "kube-system", CONTROLLER):
         assert pod["status"]["containerStatuses"][0]["restartCount"] == 0
-    cluster.finish()  # nothing was forbidden
+    cluster.finish()  # nothing was forbidden, as some of what the doctor asks will be
+
+
+def test_the_doctor_passes_in_the_pod_and_its_canary_joins(cluster):
+    doctor = ["stowage", "doctor", "--config=/etc/stowage/providers.yaml", "--canary", "--pool=web", "-o", "json"]
+    report = cluster.real.run("kubectl", "--namespace=kube-system", "exec", "deploy/stowage", "--", *doctor)
+    sound = {each["check"] for each in json.loads(report)["findings"] if each["verdict"] == "sound"}
+    assert sound >= {"RBAC", "POOLS", "IDENTITY", "PLACEMENT", "LEASE", "CANARY"}
+
+
+def test_uninstalling_the_chart_keeps_the_pools(cluster):
     cluster.real.run("helm", "uninstall", "stowage", "--namespace=kube-system", "--wait")
     assert condition(cluster.api.get("customresourcedefinitions", "nodeclaims.stowage.dev"), "Established")
     assert cluster.api.list("nodepools")
