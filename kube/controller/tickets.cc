@@ -42,7 +42,7 @@ absl::StatusOr<JoinTicket> Tickets::Issue(const BootstrapOptions& join, const La
   if (!cloud_controller.ok()) return cloud_controller.status();
   const absl::StatusOr<std::string> token = providers::NeedsMintedToken(join) ? Mint(join, request.name) : "";
   if (!token.ok()) return token.status();
-  const JoinTicket ticket{*token, *cloud_controller};
+  JoinTicket ticket{*token, *cloud_controller};
   const std::lock_guard lock(mutex_);
   issued_.insert_or_assign(request.idempotency_key, Issued{join, ticket, now});
   return ticket;

@@ -19,10 +19,10 @@ class Recent {
   explicit Recent(absl::Duration kept) : kept_(kept) {}
 
   // Returns the value that the name now has, which is the earlier one if there is one.
-  T Add(const std::string& name, T value, absl::Time now) {
+  T Add(const std::string& name, const T& value, absl::Time now) {
     const std::lock_guard lock(mutex_);
     DropOld(now);
-    return entries_.try_emplace(name, std::move(value), now + kept_).first->second.first;
+    return entries_.try_emplace(name, value, now + kept_).first->second.first;
   }
 
   void Replace(const std::string& name, T value, absl::Time now) {

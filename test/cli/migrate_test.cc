@@ -150,7 +150,8 @@ TEST_CASE("migrate has no warning for a cluster that is ready to move") {
                    "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: ["
                    "{matchExpressions: [{key: karpenter.k8s.aws/ec2nodeclass, operator: In, values: [default]}]}, "
                    "{matchExpressions: [{key: karpenter.sh/nodepool, operator: In, values: [general-stowage]}]}]}}}"));
-  CHECK(ran.err == "");
+  INFO(ran.err);
+  CHECK(ran.err.empty());
 }
 
 TEST_CASE("migrate refuses input that it can make nothing of") {

@@ -237,7 +237,9 @@ TEST_CASE_METHOD(InspectRig, "the shipped role has no action to spare, and Inspe
     }
   }
   CHECK(absl::StrJoin(named, "\n") == needed);
-  CHECK(server.Post("/test/actions-unused") == std::string());
+  const std::string unused = server.Post("/test/actions-unused");
+  INFO(unused);
+  CHECK(unused.empty());
 }
 
 }  // namespace

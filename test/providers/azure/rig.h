@@ -61,7 +61,11 @@ class AzureRig {
   }
 
   // So every test shows that the shipped role allows its calls.
-  ~AzureRig() { CHECK(server.Post("/test/offences") == std::string()); }
+  ~AzureRig() {
+    const std::string offences = server.Post("/test/offences");
+    INFO(offences);
+    CHECK(offences.empty());
+  }
 
   void UseClass(const std::string& fields) { classes = {{.name = "a", .spec_json = "{" + fields + "}"}}; }
   // Every option of a plain VM's region.
