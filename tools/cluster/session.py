@@ -11,10 +11,12 @@ from pathlib import Path
 from tools.cluster.api import ApiError
 from tools.cluster.control_plane import MissingProgram
 
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 def until_interrupted(folder: Path, run: Callable[[], None]) -> None:
     """Empties `folder`, unless another cluster is using it, and turns failures into messages."""
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for ending in ENDINGS:
         signal.signal(ending, signal.default_int_handler)
     folder.parent.mkdir(exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:

@@ -3,7 +3,9 @@
 import argparse
 import os
 import shlex
+import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -13,7 +15,7 @@ from tools.cluster.control_plane import ROOT, find_program
 from tools.cluster.real import relay, sandbox
 from tools.cluster.real.cluster import real_cluster
 from tools.cluster.real.machine import PAUSE_IMAGE
-from tools.cluster.session import until_interrupted
+from tools.cluster.session import ENDINGS, until_interrupted
 
 FOLDER = ROOT / "build/real-cluster"
 IMAGES = ROOT / "build/images"
@@ -66,9 +68,12 @@ def main() -> None:
     if why := sandbox.obstacle():
         sys.exit(f"Real nodes cannot run here: {why}")
     listener = socket.create_server(("127.0.0.1", 0))
-    listener.set_inheritable(True)
     os.environ[LISTENER] = str(listener.fileno())
-    sandbox.enter([sys.executable, "-m", "tools.cluster.real", *sys.argv[1:]])
+    command = sandbox.confined([sys.executable, "-m", "tools.cluster.real", *sys.argv[1:]])
+    inside = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], process_group=0)
+    for ending in ENDINGS:  # unshare passes no signal on, so its whole group is told
+        signal.signal(ending, lambda *_: os.killpg(inside.pid, signal.SIGINT))
+    sys.exit(inside.wait())
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NoReturn
 
 from tools.cluster.control_plane import MissingProgram, find_program
 
@@ -42,10 +41,10 @@ def is_inside() -> bool:
     return os.environ.get(MARK) == os.readlink("/proc/self/ns/net")
 
 
-def enter(command: list[str]) -> NoReturn:
-    """Becomes `command`, in new namespaces. They end with this process's parent too."""
+def confined(command: list[str]) -> list[str]:
+    """What runs `command` in new namespaces. They also end with the process that starts it."""
     marked = ["sh", "-c", f'{MARK}=$(readlink /proc/self/ns/net) exec "$@"', "sh", *command]
-    os.execvp("setpriv", ["setpriv", "--pdeathsig", "KILL", "--", *UNSHARE, *marked])
+    return ["setpriv", "--pdeathsig", "KILL", "--", *UNSHARE, *marked]
 
 
 def ip(*commands: str, namespace: str = "") -> None:
@@ -71,4 +70,5 @@ if __name__ == "__main__":
     if why := obstacle():
         print(f"Skipped: {why}")
         sys.exit(SKIPPED)
-    enter(sys.argv[1:])
+    words = confined(sys.argv[1:])
+    os.execvp(words[0], words)
