@@ -53,7 +53,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "core": ["core/problem", "core/components", "core/explain/refusals", "core/verify", "core/solver"],
     "core/consolidate": [*JUDGES, "core/explain/refusals", "core/solve_part.h", "core/solver/lp", "core/verify"],
     "core/what_if": [*JUDGES, "core/explain/refusals"],
-    "core/provision": ["core/problem", "core/proto/problem_fields.h"],
+    "core/provision": ["core/consolidate/protected_nodes.h", "core/problem", "core/proto/problem_fields.h"],
     "core/provision/driver": [],
     "core/proto": [],
     "providers/common": ["core/problem/kubelet.h", "core/problem/offering_id.h", "support/document", "support/http"],
@@ -111,7 +111,7 @@ LAYERS = {"include": 0, "support": 0, "core": 0, "providers": 1, "kube": 2, "sim
 TOP_LAYER = 3
 IMPLEMENTED_IN = {
     **{f"{name}_provider.h": "providers" for name in [*CLOUDS, "catalog", "fake", "multi"]},
-    **dict.fromkeys(["bootstrap_options.h", "conformance.h"], "providers"),
+    **dict.fromkeys(["boot_data.h", "bootstrap_options.h", "conformance.h"], "providers"),
     "manifests.h": "kube",
     "readings.h": "kube",
     "simulator.h": "sim",

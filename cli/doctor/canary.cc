@@ -8,8 +8,8 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "kube/controller/names.h"
+#include "stowage/http_client.h"
 #include "stowage/internal/clock.h"
-#include "support/http/form.h"
 #include "support/text/escape.h"
 
 namespace stowage::cli::doctor {

@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "core/consolidate/protected_nodes.h"
 #include "core/consolidate/recount.h"
 #include "core/consolidate/reuse.h"
 #include "core/consolidate/search.h"
@@ -122,7 +123,8 @@ absl::StatusOr<Consolidation> Consolidate(const Problem& problem, const Consolid
   return absl::InternalError("the consolidation failed its own check: " + checked->violations.front().message);
 }
 
-absl::StatusOr<std::vector<KeptNode>> ProtectedNodes(const Problem& problem, const ConsolidateOptions& options) {
+absl::StatusOr<std::vector<KeptNode>> consolidate::ProtectedNodes(const Problem& problem,
+                                                                  const ConsolidateOptions& options) {
   if (absl::Status status = consolidate::ValidateInput(problem, options); !status.ok()) return status;
   const consolidate::Eligibilities eligibilities =
       consolidate::EligibilitiesOf(core::Cluster(problem), core::PodBudgets(problem), options);

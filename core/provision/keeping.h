@@ -8,8 +8,7 @@
 namespace stowage::provision {
 
 // Remembers what a search found of each node, for the looks in which none is made. `protections` are those of
-// ProtectedNodes, and `unpaid` are the steps that it
-// found, but that save too little for now.
+// ProtectedNodes, and `unpaid` are the steps that it found, but that save too little for now.
 void NoteSearch(ProvisionPass& pass, const std::vector<KeptNode>& kept, const std::vector<KeptNode>& protections,
                 const std::vector<Step>& unpaid);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/consolidate/protected_nodes.h"
 #include "core/problem/due.h"
 #include "core/problem/reasons.h"
 #include "core/provision/keeping.h"
@@ -42,7 +43,7 @@ void AskForSteps(ProvisionPass& pass, bool seek_savings) {
   state.next_rescue = pass.now + pass.options.retry_interval;
   const bool capped = options.max_removals == 0;
   // What is wrong with the view is told when it is consolidated.
-  const auto protections = [&] { return ProtectedNodes(view, options).value_or(std::vector<KeptNode>()); };
+  const auto protections = [&] { return consolidate::ProtectedNodes(view, options).value_or(std::vector<KeptNode>()); };
   if (seek_savings && !options.seek_savings && !HasStandingDemand(view) && !IsAnyNodeDue(pass, view))
     return ReportKept(pass, protections(), capped);
   absl::StatusOr<Consolidation> result = Consolidate(view, options);

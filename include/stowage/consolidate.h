@@ -103,10 +103,6 @@ struct ConsolidateOptions {
 // Errors: as for Solve; InvalidArgument also for a budget's schedule that is no cron expression.
 absl::StatusOr<Consolidation> Consolidate(const Problem& problem, const ConsolidateOptions& options = {});
 
-// The part of Consolidation::kept that needs no search: the nodes that a pod, a volume, a setting or their own state
-// keeps, whatever they cost. It reads each pod once. Errors: as for Consolidate.
-absl::StatusOr<std::vector<KeptNode>> ProtectedNodes(const Problem& problem, const ConsolidateOptions& options = {});
-
 // Empty if the step is safe to start on `problem`, which may be newer than the one that it was made for: Verify accepts
 // its plan, limits and quotas hold while old and new nodes overlap, and nothing forbids its removals and evictions.
 // Pending pods that the step does not name are ignored. To check again once its nodes are launched, move their pods

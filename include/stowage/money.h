@@ -5,6 +5,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,11 +15,12 @@
 
 namespace stowage {
 
-// Arithmetic saturates.
+// Arithmetic saturates. A product with a fraction is rounded to the nearest nano-dollar, but never to zero.
 class Money {
  public:
   constexpr Money() = default;
   static constexpr Money Nanos(int64_t nanos) { return Money(nanos); }
+  static constexpr Money Nanos(std::floating_point auto nanos) { return Money(internal::Nearest(nanos)); }
 
   // Reads dollars: "0.096", "-1", "2.5e-3". Rounds away from zero; missing if the text is no number.
   static std::optional<Money> Parse(std::string_view text) {
@@ -50,6 +52,9 @@ class Money {
   }
   friend constexpr Money operator*(Money a, int64_t times) {
     return Money(internal::Saturate(internal::Wide{a.nanos_} * times));
+  }
+  friend constexpr Money operator*(Money a, std::floating_point auto times) {
+    return Nanos(static_cast<long double>(a.nanos()) * times);
   }
   friend constexpr auto operator<=>(Money, Money) = default;
 

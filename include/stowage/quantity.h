@@ -5,6 +5,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,13 +15,17 @@
 
 namespace stowage {
 
-// Arithmetic saturates, as Kubernetes' own does, so a huge amount never wraps into a small one.
+// Arithmetic saturates, as Kubernetes' own does, so a huge amount never wraps into a small one. A product with
+// a fraction is rounded to the nearest thousandth, but never to zero.
 class Quantity {
  public:
   constexpr Quantity() = default;
   static constexpr Quantity Millis(int64_t millis) { return Quantity(millis); }
   static constexpr Quantity Units(int64_t units) { return Millis(1000) * units; }
   static constexpr Quantity Mebibytes(int64_t mebibytes) { return Units(1 << 20) * mebibytes; }
+  static constexpr Quantity Millis(std::floating_point auto millis) { return Millis(1) * millis; }
+  static constexpr Quantity Units(std::floating_point auto units) { return Units(1) * units; }
+  static constexpr Quantity Mebibytes(std::floating_point auto mebibytes) { return Mebibytes(1) * mebibytes; }
 
   // Reads every spelling that Kubernetes does ("100m", "1e3", ".5Gi", "+2"), rounding away from zero; else missing.
   static std::optional<Quantity> Parse(std::string_view text) {
@@ -68,6 +73,9 @@ class Quantity {
   }
   friend constexpr Quantity operator*(Quantity a, int64_t times) {
     return Quantity(internal::Saturate(internal::Wide{a.millis_} * times));
+  }
+  friend constexpr Quantity operator*(Quantity a, std::floating_point auto times) {
+    return Millis(internal::Nearest(static_cast<long double>(a.millis()) * times));
   }
   friend constexpr auto operator<=>(Quantity, Quantity) = default;
 

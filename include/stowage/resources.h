@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -74,6 +75,10 @@ class Resources {
   friend Resources operator+(Resources a, const Resources& b) { return std::move(a += b); }
   friend Resources operator-(Resources a, const Resources& b) { return std::move(a -= b); }
   friend Resources operator*(Resources a, int64_t times) {
+    for (Entry& entry : a.entries_) entry.second = entry.second * times;
+    return a;
+  }
+  friend Resources operator*(Resources a, std::floating_point auto times) {
     for (Entry& entry : a.entries_) entry.second = entry.second * times;
     return a;
   }

@@ -4,7 +4,7 @@
 
 #include "kube/client/channel.h"
 #include "kube/client/credentials.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 namespace stowage::kube {
 namespace {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "kube/client/credentials.h"
+#include "support/http/retry_after.h"
 #include "support/text/escape.h"
 
 namespace stowage::kube {

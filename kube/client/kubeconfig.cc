@@ -5,7 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/http/url.h"
 #include "support/process/process.h"
 #include "support/text/escape.h"

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "kube/client/list.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/strings.h"
 
 namespace stowage::kube {

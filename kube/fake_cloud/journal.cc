@@ -12,8 +12,8 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "stowage/http_client.h"
 #include "stowage/internal/clock.h"
-#include "support/http/client.h"
 
 namespace stowage::fake_cloud {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "core/problem/node_shape.h"
+#include "stowage/http_client.h"
 #include "stowage/internal/clock.h"
-#include "support/http/client.h"
 #include "support/text/escape.h"
 #include "support/text/fingerprint.h"
 

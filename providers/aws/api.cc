@@ -4,7 +4,7 @@
 #include <set>
 
 #include "absl/time/clock.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/json.h"
 
 namespace stowage::aws {

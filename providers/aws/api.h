@@ -7,8 +7,8 @@
 
 #include "providers/aws/credentials.h"
 #include "providers/aws/transport.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/form.h"
 #include "support/text/json.h"
 
 namespace stowage::aws {

@@ -4,8 +4,8 @@
 
 #include "providers/aws/machines.h"
 #include "providers/aws/shape.h"
-#include "providers/bootstrap/bootstrap.h"
 #include "providers/common/requests.h"
+#include "stowage/boot_data.h"
 #include "support/text/escape.h"
 #include "support/text/strings.h"
 

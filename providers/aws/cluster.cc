@@ -1,6 +1,6 @@
 #include "providers/aws/cluster.h"
 
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 // The two listings below stand in for calls that take an ARN in their path, which libcurl 7.88 signs wrongly.
 namespace stowage::aws {

@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "providers/aws/profiles.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/form.h"
 #include "support/http/url.h"
 #include "support/process/process.h"
 #include "support/text/escape.h"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "providers/aws/machines.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 namespace stowage::aws {
 namespace {

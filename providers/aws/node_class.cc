@@ -7,8 +7,8 @@
 #include "providers/aws/allocatable.h"
 #include "providers/aws/descriptor/image.h"
 #include "providers/common/requests.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/form.h"
 #include "support/text/escape.h"
 
 namespace stowage::aws {

@@ -7,7 +7,7 @@
 
 #include "providers/aws/descriptor/descriptor.h"
 #include "stowage/aws_provider.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 namespace stowage::aws {
 

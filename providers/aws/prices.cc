@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "providers/descriptor/catalog.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/json.h"
 
 namespace stowage::aws {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/json.h"
 
 namespace stowage::aws {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/json.h"
 
 namespace stowage::aws {

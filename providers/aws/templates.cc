@@ -4,7 +4,7 @@
 
 #include "providers/aws/descriptor/image.h"
 #include "providers/aws/machines.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/text/escape.h"
 #include "support/text/fingerprint.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "providers/aws/region.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 namespace stowage::aws {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_replace.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/form.h"
 #include "support/process/process.h"
 #include "support/text/strings.h"
 

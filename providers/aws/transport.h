@@ -9,9 +9,8 @@
 
 #include "providers/aws/endpoints.h"
 #include "stowage/aws_provider.h"
+#include "stowage/http_client.h"
 #include "support/cache/timer.h"
-#include "support/http/client.h"
-#include "support/http/form.h"
 
 namespace stowage::aws {
 

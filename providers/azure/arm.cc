@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
+#include "support/http/retry_after.h"
 #include "support/http/url.h"
 
 namespace stowage::azure {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "providers/azure/credentials.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/client.h"
 
 namespace stowage::azure {
 

@@ -1,7 +1,7 @@
 #include "providers/azure/credentials.h"
 
 #include "providers/azure/arm.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 #include "support/process/process.h"
 #include "support/text/escape.h"
 #include "support/text/file.h"

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "stowage/azure_provider.h"
+#include "stowage/http_client.h"
 #include "support/cache/renewed.h"
 #include "support/cache/timer.h"
-#include "support/http/client.h"
 
 namespace stowage::azure {
 

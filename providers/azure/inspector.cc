@@ -7,8 +7,8 @@
 #include "providers/azure/launch.h"
 #include "providers/azure/permissions.h"
 #include "providers/azure/resource_id.h"
-#include "providers/bootstrap/bootstrap.h"
 #include "providers/common/minting.h"
+#include "stowage/boot_data.h"
 #include "support/text/escape.h"
 
 namespace stowage::azure {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "support/http/form.h"
+#include "stowage/http_client.h"
 
 namespace stowage::azure {
 namespace {

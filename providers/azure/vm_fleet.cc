@@ -5,7 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "providers/azure/fleet.h"
-#include "providers/bootstrap/bootstrap.h"
+#include "stowage/boot_data.h"
 #include "support/text/json.h"
 
 namespace stowage::azure {

@@ -1,8 +1,7 @@
-#include "providers/bootstrap/bootstrap.h"
-
 #include "absl/strings/ascii.h"
 #include "providers/bootstrap/kinds.h"
 #include "providers/bootstrap/script.h"
+#include "stowage/boot_data.h"
 #include "support/text/file.h"
 #include "support/text/fingerprint.h"
 

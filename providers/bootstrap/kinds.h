@@ -1,7 +1,7 @@
 // The renderers behind Render. Each takes options whose `token` is filled in and a node that has passed Check.
 #pragma once
 
-#include "providers/bootstrap/bootstrap.h"
+#include "stowage/boot_data.h"
 
 namespace stowage::bootstrap {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "providers/bootstrap/bootstrap.h"
+#include "stowage/boot_data.h"
 #include "support/text/json.h"
 
 namespace stowage::bootstrap {

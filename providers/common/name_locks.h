@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "support/http/client.h"
+#include "stowage/http_client.h"
 
 namespace stowage::providers {
 

@@ -1,10 +1,10 @@
 #include "providers/local/provider.h"
 
-#include "providers/bootstrap/bootstrap.h"
 #include "providers/common/offerings.h"
 #include "providers/common/requests.h"
+#include "stowage/boot_data.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/client.h"
 #include "support/text/escape.h"
 #include "support/text/fingerprint.h"
 #include "support/text/json.h"

@@ -1,4 +1,4 @@
 find_package(CURL 7.80 REQUIRED)
 
-stowage_library(http DETAIL SOURCES client.cc form.cc transfer.cc
+stowage_library(http SOURCES client.cc form.cc transfer.cc
   PRIVATE CURL::libcurl absl::strings fmt::fmt Threads::Threads)

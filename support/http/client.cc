@@ -1,9 +1,11 @@
-#include "support/http/client.h"
-
 #include <algorithm>
+#include <mutex>
+#include <random>
 
 #include "absl/time/clock.h"
+#include "stowage/http_client.h"
 #include "stowage/internal/clock.h"
+#include "support/http/retry_after.h"
 #include "support/http/transfer.h"
 
 namespace stowage::http {
@@ -32,19 +34,32 @@ std::string Response::Header(std::string_view lower_case_name) const {
   return "";
 }
 
-Client::Client(HttpOptions options) : options_(std::move(options)), random_(std::random_device()()) {}
+struct Client::State {
+  absl::Duration TakeTurn();
+  absl::Duration Backoff(int failures);
+  absl::StatusOr<Response> SendOnce(const Request& request, const CallContext& context);
+
+  const HttpOptions options;
+  std::mutex mutex;  // guards the rest
+  std::vector<std::unique_ptr<Connection>> idle;
+  absl::Time paid_until = absl::InfinitePast();  // when the requests so far are paid for, on a steady clock
+  absl::Duration skipped;                        // the waits that HttpOptions::sleep stood in for
+  std::minstd_rand random{std::random_device()()};
+};
+
+Client::Client(HttpOptions options) : state_(new State{std::move(options)}) {}
 Client::~Client() = default;
 
 absl::StatusOr<Response> Client::Send(const Request& request, const CallContext& context) {
-  const int most = request.max_attempts.value_or(options_.max_attempts);
+  const int most = request.max_attempts.value_or(state_->options.max_attempts);
   for (int attempt = 1;; ++attempt) {
-    if (absl::Status turn = Wait(TakeTurn(), context); !turn.ok()) return turn;
-    absl::StatusOr<Response> reply = SendOnce(request, context);
+    if (absl::Status turn = Wait(state_->TakeTurn(), context); !turn.ok()) return turn;
+    absl::StatusOr<Response> reply = state_->SendOnce(request, context);
     if (reply.ok()) reply->attempts = attempt;
     if (attempt >= most || !WorthRepeating(request, reply)) return reply;
     const absl::Duration asked = reply.ok() ? RetryAfter(*reply).value_or(absl::ZeroDuration()) : absl::ZeroDuration();
     if (asked > kLongestRetryAfter) return reply;
-    absl::Status waited = Wait(asked + Backoff(attempt), context);
+    absl::Status waited = Wait(asked + state_->Backoff(attempt), context);
     if (absl::IsCancelled(waited)) return waited;
     if (!waited.ok()) return reply;
   }
@@ -54,10 +69,10 @@ absl::Status Client::Wait(absl::Duration wait, const CallContext& context) {
   if (absl::Status status = CheckContext(context); !status.ok() || wait <= absl::ZeroDuration()) return status;
   if (absl::Now() + wait >= context.deadline)
     return absl::DeadlineExceededError("the deadline comes before the next attempt");
-  if (options_.sleep) {
-    options_.sleep(wait);
-    const std::lock_guard lock(mutex_);
-    skipped_ += wait;
+  if (state_->options.sleep) {
+    state_->options.sleep(wait);
+    const std::lock_guard lock(state_->mutex);
+    state_->skipped += wait;
   } else {
     const absl::Time end = internal::SteadyNow() + wait;
     for (absl::Duration left = wait; left > absl::ZeroDuration() && !context.cancellation.cancelled();
@@ -69,31 +84,31 @@ absl::Status Client::Wait(absl::Duration wait, const CallContext& context) {
 }
 
 // A token bucket, kept as the time at which it will be full again.
-absl::Duration Client::TakeTurn() {
-  if (options_.requests_per_second <= 0) return absl::ZeroDuration();
-  const absl::Duration cost = absl::Seconds(1) / options_.requests_per_second;
-  const std::lock_guard lock(mutex_);
-  const absl::Time now = internal::SteadyNow() + skipped_;
-  paid_until_ = std::max(paid_until_, now) + cost;
-  return paid_until_ - now - cost * std::max(options_.burst, 1);
+absl::Duration Client::State::TakeTurn() {
+  if (options.requests_per_second <= 0) return absl::ZeroDuration();
+  const absl::Duration cost = absl::Seconds(1) / options.requests_per_second;
+  const std::lock_guard lock(mutex);
+  const absl::Time now = internal::SteadyNow() + skipped;
+  paid_until = std::max(paid_until, now) + cost;
+  return paid_until - now - cost * std::max(options.burst, 1);
 }
 
-absl::Duration Client::Backoff(int failures) {
+absl::Duration Client::State::Backoff(int failures) {
   const absl::Duration ceiling =
-      std::min(options_.first_backoff * (int64_t{1} << std::min(failures - 1, 30)), options_.max_backoff);
-  const std::lock_guard lock(mutex_);
-  return ceiling * std::uniform_real_distribution(0.5, 1.0)(random_);
+      std::min(options.first_backoff * (int64_t{1} << std::min(failures - 1, 30)), options.max_backoff);
+  const std::lock_guard lock(mutex);
+  return ceiling * std::uniform_real_distribution(0.5, 1.0)(random);
 }
 
-absl::StatusOr<Response> Client::SendOnce(const Request& request, const CallContext& context) {
+absl::StatusOr<Response> Client::State::SendOnce(const Request& request, const CallContext& context) {
   std::unique_ptr<Connection> connection;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    connection = std::move(idle_.back());
-    idle_.pop_back();
+  if (const std::lock_guard lock(mutex); !idle.empty()) {
+    connection = std::move(idle.back());
+    idle.pop_back();
   }
   if (!connection) connection = std::make_unique<Connection>();
-  absl::StatusOr<Response> reply = connection->Transfer(request, options_, context);
-  if (const std::lock_guard lock(mutex_); idle_.size() < kMostIdleConnections) idle_.push_back(std::move(connection));
+  absl::StatusOr<Response> reply = connection->Transfer(request, options, context);
+  if (const std::lock_guard lock(mutex); idle.size() < kMostIdleConnections) idle.push_back(std::move(connection));
   return reply;
 }
 

@@ -1,8 +1,7 @@
-#include "support/http/form.h"
-
 #include <fmt/format.h>
 
 #include "absl/strings/ascii.h"
+#include "stowage/http_client.h"
 
 namespace stowage::http {
 

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "support/http/client.h"
+#include "stowage/http_client.h"
 
 namespace stowage::http {
 

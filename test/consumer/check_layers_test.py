@@ -8,7 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 from check_layers import faults_in  # noqa: E402
 
 REFUSED = [
-    ("core/solve.cc", '"support/http/client.h"'),
+    ("core/solve.cc", '"support/http/transfer.h"'),
     ("support/http/client.cc", '"core/problem/cluster.h"'),
     ("core/solve.cc", '"stowage/aws_provider.h"'),
     ("core/verify/fit.cc", '"core/solver/state/state.h"'),

@@ -1,7 +1,7 @@
 #include "kube/controller/metrics.h"
 #include "kube/controller/server.h"
+#include "stowage/http_client.h"
 #include "stowage/internal/clock.h"
-#include "support/http/client.h"
 #include "support/text/json.h"
 #include "test/controller/fixture.h"
 

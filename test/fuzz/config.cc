@@ -9,7 +9,7 @@
 #include "providers/aws/node_class.h"
 #include "providers/aws/profiles.h"
 #include "providers/azure/size.h"
-#include "providers/bootstrap/bootstrap.h"
+#include "stowage/boot_data.h"
 #include "stowage/catalog.h"
 #include "stowage/simulator.h"
 #include "support/document/document.h"

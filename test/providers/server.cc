@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "support/http/client.h"
+#include "stowage/http_client.h"
 
 namespace stowage::test {
 

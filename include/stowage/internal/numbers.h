@@ -17,6 +17,15 @@ constexpr int64_t Saturate(Wide value) {
   return value < -kMax ? -kMax : static_cast<int64_t>(value);
 }
 
+// To the nearest whole number, but never from something to nothing. What is no number is too much.
+constexpr int64_t Nearest(long double value) {
+  constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
+  if (value < 0) return -Nearest(-value);
+  if (!(value < static_cast<long double>(kMax))) return kMax;
+  const auto whole = static_cast<int64_t>(value);
+  return value - whole >= 0.5L || (whole == 0 && value > 0) ? whole + 1 : whole;
+}
+
 // digits x 10^exponent.
 struct Decimal {
   Wide digits = 0;

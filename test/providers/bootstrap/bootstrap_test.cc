@@ -1,9 +1,8 @@
-#include "providers/bootstrap/bootstrap.h"
-
 #include <filesystem>
 
 #include "absl/strings/str_replace.h"
 #include "providers/bootstrap/script.h"
+#include "stowage/boot_data.h"
 #include "support/process/process.h"
 #include "support/text/file.h"
 #include "test/providers/scratch_folder.h"

@@ -1,8 +1,8 @@
 // Providers while the time of day is set. Without steady timers, most of these would never end.
 #include <chrono>
 
+#include "stowage/http_client.h"
 #include "stowage/multi_provider.h"
-#include "support/http/client.h"
 #include "support/process/process.h"
 #include "test/providers/aws/rig.h"
 #include "test/providers/azure/rig.h"

@@ -2,9 +2,9 @@
 #include <thread>
 
 #include "absl/time/clock.h"
+#include "stowage/http_client.h"
 #include "support/document/document.h"
-#include "support/http/client.h"
-#include "support/http/form.h"
+#include "support/http/retry_after.h"
 #include "support/http/url.h"
 #include "support/process/process.h"
 #include "support/text/json.h"

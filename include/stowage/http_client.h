@@ -1,4 +1,4 @@
-// HTTPS with timeouts, retries and a rate limit. Private to the project; link stowage::http.
+// HTTPS with timeouts, retries and a rate limit, for a provider that calls a REST API. Link stowage::http.
 //
 //   http::Client client(options.http);
 //   absl::StatusOr<http::Response> reply = client.Send(
@@ -11,9 +11,7 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <random>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,7 +20,6 @@
 #include "absl/status/statusor.h"
 #include "stowage/cloud_provider.h"
 #include "stowage/http_options.h"
-#include "support/http/form.h"
 
 namespace stowage::http {
 
@@ -60,8 +57,6 @@ struct Request {
   std::optional<absl::Duration> attempt_timeout;
 };
 
-class Connection;
-
 // Safe to use from many threads. It keeps connections open between calls, and has one rate limit for them all.
 class Client {
  public:
@@ -77,23 +72,20 @@ class Client {
   absl::Status Wait(absl::Duration wait, const CallContext& context);
 
  private:
-  absl::Duration TakeTurn();
-  absl::Duration Backoff(int failures);
-  absl::StatusOr<Response> SendOnce(const Request& request, const CallContext& context);
-
-  const HttpOptions options_;
-  std::mutex mutex_;  // guards the rest
-  std::vector<std::unique_ptr<Connection>> idle_;
-  absl::Time paid_until_ = absl::InfinitePast();  // when the requests so far are paid for, on a steady clock
-  absl::Duration skipped_;                        // the waits that HttpOptions::sleep stood in for
-  std::minstd_rand random_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 // Cancelled, DeadlineExceeded or OK.
 absl::Status CheckContext(const CallContext& context);
 // The code that CloudProvider's callers expect for an HTTP status.
 absl::StatusCode StatusCodeOf(int http_status);
-// The wait that a reply asks for, in seconds or as a date.
-std::optional<absl::Duration> RetryAfter(const Response& response);
+
+using Form = std::vector<std::pair<std::string, std::string>>;
+
+// Escapes all but letters, digits and "-._~", so the result is one path segment or one query value.
+std::string UrlEscape(std::string_view text);
+// "a=1&b=2", for a query or a form's body.
+std::string FormEncode(const Form& fields);
 
 }  // namespace stowage::http

@@ -1,4 +1,4 @@
-// Boot data that joins a machine to the cluster. Private to the project; link stowage::bootstrap.
+// Boot data that joins a machine to the cluster. Link stowage::bootstrap.
 //
 //   absl::StatusOr<std::string> data = bootstrap::Render(options.bootstrap, {
 //       .name = {request.name}, .provider_id = {"azure://" + vm_id},
