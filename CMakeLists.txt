@@ -12,6 +12,8 @@ cmake_dependent_option(STOWAGE_WITH_C "Build the C library"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_WITH_PROTO;STOWAGE_WITH_MANIFESTS" OFF)
 cmake_dependent_option(STOWAGE_BUILD_CLI "Build the stowage program"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_WITH_PROTO;STOWAGE_WITH_MANIFESTS" OFF)
+cmake_dependent_option(STOWAGE_WITH_CONTROLLER "Build stowage::controller, as the program always does"
+  OFF "STOWAGE_WITH_MANIFESTS;NOT STOWAGE_BUILD_CLI" ${STOWAGE_BUILD_CLI})
 cmake_dependent_option(STOWAGE_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_BUILD_CLI" OFF)
 option(STOWAGE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
@@ -47,9 +49,12 @@ endif()
 if(STOWAGE_WITH_C)
   add_subdirectory(bindings/c)
 endif()
-if(STOWAGE_BUILD_CLI)
+if(STOWAGE_WITH_CONTROLLER)
   add_subdirectory(kube/client)
   add_subdirectory(kube/controller)
+  add_subdirectory(cli/controller)
+endif()
+if(STOWAGE_BUILD_CLI)
   add_subdirectory(kube/fake_cloud)
   add_subdirectory(cli)
 endif()

@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # All but main, so that tests can run the program in their own process.
@@ -8,15 +7,17 @@ add_library(stowage_cli STATIC ${sources})
 stowage_configure(stowage_cli)
 target_link_libraries(stowage_cli
   PUBLIC stowage::core
-  PRIVATE absl::flat_hash_map absl::strings CLI11::CLI11 fmt::fmt OpenSSL::Crypto Threads::Threads
+  PRIVATE absl::flat_hash_map absl::strings fmt::fmt OpenSSL::Crypto Threads::Threads
     stowage::bootstrap
     stowage::catalog
     stowage::config
+    stowage::control_loop
     stowage::controller
     stowage::fake_cloud
     stowage::document
     stowage::kube_client
     stowage::manifests
+    stowage::multi
     stowage::sim
     stowage::text
     stowage::proto)

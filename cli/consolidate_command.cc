@@ -3,11 +3,11 @@
 #include <ostream>
 
 #include "absl/time/clock.h"
+#include "cli/base/saving_flags.h"
 #include "cli/consolidation_output.h"
 #include "cli/input.h"
 #include "cli/plan_io.h"
 #include "cli/report/report.h"
-#include "cli/saving_flags.h"
 #include "cli/solving.h"
 
 namespace stowage::cli {

@@ -134,22 +134,6 @@ void WarnOfUnknownPlaces(const Problem& problem, const Console& console) {
 
 }  // namespace
 
-Flags ClusterFlags(kube::ApiOptions& options) {
-  return {TextFlag("--kubeconfig", "FILE",
-                   "The cluster's kubeconfig (default: $KUBECONFIG, the pod's account, ~/.kube/config)",
-                   options.kubeconfig),
-          TextFlag("--context", "NAME", "The kubeconfig's context (default: the current one)", options.context)};
-}
-
-Flag RegionFlag(std::string& region) {
-  return TextFlag("--region", "REGION", "The home region (default: the first node's, else the catalog's)", region);
-}
-
-Flag PolicyFlag(std::optional<Policy>& policy) {
-  return ChoiceFlag<Policy>("--policy", "Guard against brittle plans, or seek price alone (default: resilient)",
-                            {{"resilient", Policy::Resilient()}, {"cheapest", Policy::Cheapest()}}, policy);
-}
-
 Flags InputFlags::Describe() {
   return Join({
       {ListFlag("-f,--filename", "PATH", "Manifests or a saved problem: a file, a folder or -", paths),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/base/cluster_flags.h"
 #include "cli/command.h"
 #include "cli/inventory.h"
 #include "cli/stats.h"
@@ -16,11 +17,6 @@
 #include "stowage/problem.h"
 
 namespace stowage::cli {
-
-// --kubeconfig and --context.
-Flags ClusterFlags(kube::ApiOptions& options);
-Flag RegionFlag(std::string& region);
-Flag PolicyFlag(std::optional<Policy>& policy);
 
 struct InputFlags {
   std::vector<std::string> paths;

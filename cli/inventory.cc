@@ -4,6 +4,7 @@
 #include "fmt/ranges.h"
 #include "providers/built_in/providers.h"
 #include "providers/config/config.h"
+#include "providers/multi/for_pools.h"
 #include "stowage/catalog.h"
 #include "stowage/catalog_provider.h"
 
@@ -29,7 +30,7 @@ absl::StatusOr<Inventory> LoadInventory(const InventoryFlags& flags, Problem& pr
   };
   if (!flags.config.empty()) {
     const absl::StatusOr<config::ProvidersFile> live = config::LoadProviders(flags.config);
-    add(live.ok() ? config::ListForPools(*live->cloud, problem.pools, problem.node_classes, {}) : live.status());
+    add(live.ok() ? providers::ListForPools(*live->cloud, problem.pools, problem.node_classes, {}) : live.status());
   }
   for (const std::string& folder : flags.folders) add(ReadCatalogFolder(folder));
   for (const std::string& provider : flags.built_in) add(BuiltInInventory(provider));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "cli/flags.h"
+#include "cli/base/flags.h"
 #include "stowage/problem.h"
 
 namespace stowage::cli {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/flags.h"
+#include "cli/base/flags.h"
 #include "stowage/catalog.h"
 
 namespace stowage::cli {

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/flags.h"
+#include "cli/base/flags.h"
 #include "stowage/money.h"
 #include "stowage/requirements.h"
 #include "stowage/resources.h"

@@ -10,7 +10,7 @@
 #include <ostream>
 #include <thread>
 
-#include "cli/signal_catcher.h"
+#include "cli/base/signal_catcher.h"
 #include "cli/text.h"
 #include "support/text/words.h"
 

@@ -106,13 +106,10 @@ class UninstallCommand final : public Command {
             Join({ClusterFlags(api_),
                   {SwitchFlag("--yes", "Do it; without this, only show what would be done", yes_),
                    TextFlag("--config", "FILE", "Also delete what this file's providers keep for launches", config_),
-                   TextFlag("--lease", "NAMESPACE/NAME", "The controller's Lease (default: kube-system/stowage)",
-                            lease_)}})};
+                   LeaseFlag("The controller's Lease (default: kube-system/stowage)", lease_)}})};
   }
 
   absl::StatusOr<ExitCode> Run(const Console& console) override {
-    if (std::ranges::count(lease_, '/') != 1 || lease_.starts_with('/') || lease_.ends_with('/'))
-      return absl::InvalidArgumentError("--lease: expected NAMESPACE/NAME");
     absl::StatusOr<config::ProvidersFile> providers = config::ProvidersFile();
     if (!config_.empty()) providers = config::LoadProviders(config_);
     if (!providers.ok()) return providers.status();

@@ -3,7 +3,7 @@ foreach(part catalog conformance fake multi)
   add_subdirectory(${part})
 endforeach()
 
-if(stowage_enabled_providers OR STOWAGE_BUILD_CLI)
+if(stowage_enabled_providers OR STOWAGE_WITH_CONTROLLER)
   add_subdirectory(bootstrap)
 endif()
 foreach(provider IN LISTS stowage_enabled_providers)

@@ -66,7 +66,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "providers/config": ["core/problem", "providers/common", "providers/local", "support/document", *DESCRIPTORS],
     "providers/conformance": [],
     "providers/fake": ["core/problem"],
-    "providers/multi": ["providers/common", "support/cache"],
+    "providers/multi": ["core/problem/node_classes.h", "providers/common", "support/cache"],
     "kube/kinds": ["core/problem/node_marks.h", "providers/built_in"],
     "kube/manifests": [
         "core/problem/closed_pool.h",
@@ -83,6 +83,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         "kube/client",
         "kube/kinds",
         "kube/manifests/conventions.h",
+        "providers/multi/for_pools.h",
         "providers/common",
         *DESCRIPTORS,
         *SUPPORT,
@@ -90,7 +91,10 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "kube/fake_cloud": ["core/problem", "kube/client", "kube/kinds", "providers/common", "providers/fake", *SUPPORT],
     "sim": ["core/problem", "core/verify/bindings.h", "providers/common/scope.h", "support/document"],
     "bindings": ["core/problem/validate.h", "core/proto"],
+    "cli/base": ["kube/client"],
+    "cli/controller": ["cli/base", "kube/client", "kube/controller"],
     "cli": [
+        *["cli/base", "cli/controller", "providers/multi/for_pools.h"],
         *[*JUDGES, "core/proto", "core/verify", "core/explain/account", "providers/config", "support/document"],
         *["kube/client", "kube/controller", "kube/fake_cloud", "kube/kinds", "providers/built_in"],
         "kube/manifests/folder.h",
@@ -112,6 +116,7 @@ TOP_LAYER = 3
 IMPLEMENTED_IN = {
     **{f"{name}_provider.h": "providers" for name in [*CLOUDS, "catalog", "fake", "multi"]},
     **dict.fromkeys(["boot_data.h", "bootstrap_options.h", "conformance.h"], "providers"),
+    "controller.h": "kube",
     "manifests.h": "kube",
     "readings.h": "kube",
     "simulator.h": "sim",

@@ -4,7 +4,7 @@
 #include <ostream>
 
 #include "absl/time/clock.h"
-#include "cli/signal_catcher.h"
+#include "cli/base/signal_catcher.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "kube/controller/names.h"

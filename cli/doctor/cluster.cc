@@ -96,13 +96,6 @@ void ListKinds(Cluster& cluster, Check& check) {
 
 }  // namespace
 
-std::optional<NamespacedName> NamespacedName::Parse(std::string_view key) {
-  if (std::ranges::count(key, '/') != 1 || key.starts_with('/') || key.ends_with('/') || !text::MadeOf(key, "/-."))
-    return std::nullopt;
-  const size_t slash = key.find('/');
-  return NamespacedName{std::string(key.substr(0, slash)), std::string(key.substr(slash + 1))};
-}
-
 bool Cluster::Saw(std::initializer_list<kube::Role> roles) const {
   return std::ranges::none_of(roles, [&](kube::Role each) { return unread.contains(each); });
 }

@@ -8,20 +8,12 @@
 #include <vector>
 
 #include "cli/doctor/report.h"
+#include "kube/client/namespaced_name.h"
 #include "kube/controller/snapshot.h"
 
 namespace stowage::cli::doctor {
 
-struct NamespacedName {
-  std::string name_space;
-  std::string name;
-
-  // Nothing unless it is "namespace/name".
-  static std::optional<NamespacedName> Parse(std::string_view key);
-  std::string Key() const { return name_space + '/' + name; }
-  // Of a ServiceAccount.
-  std::string User() const { return "system:serviceaccount:" + name_space + ':' + name; }
-};
+using kube::NamespacedName;
 
 // The name of the controller's ServiceAccount in deploy/, and of its Lease.
 inline NamespacedName ShippedName() { return {"kube-system", "stowage"}; }

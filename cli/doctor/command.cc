@@ -14,13 +14,6 @@ namespace stowage::cli {
 namespace doctor {
 namespace {
 
-Flag NamespacedNameFlag(std::string names, std::string help, std::optional<NamespacedName>& target) {
-  return {std::move(names), "NAMESPACE/NAME", std::move(help), [&target](const std::string& value) {
-            target = NamespacedName::Parse(value);
-            return target ? absl::OkStatus() : absl::InvalidArgumentError("NAMESPACE/NAME");
-          }};
-}
-
 class DoctorCommand final : public Command {
  public:
   Usage Describe() override {
@@ -30,8 +23,9 @@ class DoctorCommand final : public Command {
               inventory_.Describe(),
               {TextFlag("--fake-cloud", "FILE", "Check the make-believe cloud that is recorded in this file", journal_),
                NamespacedNameFlag("--service-account", "The controller's (default: its pod's, or kube-system/stowage)",
-                                  account_),
-               NamespacedNameFlag("--lease", "The controller's (default: its pods', or kube-system/stowage)", lease_),
+                                  [this](const NamespacedName& name) { account_ = name; }),
+               NamespacedNameFlag("--lease", "The controller's (default: its pods', or kube-system/stowage)",
+                                  [this](const NamespacedName& name) { lease_ = name; }),
                SwitchFlag("--canary", "Also have the controller launch one machine, and give it back", with_canary_),
                TextFlag("--pool", "NAME", "The canary's pool (default: the first that suits)", canary_.pool),
                DurationFlag("--canary-timeout", "How long its node has to be ready (default: 10m)", canary_.timeout),

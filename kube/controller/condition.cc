@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "support/text/escape.h"
+#include "support/text/time.h"
 
 namespace stowage::controller {
 namespace {
@@ -50,7 +51,7 @@ Conditions Dated(Conditions wanted, const Conditions& stored, absl::Time now) {
     const Condition* before = FindCondition(stored, each.type);
     if (before == nullptr || before->message != each.message) each.message = FitToStore(each.message);
     const bool lasts = before != nullptr && before->holds == each.holds && !before->since.empty();
-    each.since = lasts ? before->since : absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", now, absl::UTCTimeZone());
+    each.since = lasts ? before->since : text::UtcSeconds(now);
   }
   return wanted;
 }

@@ -7,13 +7,16 @@
 #include "absl/time/clock.h"
 #include "fmt/format.h"
 #include "kube/client/lease.h"
+#include "kube/client/namespaced_name.h"
 #include "kube/controller/dry_run.h"
 #include "kube/controller/guarded_cloud.h"
 #include "kube/controller/live_cluster.h"
 #include "kube/controller/names.h"
 #include "kube/controller/providers_file.h"
-#include "kube/controller/server.h"
+#include "kube/controller/tickets.h"
 #include "kube/controller/traced_api.h"
+#include "providers/common/ticketed.h"
+#include "providers/multi/for_pools.h"
 #include "stowage/internal/clock.h"
 
 namespace stowage::controller {
@@ -133,7 +136,10 @@ class Controller {
 
 }  // namespace
 
-absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, const Cancellation& stop) {
+absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, Metrics& metrics, const Cancellation& stop) {
+  if (!kube::NamespacedName::Parse(options.lease))
+    return absl::InvalidArgumentError("the lease must be NAMESPACE/NAME");
+  if (options.lease_duration < absl::Seconds(1)) return absl::InvalidArgumentError("the lease must last 1s or more");
   ProvisionerOptions& provisioner = options.driver.provisioner;
   if (options.steering != Steering::kNone) provisioner.startup_taints.push_back({kSteeringTaint});
   provisioner.shun_nodes &= options.steering != Steering::kNone;
@@ -141,14 +147,14 @@ absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, const Ca
   // A standby would otherwise find a bad option only when it is needed.
   if (absl::Status status = Provisioner::Create(provisioner).status(); !status.ok()) return status;
 
-  Metrics metrics;
-  absl::StatusOr<std::unique_ptr<Server>> server = nullptr;
-  if (!options.listen.empty()) {
-    server = Server::Listen(options.listen, metrics);
-    if (!server.ok()) return server.status();
-    options.log(Level::kInfo, fmt::format("serving /metrics, /healthz and /readyz on port {}", (*server)->port()));
-  }
-  Controller controller(api, cloud, options, metrics, stop);
+  options.lister = [&](std::vector<NodePool>& pools, std::vector<NodeClass>& classes,
+                       const Cancellation& cancellation) {
+    return providers::ListForPools(cloud, pools, classes, {absl::Now() + options.driver.call_timeout, cancellation});
+  };
+  Tickets tickets(api);
+  providers::Ticketed ticketed({std::shared_ptr<void>(), &cloud}, options.join,
+                               std::bind_front(&Tickets::Issue, &tickets));
+  Controller controller(api, options.join.kind == BootstrapKind::kNone ? cloud : ticketed, options, metrics, stop);
   if (!options.dry_run) return controller.Campaign();
   controller.WatchOnly();
   return absl::OkStatus();

@@ -1,13 +1,14 @@
-// The reference autoscaler: drives a Provisioner against a real cluster. It uses only the library's public headers.
-// Private to the project; link stowage::controller. docs/controller.md describes it.
+// Drives a Provisioner against a real cluster, for stowage/controller.h and the C library. Private to the project; link
+// stowage::control_loop. docs/controller.md describes it.
 #pragma once
 
 #include "kube/client/api.h"
+#include "kube/controller/metrics.h"
 #include "kube/controller/options.h"
 
 namespace stowage::controller {
 
-// Blocks until `stop` is cancelled. Returns an error only if it cannot start; later ones are logged and tried again.
-absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, const Cancellation& stop);
+// As RunController, but `kubeconfig`, `context` and `listen` are the caller's to act on, and `log` must be set.
+absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, Metrics& metrics, const Cancellation& stop);
 
 }  // namespace stowage::controller

@@ -5,30 +5,18 @@
 #include <string_view>
 #include <vector>
 
-#include "stowage/driver.h"
+#include "stowage/controller.h"
 
 namespace stowage::controller {
 
-// An error needs a person. A warning may pass by itself.
-enum class Level { kDebug, kInfo, kWarning, kError };
-
-// Takes one line. Called from any thread.
-using Log = std::function<void(Level level, std::string_view message)>;
+using Level = LogLevel;
+using Log = decltype(ControllerOptions::log);
 // Lists what can be bought for these pools. It may name classes for them.
 using Lister =
     std::function<absl::StatusOr<Inventory>(std::vector<NodePool>&, std::vector<NodeClass>&, const Cancellation&)>;
 
-struct Options {
-  DriverOptions driver;
-  Policy policy;
-  std::string home_region;  // overrides the Settings object's
-  Steering steering = Steering::kReserve;
-  bool dry_run = false;
-  std::string listen;  // "host:port"; if empty, nothing is served
-  std::string lease = "kube-system/stowage";
-  absl::Duration lease_duration = absl::Seconds(15);
-  Lister lister;  // for Karpenter's pools, the lower bound and a dry run
-  Log log;
+struct Options : ControllerOptions {
+  Lister lister;  // for Karpenter's pools, the lower bound and a dry run; Run sets it
   // These two are optional. They are called ten times a second, from any thread, and must not block.
   // An error means that the providers file has changed and is refused, so that the old one serves.
   std::function<absl::Status()> providers_file_status;

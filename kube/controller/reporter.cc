@@ -7,6 +7,7 @@
 #include "kube/controller/names.h"
 #include "stowage/internal/clock.h"
 #include "support/text/json.h"
+#include "support/text/time.h"
 
 namespace stowage::controller {
 namespace {
@@ -38,7 +39,7 @@ absl::Status PostEvent(kube::Api& api, const Notice& notice) {
                              {"name", name},
                              {"uid", notice.uid}});
   if (namespaced) about.Set("namespace", name_space);
-  const std::string now = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone());
+  const std::string now = text::UtcSeconds(absl::Now());
   const Json event = Json::Object({{"metadata", Json::Object({{"generateName", "stowage-"}})},
                                    {"involvedObject", about},
                                    {"type", notice.warning ? "Warning" : "Normal"},

@@ -8,6 +8,7 @@
 #include "providers/common/minting.h"
 #include "stowage/internal/clock.h"
 #include "support/text/json.h"
+#include "support/text/time.h"
 
 namespace stowage::controller {
 namespace {
@@ -54,14 +55,13 @@ absl::StatusOr<std::string> Tickets::Mint(const BootstrapOptions& join, const st
   const std::string id = RandomWord(6);
   const std::string secret = RandomWord(16);
   const std::string installer = join.kind == BootstrapKind::kK3s ? "k3s" : "kubeadm";
-  const Labels fields = {
-      {"token-id", id},
-      {"token-secret", secret},
-      {"description", "Minted by Stowage for " + machine},
-      {"expiration", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now() + kTokenLife, absl::UTCTimeZone())},
-      {"usage-bootstrap-authentication", "true"},
-      {"usage-bootstrap-signing", "true"},
-      {"auth-extra-groups", "system:bootstrappers:" + installer + ":default-node-token"}};
+  const Labels fields = {{"token-id", id},
+                         {"token-secret", secret},
+                         {"description", "Minted by Stowage for " + machine},
+                         {"expiration", text::UtcSeconds(absl::Now() + kTokenLife)},
+                         {"usage-bootstrap-authentication", "true"},
+                         {"usage-bootstrap-signing", "true"},
+                         {"auth-extra-groups", "system:bootstrappers:" + installer + ":default-node-token"}};
   const Json object = Json::Object({{"apiVersion", kSecrets.api_version},
                                     {"kind", kSecrets.kind},
                                     {"metadata", Json::Object({{"name", "bootstrap-token-" + id}})},

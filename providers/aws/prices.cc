@@ -6,6 +6,7 @@
 #include "providers/descriptor/catalog.h"
 #include "stowage/http_client.h"
 #include "support/text/json.h"
+#include "support/text/time.h"
 
 namespace stowage::aws {
 namespace {
@@ -86,7 +87,7 @@ absl::StatusOr<OnDemandPrices> FetchOnDemandPrices(const Api& api, bool windows)
 absl::StatusOr<SpotPrices> FetchSpotPrices(const Api& api, bool windows) {
   const std::string product = windows ? "Windows" : "Linux/UNIX";
   // A start time of now gives the price in force for each type and zone.
-  const http::Form form = {{"StartTime", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", api.Now(), absl::UTCTimeZone())},
+  const http::Form form = {{"StartTime", text::UtcSeconds(api.Now())},
                            {"ProductDescription.1", product},
                            {"ProductDescription.2", product + " (Amazon VPC)"}};
   SpotPrices prices;

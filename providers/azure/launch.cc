@@ -7,6 +7,7 @@
 #include "providers/azure/offerings.h"
 #include "providers/common/requests.h"
 #include "support/text/escape.h"
+#include "support/text/time.h"
 
 namespace stowage::azure {
 namespace {
@@ -90,8 +91,7 @@ class Launcher {
                  {kKeyTag, request_.idempotency_key},
                  {kNameTag, request_.name},
                  {kPoolTag, request_.pool},
-                 {kLaunchedTag,
-                  absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", cache::TimeOfDay(site_.options.clock), absl::UTCTimeZone())}});
+                 {kLaunchedTag, text::UtcSeconds(cache::TimeOfDay(site_.options.clock))}});
     for (const Offering& offering : request_.offerings) {
       const auto sku = site_.skus.find(offering.instance_type);
       if (offering.region != request_.offerings.front().region || sku == site_.skus.end()) continue;

@@ -1,5 +1,5 @@
 stowage_library(config NO_INSTALL
-  SOURCES config.cc file_stamp.cc pools.cc region_labels.cc reloading.cc ../descriptor/config.cc
+  SOURCES config.cc file_stamp.cc region_labels.cc reloading.cc ../descriptor/config.cc
   PRIVATE stowage::catalog stowage::core stowage::document stowage::local stowage::multi Threads::Threads)
 stowage_descriptor_sources(stowage_config config.cc)
 stowage_descriptor_sources(stowage_config twin.cc)

@@ -1,7 +1,6 @@
 #include "providers/config/config.h"
 
 #include "providers/built_in/providers.h"
-#include "providers/common/forwarding.h"
 #include "providers/config/region_labels.h"
 #include "providers/descriptor/config.h"
 #include "providers/local/provider.h"
@@ -11,27 +10,6 @@
 
 namespace stowage::config {
 namespace {
-
-class TicketedProvider final : public providers::Forwarding {
- public:
-  TicketedProvider(const Part& part, TicketOffice tickets)
-      : inner_(part.provider), join_(part.join), tickets_(std::move(tickets)) {}
-
-  LaunchResult Launch(const LaunchRequest& request) override {
-    absl::StatusOr<JoinTicket> ticket = tickets_(join_, request);
-    if (!ticket.ok()) return {ticket.status()};
-    LaunchRequest ticketed = request;
-    ticketed.ticket = *std::move(ticket);
-    return inner_->Launch(ticketed);
-  }
-
- private:
-  std::shared_ptr<CloudProvider> Inner() const override { return inner_; }
-
-  const std::shared_ptr<CloudProvider> inner_;
-  const BootstrapOptions join_;
-  const TicketOffice tickets_;
-};
 
 void ReadCatalog(document::Value folder, const Shared& shared, Part& part) {
   absl::StatusOr<Inventory> inventory = ReadCatalogFolder(shared.Path(folder));
@@ -85,7 +63,7 @@ absl::StatusOr<ProvidersFile> LoadProviders(const std::string& path, const Ticke
       Part part = ReadPart(entry, shared, options.parts);
       if (part.provider && part.join.kind != BootstrapKind::kNone) {
         file.joins[part.name] = part.join;
-        if (tickets) part.provider = std::make_shared<TicketedProvider>(part, tickets);
+        if (tickets) part.provider = std::make_shared<providers::Ticketed>(part.provider, part.join, tickets);
       }
       options.parts.push_back(std::move(part));
     }

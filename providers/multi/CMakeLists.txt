@@ -1,1 +1,1 @@
-stowage_library(multi SOURCES multi_provider.cc PRIVATE stowage::catalog stowage::core Threads::Threads)
+stowage_library(multi SOURCES for_pools.cc multi_provider.cc PRIVATE stowage::catalog stowage::core Threads::Threads)

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <mutex>
 
+#include "cli/base/signal_catcher.h"
 #include "cli/files.h"
 #include "cli/plan_io.h"
-#include "cli/signal_catcher.h"
 #include "cli/solving.h"
 #include "stowage/proto.h"
 #include "test/cli/program.h"

@@ -1,4 +1,4 @@
-#include "cli/log.h"
+#include "cli/controller/log.h"
 
 #include "test/cli/program.h"
 #include "test/support/catch.h"
@@ -12,7 +12,7 @@ constexpr size_t kTimeWidth = std::size("2027-01-01T00:00:00.000Z") - 1;
 
 std::string Logged(const LogFlags& flags, Level level, std::string_view message) {
   std::ostringstream out;
-  Logger(flags, out).Write(level, message);
+  LogTo(out, flags)(level, message);
   return out.str();
 }
 

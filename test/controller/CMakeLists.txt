@@ -1,1 +1,1 @@
-stowage_test(controller LIBRARIES stowage::controller)
+stowage_test(controller LIBRARIES stowage::control_loop stowage::controller)

@@ -1,11 +1,12 @@
+#include "providers/multi/for_pools.h"
+
 #include <algorithm>
 #include <set>
 
 #include "core/problem/node_classes.h"
-#include "providers/config/config.h"
 #include "stowage/catalog_provider.h"
 
-namespace stowage::config {
+namespace stowage::providers {
 
 absl::StatusOr<Inventory> ListForPools(CloudProvider& provider, std::vector<NodePool>& pools,
                                        std::vector<NodeClass>& classes, const CallContext& context) {
@@ -30,4 +31,4 @@ absl::StatusOr<Inventory> ListForPools(CloudProvider& provider, std::vector<Node
   return JoinInventories(std::move(parts));
 }
 
-}  // namespace stowage::config
+}  // namespace stowage::providers

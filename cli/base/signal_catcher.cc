@@ -1,4 +1,4 @@
-#include "cli/signal_catcher.h"
+#include "cli/base/signal_catcher.h"
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 // What a saving must pay, for each command that consolidates.
 #pragma once
 
-#include "cli/flags.h"
+#include "cli/base/flags.h"
 #include "stowage/consolidate.h"
 
 namespace stowage::cli {

@@ -1,4 +1,4 @@
-#include "cli/saving_flags.h"
+#include "cli/base/saving_flags.h"
 
 #include <fmt/format.h>
 

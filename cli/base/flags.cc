@@ -1,4 +1,4 @@
-#include "cli/flags.h"
+#include "cli/base/flags.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,0 +1,23 @@
+// The controller's log: one line for each message, as text or as JSON.
+#pragma once
+
+#include <iosfwd>
+
+#include "cli/base/flags.h"
+#include "kube/controller/options.h"
+
+namespace stowage::cli {
+
+struct LogFlags {
+  enum class Format { kText, kJson };
+  controller::Level least = controller::Level::kInfo;
+  Format format = Format::kText;
+
+  // --log-level and --log-format.
+  Flags Describe();
+};
+
+// Safe to use from many threads. `stream` outlives it. A message may hold any bytes.
+controller::Log LogTo(std::ostream& stream, const LogFlags& flags);
+
+}  // namespace stowage::cli
