@@ -52,7 +52,8 @@ install(TARGETS stowage COMPONENT program)
 add_dependencies(stowage_installable stowage)
 
 # Laid out as in the source tree, so that the manual's commands work from share/stowage.
-install(DIRECTORY deploy examples DESTINATION ${CMAKE_INSTALL_DATADIR}/stowage PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY deploy examples DESTINATION ${CMAKE_INSTALL_DATADIR}/stowage
+  REGEX "examples/(c/)?CMakeLists.txt" EXCLUDE)
 
 # The program writes its own completion scripts, so it must be able to run here.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)

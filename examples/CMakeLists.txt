@@ -2,10 +2,15 @@ stowage_program(example_embed SOURCES embed.cc LIBRARIES stowage::catalog stowag
 add_test(NAME example_embed COMMAND example_embed)
 set_tests_properties(example_embed PROPERTIES PASS_REGULAR_EXPRESSION " pods\n.* an hour, 0 left out")
 
-# Forty-eight cores, from the rack's one large server and two small ones.
-stowage_program(example_custom_provider SOURCES custom_provider.cc LIBRARIES stowage::core)
-add_test(NAME example_custom_provider COMMAND example_custom_provider)
-set_tests_properties(example_custom_provider PROPERTIES PASS_REGULAR_EXPRESSION "4 servers at \\$0\\.6 an hour")
+# For the linters alone: a cluster test builds this one against the installed package, as a user would.
+find_package(nlohmann_json QUIET)
+if(nlohmann_json_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS autoscaler/*.cc)
+  add_library(example_autoscaler OBJECT EXCLUDE_FROM_ALL ${sources})
+  stowage_configure(example_autoscaler)
+  set_target_properties(example_autoscaler PROPERTIES UNITY_BUILD_BATCH_SIZE 2)
+  target_link_libraries(example_autoscaler PRIVATE stowage::model nlohmann_json::nlohmann_json)
+endif()
 
 if(TARGET stowage::c)
   add_subdirectory(c)

@@ -19,8 +19,8 @@ consume() {
   local folder=$outside/$1
   shift
   configure -S test/consumer/embedded -B "$folder" --no-warn-unused-cli "$@"
-  cmake --build "$folder" --target custom_provider
-  "$folder/custom_provider" | grep -F "3 servers at \$0.5 an hour"
+  cmake --build "$folder" --target rack
+  "$folder/rack" | grep -F "3 servers at \$0.5 an hour"
 }
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }

@@ -3,7 +3,7 @@
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -62,12 +62,17 @@ class Cluster:
 
     def start_controller(self, environment: Mapping[str, str] | None = None, **flags: object) -> Controller:
         """Under the shipped RBAC, and on the fake cloud unless `config` is given. See `command_line` for the flags."""
-        defaults: dict[str, object] = {"kubeconfig": self.plane.stowage_kubeconfig, "consolidation_interval": "2s"}
         if "config" not in flags:
-            defaults |= {"fake_cloud": self.cloud.journal, "fake_kubeconfig": self.plane.admin_kubeconfig}
+            flags = {"fake_cloud": self.cloud.journal, "fake_kubeconfig": self.plane.admin_kubeconfig} | flags
+        return self.start_program([self._stowage, "run"], environment, **flags)
+
+    def start_program(
+        self, program: Sequence[str | Path], environment: Mapping[str, str] | None = None, **flags: object
+    ) -> Controller:
+        defaults: dict[str, object] = {"kubeconfig": self.plane.stowage_kubeconfig, "consolidation_interval": "2s"}
         log = self.folder / f"controller-{len(self.controllers) + 1}.log"
         environment = bare_environment(self.folder) | dict(environment or {})
-        self.controllers.append(Controller(self._stowage, defaults | flags, log, environment))
+        self.controllers.append(Controller(program, defaults | flags, log, environment))
         return self.controllers[-1]
 
     def stowage(self, *arguments: str | Path, exit_codes: tuple[int, ...] = (0,)) -> str:

@@ -1,8 +1,8 @@
-"""One replica of `stowage run`."""
+"""One replica of `stowage run`, or of a program with its flags."""
 
 import os
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import urllib3
@@ -29,10 +29,12 @@ def bare_environment(home: Path) -> dict[str, str]:
 class Controller(Process):
     """`stop`, `kill` and `wait` end it on purpose. Any other end fails the test."""
 
-    def __init__(self, stowage: Path, flags: Mapping[str, object], log: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, program: Sequence[str | Path], flags: Mapping[str, object], log: Path, environment: Mapping[str, str]
+    ) -> None:
         self.address = f"127.0.0.1:{free_ports(1)[0]}"
         self.should_run = True
-        super().__init__([stowage, "run", *command_line({"listen": self.address, **flags})], log, environment)
+        super().__init__([*program, *command_line({"listen": self.address, **flags})], log, environment)
 
     def wait(self, seconds: float = 120) -> int:
         self.should_run = False

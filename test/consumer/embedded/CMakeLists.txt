@@ -22,5 +22,5 @@ else()
   find_package(stowage REQUIRED COMPONENTS core)
 endif()
 
-add_executable(custom_provider ../../../examples/custom_provider.cc)
-target_link_libraries(custom_provider PRIVATE stowage::core)
+add_executable(rack main.cc)
+target_link_libraries(rack PRIVATE stowage::core)
