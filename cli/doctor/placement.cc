@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "cli/autoscaled.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/shipped.h"
 #include "core/problem/matching.h"
@@ -14,8 +15,7 @@ namespace {
 
 // An autoscaler may take such a node away.
 bool IsOfSomePool(const Cluster& cluster, const Node& node) {
-  return cluster.reading.claims_of_nodes.contains(node.name) || node.labels.contains(kClaimLabel) ||
-         node.labels.contains(kNodePoolLabel) || node.labels.contains("karpenter.sh/provisioner-name");
+  return cluster.reading.claims_of_nodes.contains(node.name) || IsAutoscaled(node);
 }
 
 // That of one of its pods, or else the shipped one.

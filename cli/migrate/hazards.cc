@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/autoscaled.h"
 #include "core/problem/pairing.h"
 #include "fmt/format.h"
 #include "support/text/words.h"
@@ -91,10 +92,6 @@ std::set<std::string> TellingKeys(const PodSpec& spec, const LabelChanges& chang
 std::string AdviceOn(const std::string& key, const Twin& twin, const LabelChanges& changes) {
   if (key == kNodePoolLabel) return fmt::format("make them treat {} as they do {}", twin.name, twin.original->name);
   return changes.Loses(key) ? "the twin's nodes lack that label" : "the twin's nodes have other values of it";
-}
-
-bool IsAutoscaled(const Node& node) {
-  return node.labels.contains(kNodePoolLabel) || node.labels.contains(kClaimLabel);
 }
 
 }  // namespace

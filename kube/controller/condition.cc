@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "support/text/encoding.h"
 #include "support/text/escape.h"
 #include "support/text/time.h"
 
@@ -14,12 +15,8 @@ constexpr size_t kLongestMessage = 1024;
 // As valid UTF-8: what the API server gives back must equal what was written, or it would be written for ever.
 std::string FitToStore(std::string_view raw) {
   std::string message = text::Printable(raw);
-  if (message.size() > kLongestMessage) {
-    size_t end = kLongestMessage - 3;
-    while (end > 0 && (static_cast<unsigned char>(message[end]) & 0xC0) == 0x80) --end;
-    message.replace(end, std::string::npos, "...");
-  }
-  return message;
+  return message.size() > kLongestMessage ? std::string(text::WholeCharacters(message, kLongestMessage - 3)) + "..."
+                                          : message;
 }
 
 }  // namespace

@@ -127,6 +127,11 @@ absl::Status Decoder::FaultAfter(std::string_view before, std::string_view cause
 
 bool IsUtf8(std::string_view bytes) { return ValidLength(bytes) == bytes.size(); }
 
+std::string_view WholeCharacters(std::string_view text, size_t bytes) {
+  text = text.substr(0, bytes);
+  return {text.begin(), utf8::find_invalid(text.begin(), text.end())};
+}
+
 std::string Mended(std::string_view bytes) {
   // Not utf8::replace_invalid, which throws in some versions if the last character is cut short.
   std::string text;

@@ -40,6 +40,8 @@ class Decoder {
 bool IsUtf8(std::string_view bytes);
 // With U+FFFD in place of what is not UTF-8.
 std::string Mended(std::string_view bytes);
+// The longest start of UTF-8 `text` that has at most `bytes`.
+std::string_view WholeCharacters(std::string_view text, size_t bytes);
 // False unless `units` are whole characters.
 bool AppendUtf16(std::u16string_view units, std::string& text);
 
