@@ -8,11 +8,16 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "absl/time/time.h"
 
 namespace stowage {
+
+namespace http {
+class Transport;
+}
 
 struct HttpOptions {
   absl::Duration connect_timeout = absl::Seconds(5);
@@ -28,6 +33,7 @@ struct HttpOptions {
   bool allow_plain_http = false;  // to hosts other than loopback and link-local ones
   // For tests: called instead of waiting, from any thread.
   std::function<void(absl::Duration)> sleep;
+  std::shared_ptr<const http::Transport> transport;  // the C library's, in place of libcurl; leave it empty
 };
 
 }  // namespace stowage

@@ -78,4 +78,12 @@ absl::StatusOr<std::unique_ptr<Api>> Api::Connect(const ApiOptions& options) {
   return std::make_unique<PooledApi>(Link{std::make_shared<Credentials>(*std::move(access)), options.cancellation});
 }
 
+absl::StatusOr<std::unique_ptr<Api>> Api::Connect(std::string server,
+                                                  std::shared_ptr<const http::Transport> transport) {
+  std::optional<std::string> url = ServerUrl(std::move(server));
+  if (!url) return absl::InvalidArgumentError(std::string("server: ") + kServerRule);
+  return std::make_unique<PooledApi>(
+      Link{std::make_shared<Credentials>(Access{.server = *std::move(url), .transport = std::move(transport)})});
+}
+
 }  // namespace stowage::kube

@@ -13,6 +13,10 @@
 #include "kube/kinds/resource.h"
 #include "stowage/cancellation.h"
 
+namespace stowage::http {
+class Transport;
+}
+
 namespace stowage::kube {
 
 // With the six decimals that a Lease's times must have.
@@ -43,6 +47,9 @@ class Api {
  public:
   // Reads the credentials, and sends nothing.
   static absl::StatusOr<std::unique_ptr<Api>> Connect(const ApiOptions& options);
+  // Over a transport that adds the credentials itself.
+  static absl::StatusOr<std::unique_ptr<Api>> Connect(std::string server,
+                                                      std::shared_ptr<const http::Transport> transport);
   virtual ~Api() = default;
 
   // That of the context or the service account, else "default".

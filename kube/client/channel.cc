@@ -83,7 +83,10 @@ absl::Duration Uptime() {
   return absl::DurationFromTimespec(now);
 }
 
-Channel::Channel(Link link) : link_(std::move(link)), random_(std::random_device()()) {}
+Channel::Channel(Link link)
+    : link_(std::move(link)),
+      connection_(link_.credentials->access().transport.get()),
+      random_(std::random_device()()) {}
 
 absl::StatusOr<std::string> Channel::Send(const Call& call) {
   const absl::Duration end = Uptime() + call.timeout;

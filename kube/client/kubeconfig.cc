@@ -66,12 +66,8 @@ std::string ReadProxy(Value field) {
 
 // Returns the cluster as a plugin is told of it.
 Json ReadCluster(Value cluster, const ConfigFile& file, Access& access) {
-  access.server = cluster["server"].Required().String();
-  if (access.server.find("://") == std::string::npos) access.server.insert(0, "https://");
-  while (access.server.ends_with('/')) access.server.pop_back();
-  if (!http::ParseUrl(access.server) || access.server.find_first_of("?#") != std::string::npos) {
-    cluster["server"].Fail("must be an http or https URL with no password and no query");
-  }
+  access.server = ServerUrl(cluster["server"].Required().String()).value_or("");
+  if (access.server.empty()) cluster["server"].Fail(kServerRule);
   http::Route& route = access.route;
   route.authority = Decoded(cluster["certificate-authority-data"]);
   if (route.authority.empty() && IsSet(cluster["certificate-authority"])) {
@@ -227,6 +223,13 @@ absl::Status ParseSecret(std::string_view name, std::string text, const std::fun
     message.resize(std::min(message.size(), message.find(mark, text::Excerpt(name).size())));
   }
   return absl::InvalidArgumentError(message);
+}
+
+std::optional<std::string> ServerUrl(std::string server) {
+  if (server.find("://") == std::string::npos) server.insert(0, "https://");
+  while (server.ends_with('/')) server.pop_back();
+  if (!http::ParseUrl(server) || server.find_first_of("?#") != std::string::npos) return std::nullopt;
+  return server;
 }
 
 absl::StatusOr<Access> FindAccess(const ApiOptions& options) {

@@ -30,10 +30,15 @@ struct Access {
   std::string certificate_file;
   std::string key_file;
   std::optional<Plugin> plugin;
+  std::shared_ptr<const http::Transport> transport;  // if empty, libcurl
 };
 
 // InvalidArgument names the file, line and field at fault.
 absl::StatusOr<Access> FindAccess(const ApiOptions& options);
+
+inline constexpr char kServerRule[] = "must be an http or https URL with no password and no query";
+// As Access::server must be spelt. Nothing if it breaks kServerRule.
+std::optional<std::string> ServerUrl(std::string server);
 
 // As document::Parse, but an error does not quote the text.
 absl::Status ParseSecret(std::string_view name, std::string text, const std::function<void(document::Value)>& read);

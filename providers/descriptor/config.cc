@@ -36,7 +36,7 @@ HttpOptions Shared::Http(document::Value cloud) const {
   const document::Value section = cloud["http"] ? cloud["http"] : root["http"];
   section.AllowOnly(
       {"connectTimeout", "attemptTimeout", "maxAttempts", "requestsPerSecond", "burst", "caFile", "allowPlainHttp"});
-  HttpOptions options;
+  HttpOptions options{.transport = transport};
   options.connect_timeout = section["connectTimeout"].Duration(options.connect_timeout);
   options.attempt_timeout = section["attemptTimeout"].Duration(options.attempt_timeout);
   options.max_attempts = section["maxAttempts"].Int(options.max_attempts, 1, 100);

@@ -14,6 +14,7 @@ namespace stowage::config {
 struct Shared {
   document::Value root;
   std::filesystem::path folder;  // that holds the file
+  std::shared_ptr<const http::Transport> transport;
 
   // Empty if the value is missing.
   std::string Path(document::Value value) const { return value ? (folder / value.Text()).string() : ""; }

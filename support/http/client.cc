@@ -106,7 +106,7 @@ absl::StatusOr<Response> Client::State::SendOnce(const Request& request, const C
     connection = std::move(idle.back());
     idle.pop_back();
   }
-  if (!connection) connection = std::make_unique<Connection>();
+  if (!connection) connection = std::make_unique<Connection>(options.transport.get());
   absl::StatusOr<Response> reply = connection->Transfer(request, options, context);
   if (const std::lock_guard lock(mutex); idle.size() < kMostIdleConnections) idle.push_back(std::move(connection));
   return reply;

@@ -1,38 +1,17 @@
-// One attempt at one request; the only code that sees libcurl.
+// One attempt at one request, with the checks that hold whatever carries it.
 #pragma once
 
 #include <atomic>
 
-#include "stowage/http_client.h"
+#include "support/http/transport.h"
 
 namespace stowage::http {
-
-// How to reach a server that has an authority of its own. Certificates and the key are PEM.
-struct Route {
-  std::string authority;  // trusted instead of the system's
-  std::string certificate;
-  std::string key;
-  std::string server_name;  // expected in the server's certificate instead of the URL's host
-  bool skip_verification = false;
-  std::string proxy;  // a URL, used instead of the proxy variables
-};
-
-struct TransferOptions {
-  const Route* route = nullptr;
-  // Takes a successful reply's body as it comes, and is called with nothing a few times a second while none does.
-  // False ends the transfer as Cancelled.
-  std::function<bool(std::string_view)> stream;
-  // Otherwise libcurl sends the request again when a connection that it has kept closes without a reply.
-  bool at_most_once = false;
-};
 
 // For one thread at a time. It keeps its sockets open for the next transfer.
 class Connection {
  public:
-  Connection();
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  // With no transport, over libcurl.
+  explicit Connection(const Transport* transport = nullptr);
 
   absl::StatusOr<Response> Transfer(const Request& request, const HttpOptions& options, const CallContext& context,
                                     const TransferOptions& how = {});
@@ -42,10 +21,9 @@ class Connection {
   void Interrupt();
 
  private:
+  const std::unique_ptr<Carrier> carrier_;
   std::atomic<bool> interrupted_ = false;
   bool sent_ = false;
-  void* multi_ = nullptr;
-  void* easy_ = nullptr;
 };
 
 }  // namespace stowage::http

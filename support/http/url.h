@@ -1,4 +1,4 @@
-// The parts of a URL, as the client itself will read them.
+// The parts of a URL.
 #pragma once
 
 #include <optional>
