@@ -91,6 +91,10 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "kube/fake_cloud": ["core/problem", "kube/client", "kube/kinds", "providers/common", "providers/fake", *SUPPORT],
     "sim": ["core/problem", "core/verify/bindings.h", "providers/common/scope.h", "support/document"],
     "bindings": ["core/problem/validate.h", "core/proto"],
+    "bindings/c": [
+        *["core/problem/reasons.h", "core/problem/validate.h", "core/proto"],
+        *["kube/controller", "providers/config", "support/http"],
+    ],
     "cli/base": ["kube/client"],
     "cli/controller": ["cli/base", "kube/client", "kube/controller"],
     "cli": [

@@ -2,7 +2,7 @@
 set(schema_folder ${stowage_SOURCE_DIR}/core/proto)
 file(GLOB schemas CONFIGURE_DEPENDS ${schema_folder}/stowage/v1/*.proto)
 add_custom_command(OUTPUT schemas.inc
-  COMMAND protobuf::protoc -I ${schema_folder} --include_imports -o schemas.pb stowage/v1/provisioner.proto
+  COMMAND protobuf::protoc -I ${schema_folder} --include_imports -o schemas.pb stowage/v1/controller.proto
   COMMAND ${CMAKE_COMMAND} -D from=schemas.pb -D to=schemas.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
   BYPRODUCTS schemas.pb
   DEPENDS ${schemas} embed.cmake)
@@ -10,13 +10,20 @@ add_custom_target(stowage_c_schemas DEPENDS schemas.inc)
 
 # Of stowage::proto it takes only slot.cc, as the rest would add its types to protobuf's registry; see wire.h.
 add_library(stowage_c_objects OBJECT
-  boundary.cc call.cc cluster.cc input.cc pod_changes.cc provider.cc provisioner.cc solving.cc wire.cc
-  ${schema_folder}/slot.cc)
+  boundary.cc call.cc callbacks.cc cluster.cc controller.cc file_link.cc input.cc pod_changes.cc provider.cc
+  provider_handle.cc provisioner.cc solving.cc transport.cc wire.cc ${schema_folder}/slot.cc)
+# Its HTTP is its host's. With this, nothing takes curl.cc from its archive.
+if(TARGET stowage_curl)
+  target_sources(stowage_c_objects PRIVATE ${stowage_SOURCE_DIR}/support/http/no_curl.cc)
+endif()
+# As one batch, since each would instantiate the codec anew.
+set_target_properties(stowage_c_objects PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 stowage_configure(stowage_c_objects)
 add_dependencies(stowage_c_objects stowage_c_schemas)
 target_compile_definitions(stowage_c_objects PRIVATE STOWAGE_C_VERSION="${PROJECT_VERSION}")
 target_include_directories(stowage_c_objects PRIVATE include ${CMAKE_CURRENT_BINARY_DIR})
-set(parts catalog core document driver manifests text)
+set(parts bootstrap catalog config conformance control_loop core document driver fake http kube_client local manifests
+  multi process sim text ${stowage_enabled_providers})
 list(TRANSFORM parts PREPEND stowage_)
 target_link_libraries(stowage_c_objects PRIVATE ${parts} protobuf::libprotobuf)
 
@@ -26,6 +33,18 @@ add_library(stowage::c ALIAS stowage_c)
 set_target_properties(stowage_c PROPERTIES EXPORT_NAME c SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(stowage_c INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+if(STOWAGE_WITH_AWS)
+  # Taken in whole where its archive allows, so that programs need no more libraries with AWS than without.
+  find_library(STOWAGE_PUGIXML_ARCHIVE libpugixml.a)
+  if(STOWAGE_PUGIXML_ARCHIVE)
+    set(whole -Wl,--whole-archive,${STOWAGE_PUGIXML_ARCHIVE},--no-whole-archive)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -shared ${whole} -o ${CMAKE_CURRENT_BINARY_DIR}/pugixml-trial.so
+      RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+    if(NOT refused)
+      target_link_options(stowage_c PRIVATE ${whole})
+    endif()
+  endif()
+endif()
 target_link_libraries(stowage_c PRIVATE ${parts} protobuf::libprotobuf)
 target_link_options(stowage_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
 
@@ -46,6 +65,9 @@ endif()
 # Spelt out in the .pc file, so that users of the shared library need none of these packages' own.
 find_package(PkgConfig REQUIRED)
 set(modules protobuf yaml-0.1 absl_flat_hash_map absl_flat_hash_set absl_statusor absl_time)
+if(STOWAGE_WITH_AWS)
+  list(APPEND modules pugixml)
+endif()
 if(STOWAGE_WITH_CLP)
   list(PREPEND modules clp)
 endif()

@@ -65,6 +65,11 @@ stowage_code Answer(stowage_bytes* out, absl::FunctionRef<Reply()> work) noexcep
 
 absl::Status NullArgument(std::string_view name) { return absl::InvalidArgumentError(std::string(name) + " is NULL"); }
 
+absl::Status CheckPath(std::string_view field, std::string_view path) {
+  if (path.find('\0') == std::string_view::npos) return absl::OkStatus();
+  return absl::InvalidArgumentError(std::string(field) + ": holds a zero byte");
+}
+
 }  // namespace stowage::c
 
 const char* stowage_version() { return STOWAGE_C_VERSION; }

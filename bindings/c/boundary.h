@@ -19,6 +19,8 @@ stowage_code Answer(stowage_bytes* out, absl::FunctionRef<Reply()> work) noexcep
 stowage_code Report(stowage_bytes* out, absl::FunctionRef<absl::Status()> work) noexcept;
 
 absl::Status NullArgument(std::string_view name);
+// The system would cut a path short at a zero byte.
+absl::Status CheckPath(std::string_view field, std::string_view path);
 
 template <typename Model>
 absl::StatusOr<Model> ParseRequest(std::string_view type, const void* request, size_t size) {

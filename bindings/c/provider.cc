@@ -3,6 +3,7 @@
 #include "bindings/c/callbacks.h"
 #include "bindings/c/provisioner_fields.h"
 #include "bindings/c/wire.h"
+#include "stowage/http_client.h"
 
 namespace stowage::c {
 namespace {
@@ -56,7 +57,7 @@ class CallbackProvider final : public CloudProvider {
 
   absl::StatusOr<MachineList> ListMachines(const ListMachinesRequest& request) override {
     absl::StatusOr<MachineList> list =
-        ReplyOf<MachineList>("MachineList", Ask(callbacks_.list_machines, callbacks_.user, "", request.context));
+        ReplyOf<MachineList>("MachineList", Send(callbacks_.list_machines, "ListMachinesRequest", request));
     if (!list.ok()) return list;
     for (Machine& machine : list->machines) {
       if (machine.id.empty()) return BadReply("a listed machine has no id");
@@ -69,10 +70,20 @@ class CallbackProvider final : public CloudProvider {
 
   absl::StatusOr<std::vector<Interruption>> PollInterruptions(const PollInterruptionsRequest& request) override {
     if (callbacks_.poll_interruptions == nullptr) return CloudProvider::PollInterruptions(request);
-    absl::StatusOr<InterruptionList> list = ReplyOf<InterruptionList>(
-        "InterruptionList", Ask(callbacks_.poll_interruptions, callbacks_.user, "", request.context));
+    absl::StatusOr<InterruptionList> list =
+        ReplyOf<InterruptionList>("InterruptionList", AskInTime(callbacks_.poll_interruptions, "", request.context));
     if (!list.ok()) return list.status();
     return std::move(list->interruptions);
+  }
+
+  absl::StatusOr<Inspection> Inspect(const InspectRequest& request) override {
+    if (callbacks_.inspect == nullptr) return CloudProvider::Inspect(request);
+    return ReplyOf<Inspection>("Inspection", Send(callbacks_.inspect, "InspectRequest", request));
+  }
+
+  absl::Status Sweep(const SweepRequest& request) override {
+    if (callbacks_.sweep == nullptr) return CloudProvider::Sweep(request);
+    return Send(callbacks_.sweep, "SweepRequest", request).status;
   }
 
  private:
@@ -80,7 +91,13 @@ class CallbackProvider final : public CloudProvider {
   CallAnswer Send(stowage_callback callback, std::string_view type, const Request& request) const {
     const absl::StatusOr<std::string> bytes = Write(type, request);
     if (!bytes.ok()) return {bytes.status()};
-    return Ask(callback, callbacks_.user, *bytes, request.context);
+    return AskInTime(callback, *bytes, request.context);
+  }
+
+  // A callback cannot tell a cancellation from a deadline that has passed.
+  CallAnswer AskInTime(stowage_callback callback, std::string_view request, const CallContext& context) const {
+    if (absl::Status status = http::CheckContext(context); !status.ok()) return {status};
+    return Ask(callback, callbacks_.user, request, context);
   }
 
   stowage_callbacks callbacks_;

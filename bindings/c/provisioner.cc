@@ -1,6 +1,5 @@
 // The provisioner's handle: a Driver on the caller's callbacks.
 #include <atomic>
-#include <cstddef>
 
 #include "bindings/c/boundary.h"
 #include "bindings/c/callbacks.h"
@@ -17,34 +16,15 @@ struct stowage_provisioner {
 namespace stowage::c {
 namespace {
 
-// A member that is added later is optional, and is read only if `size` reaches it.
-constexpr size_t kFirstCallbacksSize = offsetof(stowage_callbacks, poll_interruptions) + sizeof(stowage_callback);
-
-absl::Status CheckCallbacks(const stowage_callbacks* callbacks) {
-  if (callbacks == nullptr) return NullArgument("callbacks");
-  if (callbacks->size < kFirstCallbacksSize) {
-    return absl::InvalidArgumentError("callbacks.size must be sizeof(stowage_callbacks)");
-  }
-  const std::pair<const char*, stowage_callback> required[] = {
-      {"callbacks.read", callbacks->read},
-      {"callbacks.apply", callbacks->apply},
-      {"callbacks.list_offerings", callbacks->list_offerings},
-      {"callbacks.launch", callbacks->launch},
-      {"callbacks.terminate", callbacks->terminate},
-      {"callbacks.get_machine", callbacks->get_machine},
-      {"callbacks.list_machines", callbacks->list_machines},
-  };
-  for (const auto& [name, callback] : required) {
-    if (callback == nullptr) return NullArgument(name);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status NewProvisioner(const void* request, size_t size, const stowage_callbacks* callbacks,
+absl::Status NewProvisioner(const void* request, size_t size, const stowage_callbacks* given,
                             stowage_provisioner** handle) {
   if (handle == nullptr) return NullArgument("provisioner");
   *handle = nullptr;
-  if (absl::Status status = CheckCallbacks(callbacks); !status.ok()) return status;
+  const absl::StatusOr<stowage_callbacks> callbacks = CopyCallbacks(given);
+  if (!callbacks.ok()) return callbacks.status();
+  absl::Status complete = RequireCallbacks({{"read", callbacks->read}, {"apply", callbacks->apply}});
+  complete.Update(RequireProviderCallbacks(*callbacks));
+  if (!complete.ok()) return complete;
   absl::StatusOr<DriverOptions> options = ParseRequest<DriverOptions>("DriverOptions", request, size);
   if (!options.ok()) return options.status();
   auto made = std::make_unique<stowage_provisioner>();

@@ -55,6 +55,13 @@ inline constexpr auto kNames<Interruption::Kind> = std::array{
 };
 
 template <>
+inline constexpr auto kNames<Finding::Verdict> = std::array{
+    Name{Finding::Verdict::kSound, "SOUND"},
+    Name{Finding::Verdict::kWarning, "WARNING"},
+    Name{Finding::Verdict::kFault, "FAULT"},
+};
+
+template <>
 inline constexpr auto kFields<ProvisionerOptions> = std::tuple{
     Field{"solve", &ProvisionerOptions::solve},
     Field{"consolidate", &ProvisionerOptions::consolidate},
@@ -175,6 +182,12 @@ inline constexpr auto kFields<ListOfferingsRequest> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<JoinTicket> = std::tuple{
+    Field{"token", &JoinTicket::token},
+    Field{"cloud_controller", &JoinTicket::cloud_controller},
+};
+
+template <>
 inline constexpr auto kFields<LaunchRequest> = std::tuple{
     Field{"idempotency_key", &LaunchRequest::idempotency_key},
     Field{"name", &LaunchRequest::name},
@@ -184,6 +197,7 @@ inline constexpr auto kFields<LaunchRequest> = std::tuple{
     Field{"labels", &LaunchRequest::labels},
     Field{"taints", &LaunchRequest::taints},
     Field{"hugepages", &LaunchRequest::hugepages},
+    Field{"ticket", &LaunchRequest::ticket},
 };
 
 template <>
@@ -216,6 +230,11 @@ inline constexpr auto kFields<MachineRequest> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<ListMachinesRequest> = std::tuple{
+    Field{"node_classes", &ListMachinesRequest::node_classes},
+};
+
+template <>
 inline constexpr auto kFields<MachineList> = std::tuple{
     Field{"machines", &MachineList::machines},
     Field{"unreachable_regions", &MachineList::unreachable_regions},
@@ -226,6 +245,37 @@ inline constexpr auto kFields<Interruption> = std::tuple{
     Field{"machine_id", &Interruption::machine_id},
     Field{"kind", &Interruption::kind},
     Field{"when", &Interruption::when},
+};
+
+template <>
+inline constexpr auto kFields<InspectRequest> = std::tuple{
+    Field{"node_classes", &InspectRequest::node_classes},
+    Field{"thorough", &InspectRequest::thorough},
+};
+
+template <>
+inline constexpr auto kFields<Selection> = std::tuple{
+    Field{"kind", &Selection::kind},     Field{"id", &Selection::id},           Field{"provider", &Selection::provider},
+    Field{"region", &Selection::region}, Field{"details", &Selection::details},
+};
+
+template <>
+inline constexpr auto kFields<Finding> = std::tuple{
+    Field{"check", &Finding::check},           Field{"verdict", &Finding::verdict},
+    Field{"message", &Finding::message},       Field{"remedy", &Finding::remedy},
+    Field{"provider", &Finding::provider},     Field{"region", &Finding::region},
+    Field{"node_class", &Finding::node_class},
+};
+
+template <>
+inline constexpr auto kFields<Inspection> = std::tuple{
+    Field{"selections", &Inspection::selections},
+    Field{"findings", &Inspection::findings},
+};
+
+template <>
+inline constexpr auto kFields<SweepRequest> = std::tuple{
+    Field{"everything", &SweepRequest::everything},
 };
 
 template <>

@@ -1,26 +1,29 @@
 // The functions of the ABI that keep no state, and the handles that they take.
 #include "bindings/c/boundary.h"
+#include "bindings/c/controller_fields.h"
+#include "bindings/c/handles.h"
 #include "bindings/c/input.h"
+#include "core/problem/reasons.h"
 #include "stowage/catalog_provider.h"
-
-struct stowage_cancellation {
-  stowage::Cancellation flag;
-};
+#include "support/text/encoding.h"
+#include "support/text/strings.h"
+#include "support/text/words.h"
 
 struct stowage_catalog {
   std::shared_ptr<const stowage::Catalog> catalog;
 };
 
 namespace stowage::c {
-namespace {
 
 absl::StatusOr<Inventory> InventoryOf(CatalogSource source) {
   if (source.inventory) return *std::move(source.inventory);
   if (source.built_in) return BuiltInInventory(*source.built_in);
   if (!source.folder) return absl::InvalidArgumentError("give an inventory, a built-in catalog's name or a folder");
-  if (source.folder->find('\0') != std::string::npos) return absl::InvalidArgumentError("folder: holds a zero byte");
+  if (absl::Status status = CheckPath("folder", *source.folder); !status.ok()) return status;
   return ReadCatalogFolder(*source.folder);
 }
+
+namespace {
 
 absl::Status NewCatalog(const void* request, size_t size, stowage_catalog** handle) {
   if (handle == nullptr) return NullArgument("catalog");
@@ -34,14 +37,14 @@ absl::Status NewCatalog(const void* request, size_t size, stowage_catalog** hand
   return catalog.status();
 }
 
-// The arguments that the four functions on an input share.
+// The arguments that the functions on an input share.
 struct Arguments {
   const stowage_catalog* catalog;
   const void* request;
   size_t size;
   const stowage_cancellation* cancellation;
 
-  Cancellation Flag() const { return cancellation != nullptr ? cancellation->flag : Cancellation(); }
+  Cancellation Flag() const { return FlagOf(cancellation); }
 
   absl::StatusOr<Manifests> Read(Input input) const {
     absl::StatusOr<Manifests> reading = ReadInput(std::move(input), Flag());
@@ -101,6 +104,45 @@ Reply ServeVerify(const Arguments& arguments) {
   });
 }
 
+Reply ServeSimulate(const Arguments& arguments) {
+  constexpr size_t kMostEvents = 10;
+  return arguments.Serve<SimulateRequest>(
+      "SimulateRequest", [&](SimulateRequest& request, const Manifests& reading) -> Reply {
+        Manifest& file = request.scenario;
+        const absl::StatusOr<Scenario> scenario =
+            ParseScenario(file.name.empty() ? "scenario" : file.name, std::move(file.text), reading.problem);
+        if (!scenario.ok()) return scenario.status();
+        std::vector<std::string> warnings = reading.warnings;
+        if (!reading.problem.nodes.empty())
+          warnings.emplace_back("a simulation starts with no nodes, so the input's are left out");
+        const size_t most = warnings.size() + kMostEvents;
+        absl::Status failure;
+        const auto observe = [&](const Snapshot& /*snapshot*/, const Actions& actions, FakeProvider& /*cloud*/) {
+          for (const Event& event : actions.events) {
+            if (text::IsOneOf(event.reason, {"SOLVE_FAILED", "CONSOLIDATION_FAILED"})) {
+              failure.Update(absl::InvalidArgumentError(event.message));
+            } else if (warnings.size() < most &&
+                       text::IsOneOf(event.reason, {reason::kUnschedulable, "LAUNCHES_STOPPED"})) {
+              warnings.push_back(
+                  text::Mended((event.pods.empty() ? "" : text::SomeOf(event.pods, 1) + ": ") + event.message));
+            }
+          }
+        };
+        absl::StatusOr<SimulationReport> report =
+            Simulate(*scenario, {.observe = observe, .cancellation = arguments.Flag()});
+        if (!report.ok()) return report.status();
+        if (!failure.ok()) return failure;  // the run means nothing
+        return Write("SimulationReport", SimulationReply{*std::move(report), std::move(warnings)});
+      });
+}
+
+Reply ServeBootData(const void* request, size_t size) {
+  const absl::StatusOr<BootDataRequest> parsed = ParseRequest<BootDataRequest>("BootDataRequest", request, size);
+  if (!parsed.ok()) return parsed.status();
+  if (absl::Status status = CheckPath("options.token_file", parsed->options.token_file); !status.ok()) return status;
+  return bootstrap::Render(parsed->options, parsed->node);
+}
+
 }  // namespace
 }  // namespace stowage::c
 
@@ -149,4 +191,13 @@ stowage_code stowage_consolidate(const stowage_catalog* catalog, const void* req
 stowage_code stowage_verify(const stowage_catalog* catalog, const void* request, size_t size,
                             const stowage_cancellation* cancellation, stowage_bytes* out) {
   return stowage::c::Answer(out, [&] { return stowage::c::ServeVerify({catalog, request, size, cancellation}); });
+}
+
+stowage_code stowage_simulate(const stowage_catalog* catalog, const void* request, size_t size,
+                              const stowage_cancellation* cancellation, stowage_bytes* out) {
+  return stowage::c::Answer(out, [&] { return stowage::c::ServeSimulate({catalog, request, size, cancellation}); });
+}
+
+stowage_code stowage_render_boot_data(const void* request, size_t size, stowage_bytes* out) {
+  return stowage::c::Answer(out, [&] { return stowage::c::ServeBootData(request, size); });
 }

@@ -51,14 +51,19 @@ Part ReadPart(document::Value entry, const Shared& shared, const std::vector<Mul
 }  // namespace
 
 absl::StatusOr<ProvidersFile> LoadProviders(const std::string& path, const TicketOffice& tickets) {
+  return LoadProvidersFrom({path}, tickets);
+}
+
+absl::StatusOr<ProvidersFile> LoadProvidersFrom(const ProvidersOrigin& origin, const TicketOffice& tickets) {
+  const std::string& path = origin.path;
   ProvidersFile file;
   MultiOptions options;
   RegionLabels labels;
   int documents = 0;
-  absl::Status status = document::ParseFile(path, [&](document::Value root) {
+  const auto read = [&](document::Value root) {
     if (++documents > 1) return root.Fail("the file may hold only one document");
     root.AllowOnly({"cluster", "providers", "regionLabels", "bootstrap", "http"});
-    const Shared shared{root, std::filesystem::path(path).parent_path()};
+    const Shared shared{root, std::filesystem::path(path).parent_path(), origin.transport};
     for (const document::Value entry : root["providers"].Required().Items()) {
       Part part = ReadPart(entry, shared, options.parts);
       if (part.provider && part.join.kind != BootstrapKind::kNone) {
@@ -69,7 +74,8 @@ absl::StatusOr<ProvidersFile> LoadProviders(const std::string& path, const Ticke
     }
     file.cluster = root["cluster"].String();
     labels = ReadRegionLabels(root["regionLabels"]);
-  });
+  };
+  absl::Status status = origin.text ? document::Parse(path, *origin.text, read) : document::ParseFile(path, read);
   if (!status.ok()) return status;
   if (options.parts.empty()) return absl::InvalidArgumentError(text::Excerpt(path) + ": names no providers");
   absl::StatusOr<std::unique_ptr<CloudProvider>> provider = MakeMultiProvider(std::move(options));

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "providers/common/ticketed.h"
 #include "stowage/bootstrap_options.h"
 #include "stowage/cloud_provider.h"
+#include "stowage/http_options.h"
 
 namespace stowage::config {
 
@@ -27,5 +29,13 @@ using providers::TicketOffice;
 
 // Calls no cloud. InvalidArgument gives the file, line and field at fault. Only those who launch need `tickets`.
 absl::StatusOr<ProvidersFile> LoadProviders(const std::string& path, const TicketOffice& tickets = nullptr);
+
+struct ProvidersOrigin {
+  std::string path;
+  std::optional<std::string> text;                   // stands in for the file's
+  std::shared_ptr<const http::Transport> transport;  // if empty, libcurl
+};
+
+absl::StatusOr<ProvidersFile> LoadProvidersFrom(const ProvidersOrigin& origin, const TicketOffice& tickets);
 
 }  // namespace stowage::config
