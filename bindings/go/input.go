@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"stowage.dev/stowage/internal/abi"
 	"stowage.dev/stowage/stowagepb"
 )
 
@@ -48,7 +49,7 @@ func (in Input) message(ctx context.Context) (*stowagepb.Input, error) {
 			return nil, err
 		}
 		if lines, err = appendObject(lines, object); err != nil {
-			return nil, &libraryError{ErrInvalid, fmt.Sprintf("objects:%d: %v", i+1, err)}
+			return nil, abi.Invalid(fmt.Sprintf("objects:%d: %v", i+1, err))
 		}
 	}
 	if lines != nil {

@@ -1,13 +1,15 @@
 package stowage
 
 import (
-	"strconv"
+	"cmp"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
+	"stowage.dev/stowage/internal/wire"
 	"stowage.dev/stowage/stowagepb"
 )
+
+// Forever is a duration with no end.
+const Forever = wire.Forever
 
 // Effort is an amount of work, not of time. A higher effort never gives a worse plan.
 type Effort = stowagepb.SolveOptions_Effort
@@ -37,10 +39,12 @@ type ConsolidateOptions struct {
 	IgnoreBudgets bool
 	// SkipSavings leaves nodes that are merely empty, underused or in a less wanted pool or region.
 	SkipSavings bool
-	// A move must save more, by the hour, than this many nano-dollars for each pod that it evicts plus this share of
-	// the price of their nodes.
+	// A move must save more, by the hour, than this charge for each pod that it evicts plus this share of the price of
+	// their nodes.
+	EvictionCharge   *Money
+	MinSavingPercent *int32
+	// Deprecated: EvictionCharge takes its place.
 	EvictionChargeNanos *int64
-	MinSavingPercent    *int32
 	// An unhealthy node is replaced after this long, unless more than this share of its pool is unhealthy.
 	RepairAfter         time.Duration
 	MaxUnhealthyPercent *int32
@@ -48,7 +52,8 @@ type ConsolidateOptions struct {
 	MaxRemovals *int32
 }
 
-// ProvisionOptions tune [Provision]. stowage/provisioner.h and stowage/driver.h explain each and have the defaults.
+// ProvisionOptions tune [Provision] and the controller.
+// stowage/provisioner.h and stowage/driver.h explain each and have the defaults.
 type ProvisionOptions struct {
 	Solve       SolveOptions
 	Consolidate ConsolidateOptions
@@ -94,8 +99,8 @@ func (o ConsolidateOptions) message() *stowagepb.ConsolidateOptions {
 	return &stowagepb.ConsolidateOptions{
 		Solve:               o.Solve.message(),
 		IgnoreBudgets:       o.IgnoreBudgets,
-		SeekSavings:         proto.Bool(!o.SkipSavings),
-		EvictionChargeNanos: o.EvictionChargeNanos,
+		SeekSavings:         offIf(o.SkipSavings),
+		EvictionChargeNanos: cmp.Or((*int64)(o.EvictionCharge), o.EvictionChargeNanos),
 		MinSavingPercent:    o.MinSavingPercent,
 		RepairAfter:         spell(o.RepairAfter),
 		MaxUnhealthyPercent: o.MaxUnhealthyPercent,
@@ -103,7 +108,8 @@ func (o ConsolidateOptions) message() *stowagepb.ConsolidateOptions {
 	}
 }
 
-func (o ProvisionOptions) message() *stowagepb.DriverOptions {
+// Message is the wire-level form of the options.
+func (o ProvisionOptions) Message() *stowagepb.DriverOptions {
 	return &stowagepb.DriverOptions{
 		Provisioner: &stowagepb.ProvisionerOptions{
 			Solve:                 o.Solve.message(),
@@ -124,8 +130,8 @@ func (o ProvisionOptions) message() *stowagepb.DriverOptions {
 			ListingLag:            spell(o.ListingLag),
 			MaxFailedLaunches:     unlessZero(o.MaxFailedLaunches),
 			FailedLaunchPause:     spell(o.FailedLaunchPause),
-			ShunNodes:             proto.Bool(!o.SkipShunning),
-			OrderDeletions:        proto.Bool(!o.SkipDeletionCosts),
+			ShunNodes:             offIf(o.SkipShunning),
+			OrderDeletions:        offIf(o.SkipDeletionCosts),
 			PaybackHorizon:        spellIfSet(o.PaybackHorizon),
 		},
 		ParallelCalls: unlessZero(o.ParallelCalls),
@@ -137,12 +143,18 @@ func spell(duration time.Duration) string {
 	return spellIfSet(unlessZero(duration))
 }
 
-// Duration.String can write "µs", which the library does not read.
 func spellIfSet(duration *time.Duration) string {
 	if duration == nil {
 		return ""
 	}
-	return strconv.FormatInt(duration.Nanoseconds(), 10) + "ns"
+	return wire.Spell(*duration)
+}
+
+func offIf(skip bool) *bool {
+	if !skip {
+		return nil
+	}
+	return new(bool)
 }
 
 func unlessZero[T int32 | time.Duration](number T) *T {

@@ -1,18 +1,14 @@
 package stowage
 
-// #include "callbacks.h"
-import "C"
-
 import (
 	"cmp"
 	"context"
-	"runtime/cgo"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"google.golang.org/protobuf/proto"
 
+	"stowage.dev/stowage/internal/abi"
 	"stowage.dev/stowage/stowagepb"
 )
 
@@ -34,7 +30,7 @@ const Finalizer = "stowage.dev/termination"
 // DiscardLocalVolumesAnnotation, set to "true" on a Node or a PersistentVolume, lets the node go with its local data.
 const DiscardLocalVolumesAnnotation = "stowage.dev/discard-local-volumes"
 
-// A Provider is a cloud, or anything else that has machines to give. It serves one cluster, and neither lists nor
+// A Provider is the wire-level form of cloud.Provider, for [Provision]. It serves one cluster, and neither lists nor
 // terminates another's machines. Its methods are called from many goroutines at once, and return soon after their
 // context ends.
 //
@@ -98,55 +94,15 @@ func (s Snapshot) message(ctx context.Context) (*stowagepb.Snapshot, error) {
 // Provision keeps the cluster's machines matched to its pods until ctx ends. It then waits for the calls under way, and
 // returns ctx.Err(). It returns another error if an option is out of range or the Cluster panics.
 //
+// It is the loop alone, for a program that reads and changes the cluster itself. controller.Run is a whole autoscaler.
 // Only one may act on a cluster at a time. Stopping is safe at any point, as the next takes over from the claims.
 func Provision(ctx context.Context, provider Provider, cluster Cluster, options ProvisionOptions) error {
 	if provider == nil || cluster == nil {
-		return &libraryError{ErrInvalid, "the provider or the cluster is nil"}
+		return abi.Invalid("the provider or the cluster is nil")
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	loop := &loop{ctx: running, stop: stop, provider: provider, cluster: cluster}
-	handle := cgo.NewHandle(loop)
-	defer handle.Delete()
-
-	var provisioner *C.stowage_provisioner
-	err := call(options.message(), nil, func(request unsafe.Pointer, size C.size_t, out *C.stowage_bytes) C.stowage_code {
-		return C.stowage_go_provisioner_new(request, size, C.uintptr_t(handle), &provisioner, out)
-	})
-	if err != nil {
-		return err
-	}
-	defer C.stowage_provisioner_free(provisioner)
-
-	var changes <-chan struct{}
-	if err := contain(func() { changes = cluster.Changes() }); err != nil {
-		return err
-	}
-	relayed := make(chan struct{})
-	go func() {
-		defer close(relayed)
-		relay(running, changes, provisioner)
-	}()
-	err = call(nil, nil, func(_ unsafe.Pointer, _ C.size_t, out *C.stowage_bytes) C.stowage_code {
-		return C.stowage_provisioner_run(provisioner, out)
-	})
-	stop()
-	<-relayed
+	err := abi.Provision(options.Message(), &abi.Responder{Context: running, Answer: loop.answer, Panicked: loop.report}, cluster.Changes)
 	return cmp.Or(loop.clusterPanic, err, ctx.Err())
-}
-
-// relay wakes the provisioner at each change, and stops it when ctx ends.
-func relay(ctx context.Context, changes <-chan struct{}, provisioner *C.stowage_provisioner) {
-	for {
-		select {
-		case <-ctx.Done():
-			C.stowage_provisioner_stop(provisioner)
-			return
-		case _, open := <-changes:
-			if !open {
-				changes = nil
-			}
-			C.stowage_provisioner_wake(provisioner)
-		}
-	}
 }

@@ -16,7 +16,7 @@ import (
 
 func TestGeneratedCodeIsCurrent(t *testing.T) {
 	output := t.TempDir() + "/schemas.pb"
-	err := exec.Command("protoc", "-I", "../../core/proto", "--include_imports", "-o", output, "stowage/v1/provisioner.proto").Run()
+	err := exec.Command("protoc", "-I", "../../core/proto", "--include_imports", "-o", output, "stowage/v1/controller.proto").Run()
 	if errors.Is(err, exec.ErrNotFound) {
 		t.Skip("this needs protoc")
 	}
@@ -64,5 +64,5 @@ func checkAllSet(t *testing.T, message protoreflect.Message) {
 func TestEveryOptionOfTheLibraryCanBeSet(t *testing.T) {
 	var options ProvisionOptions
 	setAll(reflect.ValueOf(&options).Elem())
-	checkAllSet(t, options.message().ProtoReflect())
+	checkAllSet(t, options.Message().ProtoReflect())
 }

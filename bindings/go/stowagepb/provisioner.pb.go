@@ -123,7 +123,7 @@ func (x Shortage_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Shortage_Cause.Descriptor instead.
 func (Shortage_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17, 0}
 }
 
 type Machine_State int32
@@ -172,7 +172,7 @@ func (x Machine_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Machine_State.Descriptor instead.
 func (Machine_State) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{18, 0}
 }
 
 type Interruption_Kind int32
@@ -218,7 +218,56 @@ func (x Interruption_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Interruption_Kind.Descriptor instead.
 func (Interruption_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{20, 0}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{22, 0}
+}
+
+type Finding_Verdict int32
+
+const (
+	Finding_SOUND   Finding_Verdict = 0
+	Finding_WARNING Finding_Verdict = 1
+	Finding_FAULT   Finding_Verdict = 2
+)
+
+// Enum value maps for Finding_Verdict.
+var (
+	Finding_Verdict_name = map[int32]string{
+		0: "SOUND",
+		1: "WARNING",
+		2: "FAULT",
+	}
+	Finding_Verdict_value = map[string]int32{
+		"SOUND":   0,
+		"WARNING": 1,
+		"FAULT":   2,
+	}
+)
+
+func (x Finding_Verdict) Enum() *Finding_Verdict {
+	p := new(Finding_Verdict)
+	*p = x
+	return p
+}
+
+func (x Finding_Verdict) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Finding_Verdict) Descriptor() protoreflect.EnumDescriptor {
+	return file_stowage_v1_provisioner_proto_enumTypes[4].Descriptor()
+}
+
+func (Finding_Verdict) Type() protoreflect.EnumType {
+	return &file_stowage_v1_provisioner_proto_enumTypes[4]
+}
+
+func (x Finding_Verdict) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Finding_Verdict.Descriptor instead.
+func (Finding_Verdict) EnumDescriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{27, 0}
 }
 
 type DriverOptions struct {
@@ -1451,6 +1500,7 @@ type LaunchRequest struct {
 	Labels         map[string]string      `protobuf:"bytes,6,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Taints         []*Taint               `protobuf:"bytes,7,rep,name=taints,proto3" json:"taints,omitempty"`
 	Hugepages      map[string]string      `protobuf:"bytes,8,rep,name=hugepages,proto3" json:"hugepages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Ticket         *JoinTicket            `protobuf:"bytes,9,opt,name=ticket,proto3" json:"ticket,omitempty"` // may differ when a request is repeated
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1541,6 +1591,65 @@ func (x *LaunchRequest) GetHugepages() map[string]string {
 	return nil
 }
 
+func (x *LaunchRequest) GetTicket() *JoinTicket {
+	if x != nil {
+		return x.Ticket
+	}
+	return nil
+}
+
+type JoinTicket struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	Token           string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"` // a secret
+	CloudController bool                   `protobuf:"varint,2,opt,name=cloud_controller,json=cloudController,proto3" json:"cloud_controller,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *JoinTicket) Reset() {
+	*x = JoinTicket{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JoinTicket) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JoinTicket) ProtoMessage() {}
+
+func (x *JoinTicket) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JoinTicket.ProtoReflect.Descriptor instead.
+func (*JoinTicket) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *JoinTicket) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *JoinTicket) GetCloudController() bool {
+	if x != nil {
+		return x.CloudController
+	}
+	return false
+}
+
 type LaunchResult struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Machine       *Machine               `protobuf:"bytes,1,opt,name=machine,proto3" json:"machine,omitempty"`
@@ -1551,7 +1660,7 @@ type LaunchResult struct {
 
 func (x *LaunchResult) Reset() {
 	*x = LaunchResult{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1563,7 +1672,7 @@ func (x *LaunchResult) String() string {
 func (*LaunchResult) ProtoMessage() {}
 
 func (x *LaunchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[15]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1576,7 +1685,7 @@ func (x *LaunchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchResult.ProtoReflect.Descriptor instead.
 func (*LaunchResult) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{15}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LaunchResult) GetMachine() *Machine {
@@ -1605,7 +1714,7 @@ type Shortage struct {
 
 func (x *Shortage) Reset() {
 	*x = Shortage{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1617,7 +1726,7 @@ func (x *Shortage) String() string {
 func (*Shortage) ProtoMessage() {}
 
 func (x *Shortage) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[16]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1630,7 +1739,7 @@ func (x *Shortage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shortage.ProtoReflect.Descriptor instead.
 func (*Shortage) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{16}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Shortage) GetCause() Shortage_Cause {
@@ -1681,7 +1790,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1693,7 +1802,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[17]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1706,7 +1815,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{17}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Machine) GetId() string {
@@ -1802,7 +1911,7 @@ type MachineRequest struct {
 
 func (x *MachineRequest) Reset() {
 	*x = MachineRequest{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1814,7 +1923,7 @@ func (x *MachineRequest) String() string {
 func (*MachineRequest) ProtoMessage() {}
 
 func (x *MachineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[18]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1827,7 +1936,7 @@ func (x *MachineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineRequest.ProtoReflect.Descriptor instead.
 func (*MachineRequest) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{18}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *MachineRequest) GetId() string {
@@ -1835,6 +1944,50 @@ func (x *MachineRequest) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+type ListMachinesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeClasses   []*NodeClass           `protobuf:"bytes,1,rep,name=node_classes,json=nodeClasses,proto3" json:"node_classes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMachinesRequest) Reset() {
+	*x = ListMachinesRequest{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMachinesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMachinesRequest) ProtoMessage() {}
+
+func (x *ListMachinesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMachinesRequest.ProtoReflect.Descriptor instead.
+func (*ListMachinesRequest) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ListMachinesRequest) GetNodeClasses() []*NodeClass {
+	if x != nil {
+		return x.NodeClasses
+	}
+	return nil
 }
 
 type MachineList struct {
@@ -1847,7 +2000,7 @@ type MachineList struct {
 
 func (x *MachineList) Reset() {
 	*x = MachineList{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1859,7 +2012,7 @@ func (x *MachineList) String() string {
 func (*MachineList) ProtoMessage() {}
 
 func (x *MachineList) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[19]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1872,7 +2025,7 @@ func (x *MachineList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MachineList.ProtoReflect.Descriptor instead.
 func (*MachineList) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{19}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *MachineList) GetMachines() []*Machine {
@@ -1900,7 +2053,7 @@ type Interruption struct {
 
 func (x *Interruption) Reset() {
 	*x = Interruption{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1912,7 +2065,7 @@ func (x *Interruption) String() string {
 func (*Interruption) ProtoMessage() {}
 
 func (x *Interruption) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[20]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1925,7 +2078,7 @@ func (x *Interruption) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interruption.ProtoReflect.Descriptor instead.
 func (*Interruption) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{20}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Interruption) GetMachineId() string {
@@ -1958,7 +2111,7 @@ type InterruptionList struct {
 
 func (x *InterruptionList) Reset() {
 	*x = InterruptionList{}
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1970,7 +2123,7 @@ func (x *InterruptionList) String() string {
 func (*InterruptionList) ProtoMessage() {}
 
 func (x *InterruptionList) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_provisioner_proto_msgTypes[21]
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1983,7 +2136,7 @@ func (x *InterruptionList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptionList.ProtoReflect.Descriptor instead.
 func (*InterruptionList) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{21}
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *InterruptionList) GetInterruptions() []*Interruption {
@@ -1991,6 +2144,322 @@ func (x *InterruptionList) GetInterruptions() []*Interruption {
 		return x.Interruptions
 	}
 	return nil
+}
+
+type InspectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NodeClasses   []*NodeClass           `protobuf:"bytes,1,rep,name=node_classes,json=nodeClasses,proto3" json:"node_classes,omitempty"`
+	Thorough      bool                   `protobuf:"varint,2,opt,name=thorough,proto3" json:"thorough,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectRequest) Reset() {
+	*x = InspectRequest{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectRequest) ProtoMessage() {}
+
+func (x *InspectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
+func (*InspectRequest) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *InspectRequest) GetNodeClasses() []*NodeClass {
+	if x != nil {
+		return x.NodeClasses
+	}
+	return nil
+}
+
+func (x *InspectRequest) GetThorough() bool {
+	if x != nil {
+		return x.Thorough
+	}
+	return false
+}
+
+type Inspection struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Selections    []*Selection           `protobuf:"bytes,1,rep,name=selections,proto3" json:"selections,omitempty"`
+	Findings      []*Finding             `protobuf:"bytes,2,rep,name=findings,proto3" json:"findings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inspection) Reset() {
+	*x = Inspection{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inspection) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inspection) ProtoMessage() {}
+
+func (x *Inspection) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inspection.ProtoReflect.Descriptor instead.
+func (*Inspection) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Inspection) GetSelections() []*Selection {
+	if x != nil {
+		return x.Selections
+	}
+	return nil
+}
+
+func (x *Inspection) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+type Selection struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Provider      string                 `protobuf:"bytes,3,opt,name=provider,proto3" json:"provider,omitempty"`
+	Region        string                 `protobuf:"bytes,4,opt,name=region,proto3" json:"region,omitempty"`
+	Details       map[string]string      `protobuf:"bytes,5,rep,name=details,proto3" json:"details,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Selection) Reset() {
+	*x = Selection{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Selection) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Selection) ProtoMessage() {}
+
+func (x *Selection) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Selection.ProtoReflect.Descriptor instead.
+func (*Selection) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Selection) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Selection) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Selection) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *Selection) GetRegion() string {
+	if x != nil {
+		return x.Region
+	}
+	return ""
+}
+
+func (x *Selection) GetDetails() map[string]string {
+	if x != nil {
+		return x.Details
+	}
+	return nil
+}
+
+type Finding struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Check         string                 `protobuf:"bytes,1,opt,name=check,proto3" json:"check,omitempty"`
+	Verdict       Finding_Verdict        `protobuf:"varint,2,opt,name=verdict,proto3,enum=stowage.v1.Finding_Verdict" json:"verdict,omitempty"`
+	Message       string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	Remedy        string                 `protobuf:"bytes,4,opt,name=remedy,proto3" json:"remedy,omitempty"`
+	Provider      string                 `protobuf:"bytes,5,opt,name=provider,proto3" json:"provider,omitempty"`
+	Region        string                 `protobuf:"bytes,6,opt,name=region,proto3" json:"region,omitempty"`
+	NodeClass     string                 `protobuf:"bytes,7,opt,name=node_class,json=nodeClass,proto3" json:"node_class,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Finding) Reset() {
+	*x = Finding{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Finding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Finding) ProtoMessage() {}
+
+func (x *Finding) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Finding.ProtoReflect.Descriptor instead.
+func (*Finding) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Finding) GetCheck() string {
+	if x != nil {
+		return x.Check
+	}
+	return ""
+}
+
+func (x *Finding) GetVerdict() Finding_Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return Finding_SOUND
+}
+
+func (x *Finding) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *Finding) GetRemedy() string {
+	if x != nil {
+		return x.Remedy
+	}
+	return ""
+}
+
+func (x *Finding) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *Finding) GetRegion() string {
+	if x != nil {
+		return x.Region
+	}
+	return ""
+}
+
+func (x *Finding) GetNodeClass() string {
+	if x != nil {
+		return x.NodeClass
+	}
+	return ""
+}
+
+type SweepRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Everything    bool                   `protobuf:"varint,1,opt,name=everything,proto3" json:"everything,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SweepRequest) Reset() {
+	*x = SweepRequest{}
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SweepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SweepRequest) ProtoMessage() {}
+
+func (x *SweepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_provisioner_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SweepRequest.ProtoReflect.Descriptor instead.
+func (*SweepRequest) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_provisioner_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *SweepRequest) GetEverything() bool {
+	if x != nil {
+		return x.Everything
+	}
+	return false
 }
 
 var File_stowage_v1_provisioner_proto protoreflect.FileDescriptor
@@ -2144,7 +2613,7 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\x04pods\x18\x04 \x03(\tR\x04pods\x12\x18\n" +
 	"\amessage\x18\x05 \x01(\tR\amessage\"P\n" +
 	"\x14ListOfferingsRequest\x128\n" +
-	"\fnode_classes\x18\x01 \x03(\v2\x15.stowage.v1.NodeClassR\vnodeClasses\"\xf9\x03\n" +
+	"\fnode_classes\x18\x01 \x03(\v2\x15.stowage.v1.NodeClassR\vnodeClasses\"\xa9\x04\n" +
 	"\rLaunchRequest\x12'\n" +
 	"\x0fidempotency_key\x18\x01 \x01(\tR\x0eidempotencyKey\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -2153,13 +2622,18 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\fnode_classes\x18\x05 \x03(\v2\x15.stowage.v1.NodeClassR\vnodeClasses\x12=\n" +
 	"\x06labels\x18\x06 \x03(\v2%.stowage.v1.LaunchRequest.LabelsEntryR\x06labels\x12)\n" +
 	"\x06taints\x18\a \x03(\v2\x11.stowage.v1.TaintR\x06taints\x12F\n" +
-	"\thugepages\x18\b \x03(\v2(.stowage.v1.LaunchRequest.HugepagesEntryR\thugepages\x1a9\n" +
+	"\thugepages\x18\b \x03(\v2(.stowage.v1.LaunchRequest.HugepagesEntryR\thugepages\x12.\n" +
+	"\x06ticket\x18\t \x01(\v2\x16.stowage.v1.JoinTicketR\x06ticket\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
 	"\x0eHugepagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"q\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"M\n" +
+	"\n" +
+	"JoinTicket\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12)\n" +
+	"\x10cloud_controller\x18\x02 \x01(\bR\x0fcloudController\"q\n" +
 	"\fLaunchResult\x12-\n" +
 	"\amachine\x18\x01 \x01(\v2\x13.stowage.v1.MachineR\amachine\x122\n" +
 	"\tshortages\x18\x02 \x03(\v2\x14.stowage.v1.ShortageR\tshortages\"\xd0\x01\n" +
@@ -2192,7 +2666,9 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\aRUNNING\x10\x01\x12\x0f\n" +
 	"\vTERMINATING\x10\x02\" \n" +
 	"\x0eMachineRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"o\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"O\n" +
+	"\x13ListMachinesRequest\x128\n" +
+	"\fnode_classes\x18\x01 \x03(\v2\x15.stowage.v1.NodeClassR\vnodeClasses\"o\n" +
 	"\vMachineList\x12/\n" +
 	"\bmachines\x18\x01 \x03(\v2\x13.stowage.v1.MachineR\bmachines\x12/\n" +
 	"\x13unreachable_regions\x18\x02 \x03(\tR\x12unreachableRegions\"\x98\x01\n" +
@@ -2205,7 +2681,42 @@ const file_stowage_v1_provisioner_proto_rawDesc = "" +
 	"\tRECLAIMED\x10\x00\x12\v\n" +
 	"\aAT_RISK\x10\x01\"R\n" +
 	"\x10InterruptionList\x12>\n" +
-	"\rinterruptions\x18\x01 \x03(\v2\x18.stowage.v1.InterruptionR\rinterruptionsB\x02H\x02b\x06proto3"
+	"\rinterruptions\x18\x01 \x03(\v2\x18.stowage.v1.InterruptionR\rinterruptions\"f\n" +
+	"\x0eInspectRequest\x128\n" +
+	"\fnode_classes\x18\x01 \x03(\v2\x15.stowage.v1.NodeClassR\vnodeClasses\x12\x1a\n" +
+	"\bthorough\x18\x02 \x01(\bR\bthorough\"t\n" +
+	"\n" +
+	"Inspection\x125\n" +
+	"\n" +
+	"selections\x18\x01 \x03(\v2\x15.stowage.v1.SelectionR\n" +
+	"selections\x12/\n" +
+	"\bfindings\x18\x02 \x03(\v2\x13.stowage.v1.FindingR\bfindings\"\xdd\x01\n" +
+	"\tSelection\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1a\n" +
+	"\bprovider\x18\x03 \x01(\tR\bprovider\x12\x16\n" +
+	"\x06region\x18\x04 \x01(\tR\x06region\x12<\n" +
+	"\adetails\x18\x05 \x03(\v2\".stowage.v1.Selection.DetailsEntryR\adetails\x1a:\n" +
+	"\fDetailsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x89\x02\n" +
+	"\aFinding\x12\x14\n" +
+	"\x05check\x18\x01 \x01(\tR\x05check\x125\n" +
+	"\averdict\x18\x02 \x01(\x0e2\x1b.stowage.v1.Finding.VerdictR\averdict\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x16\n" +
+	"\x06remedy\x18\x04 \x01(\tR\x06remedy\x12\x1a\n" +
+	"\bprovider\x18\x05 \x01(\tR\bprovider\x12\x16\n" +
+	"\x06region\x18\x06 \x01(\tR\x06region\x12\x1d\n" +
+	"\n" +
+	"node_class\x18\a \x01(\tR\tnodeClass\",\n" +
+	"\aVerdict\x12\t\n" +
+	"\x05SOUND\x10\x00\x12\v\n" +
+	"\aWARNING\x10\x01\x12\t\n" +
+	"\x05FAULT\x10\x02\".\n" +
+	"\fSweepRequest\x12\x1e\n" +
+	"\n" +
+	"everything\x18\x01 \x01(\bR\n" +
+	"everythingB\x02H\x02b\x06proto3"
 
 var (
 	file_stowage_v1_provisioner_proto_rawDescOnce sync.Once
@@ -2219,97 +2730,113 @@ func file_stowage_v1_provisioner_proto_rawDescGZIP() []byte {
 	return file_stowage_v1_provisioner_proto_rawDescData
 }
 
-var file_stowage_v1_provisioner_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_stowage_v1_provisioner_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_stowage_v1_provisioner_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_stowage_v1_provisioner_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_stowage_v1_provisioner_proto_goTypes = []any{
 	(Claim_Phase)(0),             // 0: stowage.v1.Claim.Phase
 	(Shortage_Cause)(0),          // 1: stowage.v1.Shortage.Cause
 	(Machine_State)(0),           // 2: stowage.v1.Machine.State
 	(Interruption_Kind)(0),       // 3: stowage.v1.Interruption.Kind
-	(*DriverOptions)(nil),        // 4: stowage.v1.DriverOptions
-	(*ProvisionerOptions)(nil),   // 5: stowage.v1.ProvisionerOptions
-	(*Snapshot)(nil),             // 6: stowage.v1.Snapshot
-	(*Claim)(nil),                // 7: stowage.v1.Claim
-	(*LaunchFailure)(nil),        // 8: stowage.v1.LaunchFailure
-	(*Actions)(nil),              // 9: stowage.v1.Actions
-	(*KeptNodes)(nil),            // 10: stowage.v1.KeptNodes
-	(*MachineDrifts)(nil),        // 11: stowage.v1.MachineDrifts
-	(*MachineDrift)(nil),         // 12: stowage.v1.MachineDrift
-	(*DeletionCosts)(nil),        // 13: stowage.v1.DeletionCosts
-	(*DeletionCost)(nil),         // 14: stowage.v1.DeletionCost
-	(*Placement)(nil),            // 15: stowage.v1.Placement
-	(*Event)(nil),                // 16: stowage.v1.Event
-	(*ListOfferingsRequest)(nil), // 17: stowage.v1.ListOfferingsRequest
-	(*LaunchRequest)(nil),        // 18: stowage.v1.LaunchRequest
-	(*LaunchResult)(nil),         // 19: stowage.v1.LaunchResult
-	(*Shortage)(nil),             // 20: stowage.v1.Shortage
-	(*Machine)(nil),              // 21: stowage.v1.Machine
-	(*MachineRequest)(nil),       // 22: stowage.v1.MachineRequest
-	(*MachineList)(nil),          // 23: stowage.v1.MachineList
-	(*Interruption)(nil),         // 24: stowage.v1.Interruption
-	(*InterruptionList)(nil),     // 25: stowage.v1.InterruptionList
-	nil,                          // 26: stowage.v1.Claim.LabelsEntry
-	nil,                          // 27: stowage.v1.Claim.HugepagesEntry
-	nil,                          // 28: stowage.v1.Claim.CapacityEntry
-	nil,                          // 29: stowage.v1.Claim.AllocatableEntry
-	nil,                          // 30: stowage.v1.Claim.RequestsEntry
-	nil,                          // 31: stowage.v1.LaunchRequest.LabelsEntry
-	nil,                          // 32: stowage.v1.LaunchRequest.HugepagesEntry
-	(*SolveOptions)(nil),         // 33: stowage.v1.SolveOptions
-	(*ConsolidateOptions)(nil),   // 34: stowage.v1.ConsolidateOptions
-	(*Taint)(nil),                // 35: stowage.v1.Taint
-	(*Input)(nil),                // 36: stowage.v1.Input
-	(*Offering)(nil),             // 37: stowage.v1.Offering
-	(Removal_Cause)(0),           // 38: stowage.v1.Removal.Cause
-	(*KeptNode)(nil),             // 39: stowage.v1.KeptNode
-	(*NodeClass)(nil),            // 40: stowage.v1.NodeClass
-	(*Requirement)(nil),          // 41: stowage.v1.Requirement
+	(Finding_Verdict)(0),         // 4: stowage.v1.Finding.Verdict
+	(*DriverOptions)(nil),        // 5: stowage.v1.DriverOptions
+	(*ProvisionerOptions)(nil),   // 6: stowage.v1.ProvisionerOptions
+	(*Snapshot)(nil),             // 7: stowage.v1.Snapshot
+	(*Claim)(nil),                // 8: stowage.v1.Claim
+	(*LaunchFailure)(nil),        // 9: stowage.v1.LaunchFailure
+	(*Actions)(nil),              // 10: stowage.v1.Actions
+	(*KeptNodes)(nil),            // 11: stowage.v1.KeptNodes
+	(*MachineDrifts)(nil),        // 12: stowage.v1.MachineDrifts
+	(*MachineDrift)(nil),         // 13: stowage.v1.MachineDrift
+	(*DeletionCosts)(nil),        // 14: stowage.v1.DeletionCosts
+	(*DeletionCost)(nil),         // 15: stowage.v1.DeletionCost
+	(*Placement)(nil),            // 16: stowage.v1.Placement
+	(*Event)(nil),                // 17: stowage.v1.Event
+	(*ListOfferingsRequest)(nil), // 18: stowage.v1.ListOfferingsRequest
+	(*LaunchRequest)(nil),        // 19: stowage.v1.LaunchRequest
+	(*JoinTicket)(nil),           // 20: stowage.v1.JoinTicket
+	(*LaunchResult)(nil),         // 21: stowage.v1.LaunchResult
+	(*Shortage)(nil),             // 22: stowage.v1.Shortage
+	(*Machine)(nil),              // 23: stowage.v1.Machine
+	(*MachineRequest)(nil),       // 24: stowage.v1.MachineRequest
+	(*ListMachinesRequest)(nil),  // 25: stowage.v1.ListMachinesRequest
+	(*MachineList)(nil),          // 26: stowage.v1.MachineList
+	(*Interruption)(nil),         // 27: stowage.v1.Interruption
+	(*InterruptionList)(nil),     // 28: stowage.v1.InterruptionList
+	(*InspectRequest)(nil),       // 29: stowage.v1.InspectRequest
+	(*Inspection)(nil),           // 30: stowage.v1.Inspection
+	(*Selection)(nil),            // 31: stowage.v1.Selection
+	(*Finding)(nil),              // 32: stowage.v1.Finding
+	(*SweepRequest)(nil),         // 33: stowage.v1.SweepRequest
+	nil,                          // 34: stowage.v1.Claim.LabelsEntry
+	nil,                          // 35: stowage.v1.Claim.HugepagesEntry
+	nil,                          // 36: stowage.v1.Claim.CapacityEntry
+	nil,                          // 37: stowage.v1.Claim.AllocatableEntry
+	nil,                          // 38: stowage.v1.Claim.RequestsEntry
+	nil,                          // 39: stowage.v1.LaunchRequest.LabelsEntry
+	nil,                          // 40: stowage.v1.LaunchRequest.HugepagesEntry
+	nil,                          // 41: stowage.v1.Selection.DetailsEntry
+	(*SolveOptions)(nil),         // 42: stowage.v1.SolveOptions
+	(*ConsolidateOptions)(nil),   // 43: stowage.v1.ConsolidateOptions
+	(*Taint)(nil),                // 44: stowage.v1.Taint
+	(*Input)(nil),                // 45: stowage.v1.Input
+	(*Offering)(nil),             // 46: stowage.v1.Offering
+	(Removal_Cause)(0),           // 47: stowage.v1.Removal.Cause
+	(*KeptNode)(nil),             // 48: stowage.v1.KeptNode
+	(*NodeClass)(nil),            // 49: stowage.v1.NodeClass
+	(*Requirement)(nil),          // 50: stowage.v1.Requirement
 }
 var file_stowage_v1_provisioner_proto_depIdxs = []int32{
-	5,  // 0: stowage.v1.DriverOptions.provisioner:type_name -> stowage.v1.ProvisionerOptions
-	33, // 1: stowage.v1.ProvisionerOptions.solve:type_name -> stowage.v1.SolveOptions
-	34, // 2: stowage.v1.ProvisionerOptions.consolidate:type_name -> stowage.v1.ConsolidateOptions
-	35, // 3: stowage.v1.ProvisionerOptions.startup_taints:type_name -> stowage.v1.Taint
-	36, // 4: stowage.v1.Snapshot.input:type_name -> stowage.v1.Input
-	7,  // 5: stowage.v1.Snapshot.claims:type_name -> stowage.v1.Claim
+	6,  // 0: stowage.v1.DriverOptions.provisioner:type_name -> stowage.v1.ProvisionerOptions
+	42, // 1: stowage.v1.ProvisionerOptions.solve:type_name -> stowage.v1.SolveOptions
+	43, // 2: stowage.v1.ProvisionerOptions.consolidate:type_name -> stowage.v1.ConsolidateOptions
+	44, // 3: stowage.v1.ProvisionerOptions.startup_taints:type_name -> stowage.v1.Taint
+	45, // 4: stowage.v1.Snapshot.input:type_name -> stowage.v1.Input
+	8,  // 5: stowage.v1.Snapshot.claims:type_name -> stowage.v1.Claim
 	0,  // 6: stowage.v1.Claim.phase:type_name -> stowage.v1.Claim.Phase
-	37, // 7: stowage.v1.Claim.offerings:type_name -> stowage.v1.Offering
-	26, // 8: stowage.v1.Claim.labels:type_name -> stowage.v1.Claim.LabelsEntry
-	35, // 9: stowage.v1.Claim.taints:type_name -> stowage.v1.Taint
-	27, // 10: stowage.v1.Claim.hugepages:type_name -> stowage.v1.Claim.HugepagesEntry
-	28, // 11: stowage.v1.Claim.capacity:type_name -> stowage.v1.Claim.CapacityEntry
-	29, // 12: stowage.v1.Claim.allocatable:type_name -> stowage.v1.Claim.AllocatableEntry
-	30, // 13: stowage.v1.Claim.requests:type_name -> stowage.v1.Claim.RequestsEntry
-	38, // 14: stowage.v1.Claim.cause:type_name -> stowage.v1.Removal.Cause
-	8,  // 15: stowage.v1.Claim.failure:type_name -> stowage.v1.LaunchFailure
-	15, // 16: stowage.v1.Actions.placements:type_name -> stowage.v1.Placement
-	7,  // 17: stowage.v1.Actions.store:type_name -> stowage.v1.Claim
-	16, // 18: stowage.v1.Actions.events:type_name -> stowage.v1.Event
-	13, // 19: stowage.v1.Actions.deletion_costs:type_name -> stowage.v1.DeletionCosts
-	10, // 20: stowage.v1.Actions.kept:type_name -> stowage.v1.KeptNodes
-	11, // 21: stowage.v1.Actions.drifts:type_name -> stowage.v1.MachineDrifts
-	39, // 22: stowage.v1.KeptNodes.nodes:type_name -> stowage.v1.KeptNode
-	12, // 23: stowage.v1.MachineDrifts.machines:type_name -> stowage.v1.MachineDrift
-	14, // 24: stowage.v1.DeletionCosts.costs:type_name -> stowage.v1.DeletionCost
-	40, // 25: stowage.v1.ListOfferingsRequest.node_classes:type_name -> stowage.v1.NodeClass
-	37, // 26: stowage.v1.LaunchRequest.offerings:type_name -> stowage.v1.Offering
-	40, // 27: stowage.v1.LaunchRequest.node_classes:type_name -> stowage.v1.NodeClass
-	31, // 28: stowage.v1.LaunchRequest.labels:type_name -> stowage.v1.LaunchRequest.LabelsEntry
-	35, // 29: stowage.v1.LaunchRequest.taints:type_name -> stowage.v1.Taint
-	32, // 30: stowage.v1.LaunchRequest.hugepages:type_name -> stowage.v1.LaunchRequest.HugepagesEntry
-	21, // 31: stowage.v1.LaunchResult.machine:type_name -> stowage.v1.Machine
-	20, // 32: stowage.v1.LaunchResult.shortages:type_name -> stowage.v1.Shortage
-	1,  // 33: stowage.v1.Shortage.cause:type_name -> stowage.v1.Shortage.Cause
-	41, // 34: stowage.v1.Shortage.scope:type_name -> stowage.v1.Requirement
-	2,  // 35: stowage.v1.Machine.state:type_name -> stowage.v1.Machine.State
-	21, // 36: stowage.v1.MachineList.machines:type_name -> stowage.v1.Machine
-	3,  // 37: stowage.v1.Interruption.kind:type_name -> stowage.v1.Interruption.Kind
-	24, // 38: stowage.v1.InterruptionList.interruptions:type_name -> stowage.v1.Interruption
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	46, // 7: stowage.v1.Claim.offerings:type_name -> stowage.v1.Offering
+	34, // 8: stowage.v1.Claim.labels:type_name -> stowage.v1.Claim.LabelsEntry
+	44, // 9: stowage.v1.Claim.taints:type_name -> stowage.v1.Taint
+	35, // 10: stowage.v1.Claim.hugepages:type_name -> stowage.v1.Claim.HugepagesEntry
+	36, // 11: stowage.v1.Claim.capacity:type_name -> stowage.v1.Claim.CapacityEntry
+	37, // 12: stowage.v1.Claim.allocatable:type_name -> stowage.v1.Claim.AllocatableEntry
+	38, // 13: stowage.v1.Claim.requests:type_name -> stowage.v1.Claim.RequestsEntry
+	47, // 14: stowage.v1.Claim.cause:type_name -> stowage.v1.Removal.Cause
+	9,  // 15: stowage.v1.Claim.failure:type_name -> stowage.v1.LaunchFailure
+	16, // 16: stowage.v1.Actions.placements:type_name -> stowage.v1.Placement
+	8,  // 17: stowage.v1.Actions.store:type_name -> stowage.v1.Claim
+	17, // 18: stowage.v1.Actions.events:type_name -> stowage.v1.Event
+	14, // 19: stowage.v1.Actions.deletion_costs:type_name -> stowage.v1.DeletionCosts
+	11, // 20: stowage.v1.Actions.kept:type_name -> stowage.v1.KeptNodes
+	12, // 21: stowage.v1.Actions.drifts:type_name -> stowage.v1.MachineDrifts
+	48, // 22: stowage.v1.KeptNodes.nodes:type_name -> stowage.v1.KeptNode
+	13, // 23: stowage.v1.MachineDrifts.machines:type_name -> stowage.v1.MachineDrift
+	15, // 24: stowage.v1.DeletionCosts.costs:type_name -> stowage.v1.DeletionCost
+	49, // 25: stowage.v1.ListOfferingsRequest.node_classes:type_name -> stowage.v1.NodeClass
+	46, // 26: stowage.v1.LaunchRequest.offerings:type_name -> stowage.v1.Offering
+	49, // 27: stowage.v1.LaunchRequest.node_classes:type_name -> stowage.v1.NodeClass
+	39, // 28: stowage.v1.LaunchRequest.labels:type_name -> stowage.v1.LaunchRequest.LabelsEntry
+	44, // 29: stowage.v1.LaunchRequest.taints:type_name -> stowage.v1.Taint
+	40, // 30: stowage.v1.LaunchRequest.hugepages:type_name -> stowage.v1.LaunchRequest.HugepagesEntry
+	20, // 31: stowage.v1.LaunchRequest.ticket:type_name -> stowage.v1.JoinTicket
+	23, // 32: stowage.v1.LaunchResult.machine:type_name -> stowage.v1.Machine
+	22, // 33: stowage.v1.LaunchResult.shortages:type_name -> stowage.v1.Shortage
+	1,  // 34: stowage.v1.Shortage.cause:type_name -> stowage.v1.Shortage.Cause
+	50, // 35: stowage.v1.Shortage.scope:type_name -> stowage.v1.Requirement
+	2,  // 36: stowage.v1.Machine.state:type_name -> stowage.v1.Machine.State
+	49, // 37: stowage.v1.ListMachinesRequest.node_classes:type_name -> stowage.v1.NodeClass
+	23, // 38: stowage.v1.MachineList.machines:type_name -> stowage.v1.Machine
+	3,  // 39: stowage.v1.Interruption.kind:type_name -> stowage.v1.Interruption.Kind
+	27, // 40: stowage.v1.InterruptionList.interruptions:type_name -> stowage.v1.Interruption
+	49, // 41: stowage.v1.InspectRequest.node_classes:type_name -> stowage.v1.NodeClass
+	31, // 42: stowage.v1.Inspection.selections:type_name -> stowage.v1.Selection
+	32, // 43: stowage.v1.Inspection.findings:type_name -> stowage.v1.Finding
+	41, // 44: stowage.v1.Selection.details:type_name -> stowage.v1.Selection.DetailsEntry
+	4,  // 45: stowage.v1.Finding.verdict:type_name -> stowage.v1.Finding.Verdict
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_provisioner_proto_init() }
@@ -2327,8 +2854,8 @@ func file_stowage_v1_provisioner_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_provisioner_proto_rawDesc), len(file_stowage_v1_provisioner_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   29,
+			NumEnums:      5,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

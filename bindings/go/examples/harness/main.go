@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"stowage.dev/stowage"
-	"stowage.dev/stowage/stowagepb"
+	"stowage.dev/stowage/plan"
 )
 
 // Add your own algorithm to these.
 type contender struct {
 	name string
-	plan func(context.Context, *stowagepb.Problem) (*stowagepb.Plan, error)
+	plan func(context.Context, workload) (plan.Plan, error)
 }
 
 func main() {
@@ -54,20 +54,19 @@ func run(ctx context.Context, pods, seeds int, folder, baseline string) error {
 	}
 	contenders := []contender{{"FIRST_FIT", fit.plan}}
 	for _, effort := range []stowage.Effort{stowage.Fast, stowage.Balanced} {
-		contenders = append(contenders, contender{effort.String(), func(ctx context.Context, problem *stowagepb.Problem) (*stowagepb.Plan, error) {
-			return stowage.Solve(ctx, catalog, stowage.Input{Problem: problem}, stowage.SolveOptions{Effort: effort})
+		contenders = append(contenders, contender{effort.String(), func(ctx context.Context, work workload) (plan.Plan, error) {
+			return plan.Solve(ctx, catalog, work.input, stowage.SolveOptions{Effort: effort})
 		}})
 	}
 
 	fmt.Println("seed,contender,nodes,left_out,price_per_hour,lower_bound,milliseconds")
 	for seed := range seeds {
-		// Cheapest holds every contender to the hard rules alone.
-		reading, err := stowage.Read(ctx, nil, stowage.Input{Objects: workload(uint64(seed), pods), Cheapest: true})
+		work, err := newWorkload(ctx, uint64(seed), pods)
 		if err != nil {
 			return err
 		}
 		for _, each := range contenders {
-			if err := measure(ctx, catalog, reading.Problem, seed, each); err != nil {
+			if err := measure(ctx, catalog, work, seed, each); err != nil {
 				return fmt.Errorf("seed %d, %s: %w", seed, each.name, err)
 			}
 		}
@@ -75,21 +74,21 @@ func run(ctx context.Context, pods, seeds int, folder, baseline string) error {
 	return nil
 }
 
-func measure(ctx context.Context, catalog *stowage.Catalog, problem *stowagepb.Problem, seed int, each contender) error {
+func measure(ctx context.Context, catalog *stowage.Catalog, work workload, seed int, each contender) error {
 	start := time.Now()
-	plan, err := each.plan(ctx, problem)
+	result, err := each.plan(ctx, work)
 	if err != nil {
 		return err
 	}
 	elapsed := time.Since(start)
-	violations, err := stowage.Verify(ctx, catalog, stowage.Input{Problem: problem}, plan)
+	violations, err := plan.Verify(ctx, catalog, work.input, result)
 	if err != nil {
 		return err
 	}
 	if len(violations) > 0 {
 		return fmt.Errorf("the plan is invalid: %s", violations[0].Message)
 	}
-	fmt.Printf("%d,%s,%d,%d,%.4f,%.4f,%.1f\n", seed, each.name, len(plan.Nodes), len(plan.Unschedulable),
-		plan.PricePerHour, plan.LowerBoundPerHour, 1000*elapsed.Seconds())
+	fmt.Printf("%d,%s,%d,%d,%.4f,%.4f,%.1f\n", seed, each.name, len(result.Nodes), len(result.Unschedulable),
+		result.PricePerHour.Dollars(), result.LowerBoundPerHour.Dollars(), 1000*elapsed.Seconds())
 	return nil
 }

@@ -1,65 +1,72 @@
-// A single binary in the manner of k3s, with the autoscaler as one goroutine among its controllers. The cluster and the
-// machines are stand-ins in memory, so it needs no file, network or privilege.
+// A whole autoscaler for a rack of servers, in one binary that can be linked statically. A program like k3s would run it
+// as one goroutine among its controllers.
 package main
 
 import (
 	"context"
-	_ "embed"
-	"errors"
-	"fmt"
+	"flag"
 	"log"
 	"os"
 	"os/signal"
-	"slices"
+	"syscall"
 	"time"
 
-	"stowage.dev/stowage"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"stowage.dev/stowage/controller"
 )
 
-//go:embed pool.yaml
-var pool []byte
+var (
+	kubeconfig = flag.String("kubeconfig", "", "the autoscaler's credentials (default: the pod's)")
+	agent      = flag.String("agent-kubeconfig", "", "credentials that may create Nodes (default: the pod's)")
+	folder     = flag.String("rack", "rack", "the folder that records which servers are on")
+	listen     = flag.String("listen", "", "where to serve /metrics, /healthz and /readyz")
+)
 
 func main() {
-	log.SetFlags(0)
-	if err := run(); err != nil {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := os.MkdirAll(*folder, 0o700); err != nil {
+		log.Fatal(err)
+	}
+	provider := &rack{folder: *folder, cluster: "home", boot: registrar(load(*agent))}
+	options := controller.Options{Listen: *listen}
+	options.Provision.ConsolidationInterval = 3 * time.Second // a small cluster is quick to look over
+	if err := options.Run(ctx, load(*kubeconfig), provider); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	cluster := newCluster()
-	rack := newRack(cluster.join)
+func load(path string) *rest.Config {
+	config, err := clientcmd.BuildConfigFromFlags("", path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return config
+}
 
-	// k3s would start this once it holds the leader's lease, with a context that ends when it loses it.
-	stopped := make(chan error, 1)
-	go func() {
-		stopped <- stowage.Provision(ctx, rack, cluster, stowage.ProvisionOptions{
-			// The defaults suit machines that take a minute to boot.
-			BatchIdle:             50 * time.Millisecond,
-			ConsolidationInterval: 100 * time.Millisecond,
-		})
-	}()
-
-	// Scale a workload, and each time wait until it runs on the cheapest servers that hold it, with half at most on each.
-	for _, goal := range []struct {
-		pods    int
-		servers []string
-	}{{24, []string{"large", "small", "small", "small"}}, {4, []string{"small", "small"}}, {0, nil}} {
-		cluster.scale(goal.pods)
-		for cluster.running() != goal.pods || !slices.Equal(rack.inUse(), goal.servers) {
-			select {
-			case err := <-stopped:
-				return err
-			case <-time.After(20 * time.Millisecond):
-			}
+// registrar stands in for a server's `k3s agent`. Real servers would boot with the data of cloud.Bootstrap.Render.
+func registrar(config *rest.Config) func(context.Context, *corev1.Node) error {
+	scheme := runtime.NewScheme()
+	if err := corev1.AddToScheme(scheme); err != nil {
+		log.Fatal(err)
+	}
+	config.APIPath, config.GroupVersion = "/api", &corev1.SchemeGroupVersion
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	client, err := rest.RESTClientFor(config)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return func(ctx context.Context, node *corev1.Node) error {
+		if err := client.Post().Resource("nodes").Body(node).Do(ctx).Error(); !apierrors.IsAlreadyExists(err) {
+			return err
 		}
-		fmt.Printf("%d pods run on %v\n", goal.pods, rack.inUse())
+		return nil
 	}
-	stop()
-	if err := <-stopped; !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
 }

@@ -2,149 +2,136 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"maps"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
-	"time"
 
-	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"stowage.dev/stowage"
-	"stowage.dev/stowage/stowagepb"
+	"stowage.dev/stowage/cloud"
 )
 
-type model struct{ cores, centsPerHour, inRack int64 }
-
-var models = map[string]model{"small": {4, 10, 6}, "large": {16, 30, 1}}
-
-func (m model) capacity() map[string]string {
-	return map[string]string{"cpu": strconv.FormatInt(m.cores, 10), "memory": fmt.Sprint(4*m.cores, "Gi"), "pods": "110"}
+var inventory = cloud.Inventory{
+	InstanceTypes: []cloud.InstanceType{model("small", "4", "16Gi"), model("large", "16", "64Gi")},
+	Offerings: []cloud.Offering{
+		{InstanceType: "small", Region: "basement", Zone: "rack-1", PricePerHour: 10 * stowage.Cent},
+		{InstanceType: "large", Region: "basement", Zone: "rack-1", PricePerHour: 30 * stowage.Cent},
+	},
 }
 
-// A rack is a stowage.Provider. A real one would power a server on and run `k3s agent` there.
-type rack struct {
-	join     func(*corev1.Node)
-	mutex    sync.Mutex
-	machines map[string]*stowagepb.Machine
-}
-
-func newRack(join func(*corev1.Node)) *rack {
-	return &rack{join: join, machines: map[string]*stowagepb.Machine{}}
-}
-
-func (r *rack) ListOfferings(context.Context, *stowagepb.ListOfferingsRequest) (*stowagepb.Inventory, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	inventory := new(stowagepb.Inventory)
-	for _, name := range slices.Sorted(maps.Keys(models)) {
-		inventory.InstanceTypes = append(inventory.InstanceTypes, &stowagepb.InstanceType{
-			Name: name, Provider: "rack", Capacity: models[name].capacity(), Labels: platform(),
-		})
-		inventory.Offerings = append(inventory.Offerings, &stowagepb.Offering{
-			InstanceType: name, Region: "basement", Zone: "rack-1",
-			NanosPerHour: models[name].centsPerHour * 10_000_000, Available: proto.Int64(r.idle(name)),
-		})
+func model(name, cpu, memory string) cloud.InstanceType {
+	return cloud.InstanceType{
+		Name: name, Provider: "rack",
+		Labels:   map[string]string{corev1.LabelArchStable: "amd64", corev1.LabelOSStable: "linux"},
+		Capacity: corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory), "pods": resource.MustParse("110")},
 	}
+}
+
+// A rack is a cloud.Provider. Each cluster's machines are in a file, as their keys must outlast the process.
+type rack struct {
+	cloud.Defaults
+	folder, cluster string
+	boot            func(context.Context, *corev1.Node) error // may be repeated
+	mutex           sync.Mutex
+}
+
+func (r *rack) ListOfferings(context.Context, cloud.ListRequest) (cloud.Inventory, error) {
 	return inventory, nil
 }
 
-func (r *rack) Launch(_ context.Context, request *stowagepb.LaunchRequest) (*stowagepb.LaunchResult, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	// The id comes from the key, so a repeated request finds the machine that it made.
-	id := "rack://" + request.IdempotencyKey
-	if machine, made := r.machines[id]; made {
-		return &stowagepb.LaunchResult{Machine: machine}, nil
+func (r *rack) Launch(ctx context.Context, request cloud.LaunchRequest) (result cloud.LaunchResult, _ error) {
+	if request.IdempotencyKey == "" || len(request.Offerings) == 0 {
+		return result, stowage.ErrInvalid
 	}
-	for _, offering := range request.Offerings {
-		if r.idle(offering.InstanceType) == 0 {
-			continue
+	// This rack never runs out. One that does tries the other offerings, and then fails with stowage.ErrExhausted.
+	offering := request.Offerings[0]
+	result.Machine = request.MachineFor(offering)
+	result.Machine.ID, result.Machine.State = "rack://"+r.cluster+"/"+request.IdempotencyKey, cloud.Running
+	err := r.edit(func(machines []cloud.Machine) ([]cloud.Machine, error) {
+		if at := slices.IndexFunc(machines, hasID(result.Machine.ID)); at >= 0 {
+			result.Machine = machines[at] // the request is a repeat
+			return machines, nil
 		}
-		machine := &stowagepb.Machine{
-			Id: id, Name: request.Name, Pool: request.Pool, IdempotencyKey: request.IdempotencyKey,
-			OfferingId: offering.Id, InstanceType: offering.InstanceType, Region: offering.Region, Zone: offering.Zone,
-			CapacityType: offering.GetCapacityType(), State: stowagepb.Machine_RUNNING,
-			Launched: time.Now().Format(time.RFC3339),
-		}
-		r.machines[id] = machine
-		r.join(nodeOf(machine, request))
-		return &stowagepb.LaunchResult{Machine: machine}, nil
+		return append(machines, result.Machine), nil
+	})
+	if err != nil {
+		return result, err
 	}
-	return nil, fmt.Errorf("every such server is in use: %w", stowage.ErrExhausted)
+	kind := slices.IndexFunc(inventory.InstanceTypes, func(each cloud.InstanceType) bool { return each.Name == offering.InstanceType })
+	labels := request.LabelsFor(offering, inventory.InstanceTypes)
+	labels[corev1.LabelHostname] = request.Name
+	return result, r.boot(ctx, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: request.Name, Labels: labels},
+		Spec:       corev1.NodeSpec{ProviderID: result.Machine.ID, Taints: request.Taints},
+		Status: corev1.NodeStatus{
+			Capacity:   inventory.InstanceTypes[kind].Capacity,
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
+	})
 }
 
 func (r *rack) Terminate(_ context.Context, id string) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.machines[id] == nil {
-		return stowage.ErrNotFound
-	}
-	delete(r.machines, id)
-	return nil
-}
-
-func (r *rack) GetMachine(_ context.Context, id string) (*stowagepb.Machine, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.machines[id] == nil {
-		return nil, stowage.ErrNotFound
-	}
-	return r.machines[id], nil
-}
-
-func (r *rack) ListMachines(context.Context) (*stowagepb.MachineList, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return &stowagepb.MachineList{Machines: slices.Collect(maps.Values(r.machines))}, nil
-}
-
-func (r *rack) idle(name string) int64 {
-	idle := models[name].inRack
-	for _, machine := range r.machines {
-		if machine.InstanceType == name {
-			idle--
+	return r.edit(func(machines []cloud.Machine) ([]cloud.Machine, error) {
+		if !slices.ContainsFunc(machines, hasID(id)) {
+			return nil, stowage.ErrNotFound
 		}
-	}
-	return idle
+		return slices.DeleteFunc(machines, hasID(id)), nil
+	})
 }
 
-func (r *rack) inUse() (names []string) {
+func (r *rack) GetMachine(_ context.Context, id string) (cloud.Machine, error) {
+	machines, err := r.read()
+	if err != nil {
+		return cloud.Machine{}, err
+	}
+	if at := slices.IndexFunc(machines, hasID(id)); at >= 0 {
+		return machines[at], nil
+	}
+	return cloud.Machine{}, stowage.ErrNotFound
+}
+
+func (r *rack) ListMachines(context.Context, cloud.ListRequest) (cloud.MachineList, error) {
+	machines, err := r.read()
+	return cloud.MachineList{Machines: machines}, err
+}
+
+func hasID(id string) func(cloud.Machine) bool {
+	return func(machine cloud.Machine) bool { return machine.ID == id }
+}
+
+func (r *rack) file() string { return filepath.Join(r.folder, r.cluster+".json") }
+
+func (r *rack) read() (machines []cloud.Machine, err error) {
+	text, err := os.ReadFile(r.file())
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(r.folder) // a folder that is missing says nothing of the machines
+	} else if err == nil {
+		err = json.Unmarshal(text, &machines)
+	}
+	return machines, err
+}
+
+// edit replaces the file whole, so that neither a reader nor a crash sees half of it.
+func (r *rack) edit(change func([]cloud.Machine) ([]cloud.Machine, error)) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for _, machine := range r.machines {
-		names = append(names, machine.InstanceType)
+	machines, err := r.read()
+	if err != nil {
+		return err
 	}
-	slices.Sort(names)
-	return names
-}
-
-func platform() map[string]string {
-	return map[string]string{corev1.LabelArchStable: "amd64", corev1.LabelOSStable: "linux"}
-}
-
-// nodeOf is what the machine's agent would register.
-func nodeOf(machine *stowagepb.Machine, request *stowagepb.LaunchRequest) *corev1.Node {
-	labels := platform()
-	maps.Copy(labels, request.Labels)
-	labels[corev1.LabelInstanceTypeStable] = machine.InstanceType
-	labels[corev1.LabelTopologyRegion] = machine.Region
-	labels[corev1.LabelTopologyZone] = machine.Zone
-	labels["karpenter.sh/capacity-type"] = machine.CapacityType
-	capacity := corev1.ResourceList{}
-	for name, amount := range models[machine.InstanceType].capacity() {
-		capacity[corev1.ResourceName(name)] = resource.MustParse(amount)
+	if machines, err = change(machines); err != nil {
+		return err
 	}
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: machine.Name, Labels: labels},
-		Spec:       corev1.NodeSpec{ProviderID: machine.Id}, // k3s agent --kubelet-arg=provider-id=ID
-		Status: corev1.NodeStatus{
-			Capacity: capacity, Allocatable: capacity,
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-		},
+	text, _ := json.Marshal(machines) // cannot fail on these types
+	if err := os.WriteFile(r.file()+".new", text, 0o600); err != nil {
+		return err
 	}
+	return os.Rename(r.file()+".new", r.file())
 }

@@ -1,6 +1,6 @@
 //go:build !stowage_static
 
-package stowage
+package abi
 
 // #cgo pkg-config: stowage-c
 import "C"

@@ -1,6 +1,6 @@
 //go:build stowage_static
 
-package stowage
+package abi
 
 // #cgo pkg-config: --static stowage-c
 // #cgo LDFLAGS: -static

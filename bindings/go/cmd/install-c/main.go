@@ -1,0 +1,126 @@
+// Install-c builds the C library that the module calls, and installs it where cgo finds it. From your module's folder:
+//
+//	go run stowage.dev/stowage/cmd/install-c
+//
+// Go fetches only the module's folder of the repository. So this fetches the rest of the same commit, installs the Debian
+// packages that the build lacks, and builds with CMake. It uses sudo where it has to.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	module       = "stowage.dev/stowage"
+	systemPrefix = "/usr/local" // which pkg-config and the loader search by themselves
+)
+
+func main() {
+	prefix := flag.String("prefix", systemPrefix, "where to install")
+	flag.Usage = func() {
+		log.Print("usage: install-c [-prefix FOLDER] [-- CMAKE_OPTION...]")
+		flag.PrintDefaults()
+	}
+	log.SetFlags(0)
+	flag.Parse()
+	if err := install(*prefix, flag.Args()); err != nil {
+		log.Fatal("install-c: ", err)
+	}
+}
+
+func install(prefix string, options []string) error {
+	prefix, err := filepath.Abs(prefix)
+	if err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp("", "stowage-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	source, steps, err := locate(filepath.Join(work, "source"))
+	if err != nil {
+		return err
+	}
+
+	build := filepath.Join(work, "build")
+	var asOwner []string
+	if !writable(prefix) {
+		asOwner = []string{"sudo"}
+	}
+	steps = append(steps,
+		[]string{filepath.Join(source, "dev"), "setup", "build"},
+		append([]string{"cmake", "-S", source, "-B", build, "--preset", "release", "--log-level", "WARNING",
+			"-DCMAKE_INSTALL_PREFIX=" + prefix, "-DCMAKE_INSTALL_LIBDIR=lib",
+			"-DSTOWAGE_BUILD_CLI=OFF", "-DSTOWAGE_WARNINGS_AS_ERRORS=OFF"}, options...),
+		[]string{"cmake", "--build", build, "--target", "stowage_c", "stowage_c_static"},
+		slices.Concat(asOwner, []string{"cmake", "--install", build, "--component", "c"}))
+	if prefix == systemPrefix {
+		steps = append(steps, slices.Concat(asOwner, []string{"/sbin/ldconfig", prefix + "/lib"}))
+	}
+	for _, step := range steps {
+		command := exec.Command(step[0], step[1:]...)
+		command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stderr, os.Stderr
+		if err := command.Run(); err != nil {
+			return fmt.Errorf("%s: %w", filepath.Base(step[0]), err)
+		}
+	}
+	if prefix != systemPrefix {
+		lib := "'" + strings.ReplaceAll(prefix, "'", `'\''`) + "/lib'"
+		fmt.Printf("export PKG_CONFIG_PATH=%s/pkgconfig LD_LIBRARY_PATH=%s\n", lib, lib)
+	}
+	return nil
+}
+
+// locate gives the checkout that the module is in, or else the steps that put its commit into scratch.
+func locate(scratch string) (source string, steps [][]string, _ error) {
+	var found struct {
+		Dir    string
+		Origin struct{ VCS, URL, Hash string }
+	}
+	if err := askGo(&found, "list", "-m", "-json", module); err != nil {
+		return "", nil, err
+	}
+	checkout := filepath.Join(found.Dir, "..", "..")
+	if _, err := os.Stat(filepath.Join(checkout, "bindings", "c")); err == nil && found.Dir != "" {
+		return checkout, nil, nil
+	}
+	if err := askGo(&found, "mod", "download", "-json", module); err != nil {
+		return "", nil, err
+	}
+	if found.Origin.VCS != "git" || found.Origin.Hash == "" {
+		return "", nil, errors.New("Go does not know which commit the module is from; fetch it from git, with GOPRIVATE set")
+	}
+	return scratch, [][]string{
+		{"git", "init", "--quiet", scratch},
+		{"git", "-C", scratch, "fetch", "--quiet", "--depth=1", "--", found.Origin.URL, found.Origin.Hash},
+		{"git", "-C", scratch, "checkout", "--quiet", "FETCH_HEAD"},
+	}, nil
+}
+
+func askGo(answer any, arguments ...string) error {
+	command := exec.Command("go", arguments...)
+	command.Stderr = os.Stderr
+	text, err := command.Output()
+	if err != nil {
+		return fmt.Errorf("go %s: %w\n%s", strings.Join(arguments, " "), err, text)
+	}
+	return json.Unmarshal(text, answer)
+}
+
+func writable(folder string) bool {
+	if os.MkdirAll(folder, 0o755) != nil {
+		return false
+	}
+	trial, err := os.MkdirTemp(folder, "")
+	return err == nil && os.Remove(trial) == nil
+}
