@@ -47,12 +47,12 @@ func install(prefix string, options []string) error {
 		return err
 	}
 	defer os.RemoveAll(work)
-	source, steps, err := locate(filepath.Join(work, "source"))
+	source, steps, err := locate(work)
 	if err != nil {
 		return err
 	}
 
-	build := filepath.Join(work, "build")
+	build := filepath.Join(source, "build", "install-c")
 	var asOwner []string
 	if !writable(prefix) {
 		asOwner = []string{"sudo"}
