@@ -81,7 +81,7 @@ void Sink::PutBool(bool value) const { message_->GetReflection()->SetBool(messag
 
 void Sink::PutString(const std::string& value) const {
   // Protobuf would write such a string and then refuse to read it.
-  if (!text::IsUtf8(value)) return Fail("the text is not UTF-8");
+  if (field_->type() != FieldDescriptor::TYPE_BYTES && !text::IsUtf8(value)) return Fail("the text is not UTF-8");
   if (field_->is_repeated()) {
     message_->GetReflection()->AddString(message_, field_, value);
   } else {

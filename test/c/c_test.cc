@@ -7,9 +7,10 @@
 #include <functional>
 
 #include "bindings/c/boundary.h"
+#include "bindings/c/call.h"
 #include "bindings/c/callbacks.h"
+#include "bindings/c/controller_fields.h"
 #include "bindings/c/pod_changes.h"
-#include "bindings/c/provisioner_fields.h"
 #include "test/proto/audit.h"
 
 namespace stowage::proto {
@@ -20,11 +21,19 @@ inline constexpr int kMembersLeftOut<Manifests> = 4;  // the count of kinds, and
 template <>
 inline constexpr int kMembersLeftOut<Actions> = 2;  // the driver's
 template <>
-inline constexpr int kMembersLeftOut<ListOfferingsRequest> = 1;  // these three have a context
+inline constexpr int kMembersLeftOut<ListOfferingsRequest> = 1;  // these have a context
 template <>
-inline constexpr int kMembersLeftOut<LaunchRequest> = 2;  // and a ticket, which only the controller issues
+inline constexpr int kMembersLeftOut<LaunchRequest> = 1;
 template <>
 inline constexpr int kMembersLeftOut<MachineRequest> = 1;
+template <>
+inline constexpr int kMembersLeftOut<ListMachinesRequest> = 1;
+template <>
+inline constexpr int kMembersLeftOut<InspectRequest> = 1;
+template <>
+inline constexpr int kMembersLeftOut<SweepRequest> = 1;
+template <>
+inline constexpr int kMembersLeftOut<FakeProviderOptions> = 2;  // the clock and the faults
 }  // namespace stowage::proto
 
 namespace stowage::c {
@@ -92,6 +101,20 @@ TEST_CASE("every member of what crosses the ABI has a field, and every field a m
   AuditAs<MachineRequest>("MachineRequest");
   AuditAs<MachineList>("MachineList");
   AuditAs<InterruptionList>("InterruptionList");
+  AuditAs<ListMachinesRequest>("ListMachinesRequest");
+  AuditAs<InspectRequest>("InspectRequest");
+  AuditAs<Inspection>("Inspection");
+  AuditAs<SweepRequest>("SweepRequest");
+  AuditAs<ControllerRequest>("ControllerOptions");
+  AuditAs<LogLine>("LogLine");
+  AuditAs<HttpRequest>("HttpRequest");
+  AuditAs<HttpResponse>("HttpResponse");
+  AuditAs<ProviderSource>("ProviderSource");
+  AuditAs<LaunchOutcome>("LaunchOutcome");
+  AuditAs<SoldOut>("SoldOut");
+  AuditAs<ConformanceReport>("ConformanceReport");
+  AuditAs<BootDataRequest>("BootDataRequest");
+  AuditAs<SimulateRequest>("SimulateRequest");
   // A program may compile the same files.
   CHECK(google::protobuf::DescriptorPool::generated_pool()->FindFileByName("stowage/v1/problem.proto") == nullptr);
 }
@@ -172,7 +195,8 @@ TEST_CASE("a callback can tell when to give up") {
   int64_t left = -1;
   Responder responder{[&](std::string_view /*request*/, stowage_call* call) { left = stowage_call_time_left(call); }};
   const auto left_in = [&](const CallContext& context) {
-    MakeCallbackProvider(responder.Callbacks())->Terminate({.context = context}).IgnoreError();
+    left = -1;
+    Ask(responder.Callbacks().terminate, &responder, "", context);
     return left;
   };
   CHECK(left_in({}) == INT64_MAX);
@@ -180,6 +204,10 @@ TEST_CASE("a callback can tell when to give up") {
   const CallContext cancelled;
   cancelled.cancellation.Cancel();
   CHECK(left_in(cancelled) == 0);
+
+  const std::unique_ptr<CloudProvider> provider = MakeCallbackProvider(responder.Callbacks());
+  CHECK(absl::IsCancelled(provider->Terminate({.context = cancelled})));
+  CHECK(absl::IsDeadlineExceeded(provider->Terminate({.context = {absl::UnixEpoch()}})));
 }
 
 TEST_CASE("a snapshot from manifests has only real pods, says when each node's last changed, and warns once") {
