@@ -8,21 +8,24 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const (
 	module       = "stowage.dev/stowage"
-	systemPrefix = "/usr/local" // which pkg-config and the loader search by themselves
+	folder       = "bindings/go" // of the module, in its repository
+	systemPrefix = "/usr/local"  // which pkg-config and the loader search by themselves
 )
+
+var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
 
 func main() {
 	prefix := flag.String("prefix", systemPrefix, "where to install")
@@ -83,44 +86,40 @@ func install(prefix string, options []string) error {
 
 // locate gives the checkout that the module is in, or else the steps that put its commit into scratch.
 func locate(scratch string) (source string, steps [][]string, _ error) {
+	list := exec.Command("go", "list", "-m", "-json", module)
+	list.Stderr = os.Stderr
+	text, err := list.Output()
+	if err != nil {
+		return "", nil, fmt.Errorf("go list: %w", err)
+	}
 	var found struct {
-		Dir    string
-		Origin struct{ VCS, URL, Hash string }
+		Dir     string
+		Replace struct{ Path, Version string }
 	}
-	if err := askGo(&found, "list", "-m", "-json", module); err != nil {
+	if err := json.Unmarshal(text, &found); err != nil {
 		return "", nil, err
 	}
-	checkout := filepath.Join(found.Dir, "..", "..")
-	if _, err := os.Stat(filepath.Join(checkout, "bindings", "c")); err == nil && found.Dir != "" {
-		return checkout, nil, nil
+	if found.Replace.Version == "" && strings.HasSuffix(found.Dir, "/"+folder) {
+		return filepath.Join(found.Dir, "..", ".."), nil, nil
 	}
-	if err := askGo(&found, "mod", "download", "-json", module); err != nil {
-		return "", nil, err
+	repository, inFolder := strings.CutSuffix(found.Replace.Path, "/"+folder)
+	if !inFolder {
+		return "", nil, fmt.Errorf("go.mod must replace %s by the folder %s of a git repository or a checkout", module, folder)
 	}
-	if found.Origin.VCS != "git" || found.Origin.Hash == "" {
-		return "", nil, errors.New("Go does not know which commit the module is from; fetch it from git, with GOPRIVATE set")
+	revision := "refs/tags/" + folder + "/" + found.Replace.Version
+	if commit := pseudoVersion.FindStringSubmatch(found.Replace.Version); commit != nil {
+		revision = commit[1]
 	}
 	return scratch, [][]string{
-		{"git", "init", "--quiet", scratch},
-		{"git", "-C", scratch, "fetch", "--quiet", "--depth=1", "--", found.Origin.URL, found.Origin.Hash},
-		{"git", "-C", scratch, "checkout", "--quiet", "FETCH_HEAD"},
+		{"git", "clone", "--quiet", "--no-checkout", "https://" + repository, scratch},
+		{"git", "-C", scratch, "switch", "--quiet", "--detach", revision},
 	}, nil
 }
 
-func askGo(answer any, arguments ...string) error {
-	command := exec.Command("go", arguments...)
-	command.Stderr = os.Stderr
-	text, err := command.Output()
-	if err != nil {
-		return fmt.Errorf("go %s: %w\n%s", strings.Join(arguments, " "), err, text)
-	}
-	return json.Unmarshal(text, answer)
-}
-
-func writable(folder string) bool {
-	if os.MkdirAll(folder, 0o755) != nil {
+func writable(prefix string) bool {
+	if os.MkdirAll(prefix, 0o755) != nil {
 		return false
 	}
-	trial, err := os.MkdirTemp(folder, "")
+	trial, err := os.MkdirTemp(prefix, "")
 	return err == nil && os.Remove(trial) == nil
 }
