@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"context"
+	"runtime"
 	"runtime/cgo"
 	"sync"
 	"unsafe"
@@ -28,15 +29,19 @@ func (c *Controller) Within(ctx context.Context) context.Context {
 }
 
 func (c *Controller) Open(options *stowagepb.ControllerOptions, provider *Provider, responder *Responder) (err error) {
-	c.providers.Store(provider, nil)
+	defer runtime.KeepAlive(provider)
 	var pointer *C.stowage_controller
 	c.handle, err = responder.construct(options, func(request unsafe.Pointer, size C.size_t, callbacks *C.stowage_callbacks, out *C.stowage_bytes) C.stowage_code {
 		return C.stowage_controller_new(request, size, provider.pointer, callbacks, &pointer, out)
 	})
+	if err != nil {
+		return err
+	}
+	c.providers.Store(provider, nil)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.pointer = pointer
-	return err
+	return nil
 }
 
 // Close follows an Open that has succeeded, once Run has returned.
