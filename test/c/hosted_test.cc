@@ -231,7 +231,7 @@ providers: [{local: {url: "http://127.0.0.1:1"}}])");
   CHECK(stowage_controller_adopt(controller, local.get(), nullptr) == STOWAGE_OK);
   requests.clear();
   CHECK(launch("").result.machine.id == "local://m");
-  const HttpRequest minting = requests.at(1);
+  const HttpRequest& minting = requests.at(1);
   CHECK(minting.url == "http://127.0.0.1:3/api/v1/namespaces/kube-system/secrets");
   constexpr std::string_view kSecretField = R"("token-secret":")";
   const std::string secret = minting.body.substr(minting.body.find(kSecretField) + kSecretField.size(), 16);
@@ -259,7 +259,7 @@ TEST_CASE_METHOD(HostRig, "the AWS provider leaves signing to the host") {
   const auto list = Called<MachineList>(aws.get(), STOWAGE_LIST_MACHINES, "", "MachineList");
   CHECK((list.machines.empty() && list.unreachable_regions.empty()));
   const std::lock_guard lock(mutex);
-  const http::Signature signature = requests.at(0).signature.value();
+  const http::Signature& signature = requests.at(0).signature.value();
   CHECK((signature.region == "us-east-1" && signature.service == "ec2" && signature.key_id == "AKIDTEST"));
 }
 #endif
