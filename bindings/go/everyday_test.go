@@ -167,13 +167,13 @@ func TestAFallbackBootsWithItsOwnLabels(t *testing.T) {
 	inventory.InstanceTypes[0].Labels["example.com/lid"] = "true"
 	request := cloud.LaunchRequest{
 		Name: "web-1", Offerings: inventory.Offerings, Ticket: cloud.JoinTicket{Token: "abcdef.0123456789abcdef"},
-		Labels: map[string]string{"team": "red", corev1.LabelInstanceTypeStable: "box", "example.com/lid": "true"},
+		Labels: map[string]string{"team": "red"},
 		Taints: []corev1.Taint{{Key: "dedicated", Value: "red", Effect: corev1.TaintEffectNoExecute}},
 	}
 	join := cloud.Bootstrap{Kind: cloud.K3s, Server: "https://k3s.test:6443", Version: "v1.33.4+k3s1", CACertHash: "sha256:" + strings.Repeat("0f", 32)}
 	node := request.BootNodeFor(inventory.Offerings[1], inventory.InstanceTypes)
 	data := string(must(join.Render(node)))
-	holds(t, data, "web-1", "team=red", "instance-type=crate", "zone=z", "dedicated=red:NoExecute", string(request.Ticket.Token))
+	holds(t, data, "web-1", "team=red", "instance-type=crate", "zone=z", "capacity-type=on-demand", "dedicated=red:NoExecute", string(request.Ticket.Token))
 	equal(t, "whether it has the first offering's labels", strings.Contains(data, "example.com/lid"), false)
 
 	logged := fmt.Sprintf("%v %+v %#v %s", request, request, request, must(json.Marshal(request)))

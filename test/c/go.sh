@@ -27,7 +27,7 @@ check_go_test() {
 
 check_go_examples() {
   go build -o "$work" ./examples/harness
-  "$work/harness" -pods 60 -seeds 1 | tee "$work/results"
+  "$work/harness" -catalog ../../examples/manifests/catalog -baseline large -pods 100 -seeds 1 | tee "$work/results"
   awk -F , '$2 == "FIRST_FIT" {first = $5} $2 == "BALANCED" {ours = $5; left = $4}
     END {exit !(ours > 0 && ours < first && left == 0)}' "$work/results" || fail "First fit was not beaten."
 }

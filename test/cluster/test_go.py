@@ -28,11 +28,11 @@ def root(tmp_path_factory, pytestconfig):
 
 def start_in(root, log, *arguments):
     """With no other file in sight, unless this user may not change the root."""
-    enter = [shutil.which("unshare"), f"--root={root}", *(["--map-root-user"] if os.geteuid() else [])]
+    enter = ["unshare", f"--root={root}", *(["--map-root-user"] if os.geteuid() else [])]
     if subprocess.run([*enter, "/k3s", "-h"], capture_output=True).returncode != 0:
         assert os.geteuid() != 0, "the program does not run alone"
-        enter = [shutil.which("env"), f"--chdir={root}"]
-    return Process([*enter, "./k3s", *arguments], log, {"GORACE": "halt_on_error=1"})
+        enter = ["env", f"--chdir={root}"]
+    return Process([*enter, "./k3s", *arguments], log, {"PATH": os.environ["PATH"], "GORACE": "halt_on_error=1"})
 
 
 def test_it_scales_a_deployment_up_and_down(root, cluster):

@@ -17,8 +17,8 @@ type LaunchRequest struct {
 	Pool           string
 	Offerings      []Offering // as this provider listed them, best first
 	NodeClasses    []NodeClass
-	// What the node boots with. Labels describe the first offering, so take [LaunchRequest.LabelsFor] instead. Without
-	// its taints, a node takes pods that its pool keeps out.
+	// What the node boots with. Labels are true whichever offering is launched, and [LaunchRequest.LabelsFor] adds those
+	// of one. Without its taints, a node takes pods that its pool keeps out.
 	Labels    map[string]string
 	Taints    []corev1.Taint
 	Hugepages corev1.ResourceList
@@ -60,11 +60,6 @@ func (r LaunchRequest) MachineFor(offering Offering) Machine {
 func (r LaunchRequest) LabelsFor(offering Offering, types []InstanceType) map[string]string {
 	labels := map[string]string{}
 	maps.Copy(labels, r.Labels)
-	if len(r.Offerings) > 0 {
-		for key := range r.Offerings[0].allLabels(types) {
-			delete(labels, key)
-		}
-	}
 	maps.Copy(labels, offering.allLabels(types))
 	return labels
 }
