@@ -162,6 +162,25 @@ TEST_CASE("Only loopback and link-local hosts are local") {
   }
 }
 
+TEST_CASE("A URL that parsers could read in two ways is refused") {
+  const std::pair<const char*, const char*> read[] = {{"HTTPS://Cloud.Test", "https://cloud.test:443/"},
+                                                      {"http://a.test:0080/b/c?d=@e/#f", "http://a.test:80/b/c"},
+                                                      {"http://a.test:?b", "http://a.test:80/"},
+                                                      {"https://[0:0::1]:8443/", "https://[::1]:8443/"},
+                                                      {"https://[fe80::1%25eth0]", "https://[fe80::1]:443/"}};
+  for (const auto& [text, expected] : read) {
+    const Url url = ParseUrl(text).value_or(Url());
+    CHECK(url.Origin() + url.path == expected);
+  }
+  for (const char* text : {"http://127.0.0.1@a.test", "http://127.0.0.1:1@a.test", "http://127.0.0.1\\@a.test",
+                           "http://127.0.0.1%2Ea.test", "http://a.test:65536", "http://a.test:99999999999",
+                           "http://a.test:1:2", "http://[::1", "http://[::1]x", "http://[a.test]", "http:///a.test",
+                           "http:/a.test", "a.test", "http://a.test/b c", "http://a.test/\t"}) {
+    INFO(text);
+    CHECK_FALSE(ParseUrl(text).has_value());
+  }
+}
+
 TEST_CASE("Text is escaped for URLs and JSON") {
   CHECK(FormEncode({{"a b", "/?&=+%é~"}, {"c", ""}}) == "a%20b=%2F%3F%26%3D%2B%25%C3%A9~&c=");
   CHECK(Json::Object({{"n", -1}, {"list", Json::Array({true, "x"})}}).Set("e", Json::Object()).text() ==
