@@ -14,6 +14,8 @@ cmake_dependent_option(STOWAGE_BUILD_CLI "Build the stowage program"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_WITH_PROTO;STOWAGE_WITH_MANIFESTS" OFF)
 cmake_dependent_option(STOWAGE_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_BUILD_CLI" OFF)
+cmake_dependent_option(STOWAGE_WITH_PYTHON "Build the Python package"
+  ${STOWAGE_BUILD_TESTS} "STOWAGE_WITH_MANIFESTS" OFF)
 option(STOWAGE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(STOWAGE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -46,6 +48,12 @@ if(STOWAGE_WITH_MANIFESTS)
 endif()
 if(STOWAGE_WITH_C)
   add_subdirectory(bindings/c)
+endif()
+if(STOWAGE_BUILD_CLI OR STOWAGE_WITH_PYTHON)
+  add_subdirectory(cli/report)
+endif()
+if(STOWAGE_WITH_PYTHON)
+  add_subdirectory(bindings/python)
 endif()
 if(STOWAGE_BUILD_CLI)
   add_subdirectory(kube/client)

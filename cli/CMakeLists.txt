@@ -2,12 +2,14 @@ find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # All but main, so that tests can run the program in their own process.
-file(GLOB sources CONFIGURE_DEPENDS *.cc doctor/*.cc migrate/*.cc report/*.cc what_if/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc doctor/*.cc migrate/*.cc what_if/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+get_target_property(report_sources stowage_report SOURCES)
+list(REMOVE_ITEM sources ${report_sources})
 add_library(stowage_cli STATIC ${sources})
 stowage_configure(stowage_cli)
 target_link_libraries(stowage_cli
-  PUBLIC stowage::core
+  PUBLIC stowage::core stowage::report
   PRIVATE absl::flat_hash_map absl::strings CLI11::CLI11 fmt::fmt OpenSSL::Crypto Threads::Threads
     stowage::bootstrap
     stowage::catalog
@@ -22,8 +24,6 @@ target_link_libraries(stowage_cli
     stowage::proto)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
-include(report/embed.cmake)
-stowage_embed_report(stowage_cli)
 include(doctor/embed.cmake)
 stowage_embed_manifests(stowage_cli)
 

@@ -1,8 +1,7 @@
-#include <fmt/format.h>
-
 #include <ostream>
 
 #include "absl/time/clock.h"
+#include "cli/caveats.h"
 #include "cli/consolidation_output.h"
 #include "cli/input.h"
 #include "cli/plan_io.h"
@@ -12,23 +11,6 @@
 
 namespace stowage::cli {
 namespace {
-
-// What a dump leaves out cannot hold a node back, so the savings come out too high.
-void WarnOfMissingKinds(const Input& input, const Console& console) {
-  if (!input.kinds) return;
-  const auto lacks = [&](const char* kind) { return !input.kinds->contains(kind); };
-  if (lacks("Node")) return console.Warn("the input has no Node, so there is nothing to consolidate");
-  const auto has_none = [&](const char* kind) { return lacks(kind) || input.kinds->at(kind) == 0; };
-  if (has_none("NodePool") && has_none("Provisioner"))
-    console.Warn("the input has no NodePool, and only a pool's nodes are removed");
-  if (lacks("PodDisruptionBudget")) console.Warn("the input has no PodDisruptionBudget, so none guards its pods");
-  if (lacks("DaemonSet")) console.Warn("the input has no DaemonSet, so new nodes keep no room for daemon pods");
-  for (const char* kind : {"PersistentVolumeClaim", "PersistentVolume"}) {
-    if (lacks(kind))
-      return console.Warn(
-          fmt::format("the input has no {}, so the zones of volumes are not known, nor which nodes hold data", kind));
-  }
-}
 
 class ConsolidateCommand final : public Command {
  public:
@@ -48,7 +30,9 @@ class ConsolidateCommand final : public Command {
     absl::StatusOr<Input> input = LoadInput(input_, console, absl::Now());
     if (!input.ok()) return input.status();
     Stats& stats = input->stats;
-    WarnOfMissingKinds(*input, console);
+    if (input->kinds) {
+      for (const std::string& warning : WarningsOfMissingKinds(*input->kinds)) console.Warn(warning);
+    }
     absl::StatusOr<Consolidation> result;
     RunSolve(solve_, console, stats, [&](const SolveOptions& options) {
       ConsolidateOptions all = options_;

@@ -4,19 +4,16 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
-#include <set>
 
 #include "absl/time/clock.h"
+#include "cli/caveats.h"
 #include "cli/files.h"
-#include "core/problem/cluster.h"
-#include "core/problem/idle_rules.h"
 #include "kube/client/survey.h"
 #include "stowage/catalog.h"
 #include "stowage/manifests.h"
 #include "stowage/proto.h"
 #include "stowage/readings.h"
 #include "support/text/file.h"
-#include "support/text/words.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -114,24 +111,6 @@ void ApplyFlags(const InputFlags& flags, Problem& problem) {
   for (const std::string& zone : flags.settings.impaired_zones) settings.impaired_zones.push_back(zone);
 }
 
-// These are warnings because a cluster's home, or a zone that it avoids, may be somewhere that sells nothing.
-void WarnOfUnknownPlaces(const Problem& problem, const Console& console) {
-  const std::vector<Offering>& offerings = problem.catalog->inventory().offerings;
-  const auto sells_in = [&](std::string Offering::*place, const std::string& name) {
-    return std::any_of(offerings.begin(), offerings.end(), [&](const Offering& each) { return each.*place == name; });
-  };
-  if (const std::string home = core::Cluster(problem).home_region(); !sells_in(&Offering::region, home)) {
-    std::set<std::string> regions;
-    for (const Offering& offering : offerings) regions.insert(offering.region);
-    console.Warn(regions.empty() ? "the catalog offers nothing"
-                                 : "the catalog offers nothing in the home region, " + home + "; it has " +
-                                       text::SomeOf(regions, 8) + " (see --region, --provider and --catalog)");
-  }
-  for (const std::string& zone : problem.settings.impaired_zones) {
-    if (!sells_in(&Offering::zone, zone)) console.Warn("the impaired zone " + zone + " is not in the catalog");
-  }
-}
-
 }  // namespace
 
 Flags ClusterFlags(kube::ApiOptions& options) {
@@ -184,7 +163,7 @@ absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console,
   Problem& problem = input->problem;
   if (absl::Status status = LoadCatalog(flags.inventory, problem); !status.ok()) return status;
   ApplyFlags(flags, problem);
-  WarnOfUnknownPlaces(problem, console);
+  for (const std::string& warning : WarningsOfUnknownPlaces(problem)) console.Warn(warning);
 
   Stats& stats = input->stats;
   stats.AddTime("read", stopwatch.elapsed());
@@ -232,13 +211,6 @@ absl::StatusOr<Problem> EditInput(const InputFlags& flags, const InputEdit& edit
   if (absl::Status status = LoadCatalog(flags.inventory, problem); !status.ok()) return status;
   ApplyFlags(flags, problem);
   return std::move(problem);
-}
-
-void AddCatalogNotes(const Problem& problem, Plan& plan) {
-  for (const std::string& note : problem.catalog->inventory().notes) {
-    if (std::count(plan.warnings.begin(), plan.warnings.end(), note) == 0) plan.warnings.push_back(note);
-  }
-  for (std::string& each : core::WarningsOfIdleRules(core::Cluster(problem))) plan.warnings.push_back(std::move(each));
 }
 
 }  // namespace stowage::cli

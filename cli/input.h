@@ -70,7 +70,4 @@ absl::StatusOr<Input> LoadInput(const InputFlags& flags, const Console& console,
 absl::StatusOr<Problem> EditInput(const InputFlags& flags, const InputEdit& edit, InputSource& source,
                                   const Console& console);
 
-// Adds the catalog's notes, such as that its prices are estimates, to the plan's warnings.
-void AddCatalogNotes(const Problem& problem, Plan& plan);
-
 }  // namespace stowage::cli

@@ -25,14 +25,6 @@ bool IsPlainYaml(std::string_view text) {
 
 }  // namespace
 
-Flag OutputFlag(Format& target, const std::vector<Format>& others) {
-  std::vector<std::pair<std::string, Format>> choices = {
-      {"table", Format::kTable}, {"wide", Format::kWide}, {"json", Format::kJson}, {"yaml", Format::kYaml}};
-  if (std::ranges::count(others, Format::kCsv) > 0) choices.emplace_back("csv", Format::kCsv);
-  if (std::ranges::count(others, Format::kHtml) > 0) choices.emplace_back("html", Format::kHtml);
-  return ChoiceFlag("-o,--output", "The form of the result (default: table)", choices, target);
-}
-
 void DocumentWriter::Begin(char opener, char closer) {
   StartValue();
   if (!yaml_) text_ += opener;

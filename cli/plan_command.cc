@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "cli/caveats.h"
 #include "cli/input.h"
 #include "cli/plan_io.h"
 #include "cli/report/report.h"

@@ -75,6 +75,22 @@ std::string PlanPage(const Problem& problem, const Plan& plan) {
   return Page("Plan", tiles, NotesOf(plan), [&](DocumentWriter& writer) { WritePlanParts(problem, plan, {}, writer); });
 }
 
+std::string ViolationsPage(const std::vector<Violation>& violations) {
+  const std::vector<Tile> tiles = {{"Not valid", text::Counted(std::ssize(violations), "violation"), "listed below"}};
+  return Page("Verdict", tiles, {}, [&](DocumentWriter& writer) {
+    writer.Key("listings").BeginList();
+    writer.BeginObject();
+    writer.Key("title").String("Violations");
+    writer.Key("headings").Strings({"Rule", "Message"});
+    writer.Key("rows").BeginList();
+    for (const Violation& each : violations) writer.Strings({each.rule, each.message});
+    writer.End();
+    writer.Key("bars").Strings({});
+    writer.End();
+    writer.End();
+  });
+}
+
 std::string ConsolidationPage(const Problem& problem, const Consolidation& result) {
   const Plan& plan = result.plan;
   std::map<std::string, std::string> notes;

@@ -13,6 +13,8 @@ namespace stowage::cli {
 // The results are valid for the problem.
 std::string PlanPage(const Problem& problem, const Plan& plan);
 std::string ConsolidationPage(const Problem& problem, const Consolidation& result);
+// For a plan that is not, and so describes no cluster to draw.
+std::string ViolationsPage(const std::vector<Violation>& violations);
 
 // Watches a simulation for what its report leaves out: the nodes, and why pods waited.
 class SimulationPage {
