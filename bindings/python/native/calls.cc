@@ -8,10 +8,8 @@ namespace {
 
 // The only one on which Python runs the handlers of signals.
 bool IsMainThread() {
-  return py::module_::import("threading")
-      .attr("main_thread")()
-      .attr("ident")
-      .equal(py::int_(PyThread_get_thread_ident()));
+  const py::object main = py::module_::import("threading").attr("main_thread")();
+  return main.attr("ident").cast<unsigned long>() == PyThread_get_thread_ident();
 }
 
 // Not gil_scoped_release: when Python exits, it ends a daemon thread by unwinding from where that takes the GIL back,

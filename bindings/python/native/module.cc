@@ -8,5 +8,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(TranslateError);
   BindInputs(module);
   BindPlanning(module);
+  BindPacking(module);
+  BindScoring(module);
   BindSimulation(module);
 }

@@ -10,6 +10,8 @@ namespace py = pybind11;
 
 void BindInputs(py::module_& module);
 void BindPlanning(py::module_& module);
+void BindPacking(py::module_& module);
+void BindScoring(py::module_& module);
 void BindSimulation(py::module_& module);
 
 }  // namespace stowage::python

@@ -11,6 +11,7 @@ from stowage._arguments import Effort, Progress
 from stowage._inputs import InputOptions, Policy, Source
 from stowage.catalog import Catalog, Offering
 from stowage.errors import InputError, StowageError, StowageWarning
+from stowage.packing import Packing, pack
 from stowage.planning import consolidate, plan, verify
 from stowage.results import (
     Consolidation,
@@ -27,6 +28,7 @@ from stowage.results import (
     Violation,
     Wave,
 )
+from stowage.scoring import NodeType, PackingScore, Score, score
 
 __version__ = _native.version
 
@@ -39,7 +41,10 @@ __all__ = [
     "InputError",
     "InputOptions",
     "KeptNode",
+    "NodeType",
     "Offering",
+    "Packing",
+    "PackingScore",
     "Plan",
     "PlannedNode",
     "Policy",
@@ -47,6 +52,7 @@ __all__ = [
     "Progress",
     "Refusal",
     "Removal",
+    "Score",
     "Source",
     "Step",
     "StowageError",
@@ -55,6 +61,8 @@ __all__ = [
     "Violation",
     "Wave",
     "consolidate",
+    "pack",
     "plan",
+    "score",
     "verify",
 ]

@@ -1,7 +1,9 @@
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 version: str
+most_items: int
 built_in_catalogs: list[str]
 
 def api_versions() -> dict[str, str]: ...
@@ -58,3 +60,7 @@ def consolidate(
     /,
 ) -> Result: ...
 def verify(problem: Problem, name: bytes, text: bytes, /) -> Result: ...
+def score(problem: Problem, name: bytes, text: bytes, options: SolveOptions, /) -> Result: ...
+def pack(
+    dimensions: int, sizes: array[float], limits: array[float], prices: array[float], options: SolveOptions, /
+) -> tuple[list[int], list[int], float, bool, float]: ...

@@ -51,6 +51,7 @@ _READ_FAULT = re.compile(
 _PROBLEM_FAULT = re.compile(
     r"(?P<object>(?:pod set|daemon set|node class|node|pool|overlay|quota|budget|policy)(?: \S+)?): (?P<field>\S+) "
 )
+_ITEM_FAULT = re.compile(r"(?P<field>sizes\[\d+\]): ")
 # "web.yaml: cannot read it: ..."
 _FILE_FAULT = re.compile(r"(?P<file>[^:]+(?::\S[^:]*)*): (?=cannot |there is no |no such |holds no |is |expected )")
 
@@ -61,7 +62,7 @@ def from_status(code: str, message: str) -> StowageError:
         return StowageError(message, code)
     found = _READ_FAULT.match(message)
     if not (found and (found["file"] or found["object"])):
-        found = _PROBLEM_FAULT.match(message) or _FILE_FAULT.match(message)
+        found = _PROBLEM_FAULT.match(message) or _ITEM_FAULT.match(message) or _FILE_FAULT.match(message)
     places = found.groupdict() if found else {}
     line = places.get("line")
     return InputError(
