@@ -14,8 +14,8 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Their code is compiled into the module.
-HEADER_PACKAGES = ["libabsl-dev", "libboost-graph-dev", "libfmt-dev", "libutfcpp-dev", "pybind11-dev"]
+# One of each library whose headers are compiled into the module.
+HEADERS = ["absl/base/config.h", "boost/version.hpp", "fmt/format.h", "pybind11/pybind11.h", "utf8/checked.h"]
 COMMON_LICENCES = Path("/usr/share/common-licenses")
 
 
@@ -47,13 +47,9 @@ def build(module: Path | None, folder: Path) -> Path:
     return only(folder, "*.whl")
 
 
-def package_of(bundled: Path) -> str:
-    """The Debian package from which auditwheel copied a library, such as libz-1a2b3c4d.so.1.2.13."""
-    name = re.sub(r"-[0-9a-f]{8}(?=\.so)", "", bundled.name)
-    owners = {line.split(":")[0] for line in run("dpkg-query", "--search", f"*/lib/*/{name}").splitlines()}
-    if len(owners) != 1:
-        sys.exit(f"The licence of {name} is not clear, as it may come from any of {', '.join(sorted(owners))}.")
-    return owners.pop()
+def packages_of(patterns: list[str]) -> list[str]:
+    """The Debian packages that have such files. It fails if a file is in none, as its licence is then unknown."""
+    return sorted({line.split(":")[0] for line in run("dpkg-query", "--search", *patterns).splitlines()})
 
 
 def add_licences(tree: Path) -> None:
@@ -65,7 +61,9 @@ def add_licences(tree: Path) -> None:
         "stowage.libs differ from Debian's only in their names and search paths. The source of each package is at the",
         "address given.\n",
     ]
-    for package in sorted({*HEADER_PACKAGES, *map(package_of, tree.glob("stowage.libs/*"))}):
+    # auditwheel has put a hash in each name: libz-1a2b3c4d.so.1.2.13.
+    libraries = [re.sub(r"-[0-9a-f]{8}(?=\.so)", "", each.name) for each in tree.glob("stowage.libs/*")]
+    for package in packages_of([*(f"/usr/include*/{each}" for each in HEADERS), *(f"*/{each}" for each in libraries)]):
         notice = Path("/usr/share/doc", package, "copyright").read_text("utf-8")
         (folder / "bundled" / package).write_text(notice, "utf-8")
         # A notice refers to the well-known licences, and does not repeat them.

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+STOWAGE = Path(os.environ.get("STOWAGE", ROOT / "build/release/bin/stowage"))
 SHOP = ROOT / "examples/manifests/shop.yaml"
 
 
-def program(*arguments: object) -> str:
-    """What the command line prints. It is $STOWAGE, or else that of the release build."""
-    command = [os.environ.get("STOWAGE", ROOT / "build/release/bin/stowage"), *map(str, arguments)]
+def program(*arguments: object, name: str = "stowage") -> str:
+    """What the command line prints, or another program of its build."""
+    command = [str(each) for each in (STOWAGE.with_name(name), *arguments)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode in (0, 3), done.stderr
     return done.stdout

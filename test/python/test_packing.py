@@ -3,12 +3,14 @@ import math
 import random
 from collections.abc import Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy
 import pandas
 import pytest
 import stowage
+from samples import ROOT, program
 
 
 def checked(sizes: Any, capacity: Any, prices: Any = None, **options: Any) -> stowage.Packing:
@@ -116,6 +118,18 @@ def test_the_bound_holds_against_every_packing_in_exact_fractions(seed: int) -> 
     best = min(math.fsum(map(price_of, bins)) for bins in partitions(list(range(6))))
     packing = checked(sizes, types, prices)
     assert best * (1 - 1e-6) <= packing.lower_bound <= best <= packing.price <= best * (1 + 1e-6)
+
+
+def test_whole_numbers_pack_as_in_the_cpp_benchmark(tmp_path: Path) -> None:
+    generator = random.Random(3)
+    lines = [f"{generator.randint(20, 45)} {generator.randint(1, 60)} {generator.randint(1, 3)}" for _ in range(60)]
+    (tmp_path / "mixed.vbp").write_text("\n".join(["2", "100 100", "60", *lines]))
+    for path in [tmp_path / "mixed.vbp", *ROOT.parent.glob("shared/data/vector-packing/*.vbp")]:
+        dimensions, *numbers = map(int, path.read_text().split())
+        rows = numpy.reshape(numbers[dimensions + 1 :], (-1, dimensions + 1))
+        packing = checked(rows[:, :-1].repeat(rows[:, -1], axis=0), numbers[:dimensions], effort="fast")
+        _, bins, bound, _ = program("fast", path, name="vector_packing").splitlines()[-1].split()
+        assert packing.bins <= int(bins) and packing.lower_bound >= float(bound), path
 
 
 def test_every_item_has_a_bin_however_short_the_time() -> None:

@@ -56,8 +56,15 @@ def cluster() -> list[dict[str, Any]]:
     [
         ({}, []),
         (
-            {"policy": "cheapest", "effort": "fast", "seed": 7, "catalog": "azure", "region": "eastus"},
-            ["--policy=cheapest", "--effort=fast", "--seed=7", "--provider=azure", "--region=eastus"],
+            {"policy": "cheapest", "effort": "fast", "seed": 7, "catalog": ["azure", "aws"], "region": "us-west-2"},
+            [
+                "--policy=cheapest",
+                "--effort=fast",
+                "--seed=7",
+                "--provider=azure",
+                "--provider=aws",
+                "--region=us-west-2",
+            ],
         ),
         (
             {"effort": "fast", "impaired_zones": ["us-east-1a"], "ignore_preferences": True, "policy_costs": False},
@@ -225,6 +232,7 @@ def test_errors_carry_their_places(catalog: Path, tmp_path: Path) -> None:
     assert places([pod("a"), pod("b", "lots")], catalog=catalog) == ("objects[1]", 1, "Pod default/b", field)
     assert places(tmp_path / "no: such.yaml", catalog=catalog) == (str(tmp_path / "no: such.yaml"), None, None, None)
     assert places([pod("a", float("nan"))], catalog=catalog)[0] == "objects[0]"
+    assert places([{"spec": {}}], catalog=catalog) == ("objects[0]", None, None, "kind")
     assert places([pod("a"), 7], catalog=catalog)[0] == "objects[1]"
     assert places([], catalog="gcp") == ("gcp", None, None, "catalog")
     assert places([], catalog=tmp_path)[0] == str(tmp_path / "instance_types.csv")

@@ -90,16 +90,24 @@ def to_json(name: str, value: object) -> bytes:
         raise InputError(f"{name}: {error}", file=name) from None
 
 
+def _object_text(name: str, source: Any) -> bytes:
+    fields = _plain(source)
+    if "api_version" in fields:
+        message = f"{name}: api_version: a model's to_dict() renames its fields, so pass the model itself"
+        raise InputError(message, file=name, field="api_version")
+    # A folder may hold files of other things, which are skipped. An object that was handed over is meant.
+    if "kind" not in fields:
+        raise InputError(f"{name}: kind: is required", file=name, field="kind")
+    return to_json(name, fields)
+
+
 def _parts(source: Any, name: str) -> Iterator[Part]:
     if isinstance(source, str) and "\n" in source:
         yield name.encode(), source.encode(errors="surrogatepass")
     elif isinstance(source, str | os.PathLike):
         yield path_bytes(name, source), None
-    elif isinstance(source, Mapping) and "api_version" in source:
-        message = f"{name}: api_version: a model's to_dict() renames its fields, so pass the model itself"
-        raise InputError(message, file=name, field="api_version")
     elif isinstance(source, Mapping) or callable(getattr(source, "to_dict", None)):
-        yield name.encode(), to_json(name, source)
+        yield name.encode(), _object_text(name, source)
     elif isinstance(source, Iterable) and not isinstance(source, bytes | bytearray) and not hasattr(source, "read"):
         for index, item in enumerate(source):
             if item is not None:  # as yaml.safe_load_all gives for an empty document

@@ -43,26 +43,26 @@ def bad_argument(field: str, complaint: str) -> InputError:
 
 
 _BAD_INPUT = {"INVALID_ARGUMENT", "NOT_FOUND", "OUT_OF_RANGE", "UNIMPLEMENTED"}
-# "web.yaml:7: Deployment default/web: spec.replicas: expected ...", of which each part may be missing.
-_READ_FAULT = re.compile(
-    r"(?:(?P<file>.+?):(?P<line>\d+)(?::\d+)?: )?(?:(?P<object>[A-Z]\w*(?: \S+)?): )?(?:(?P<field>[^\s\"]+): )?"
-)
-# "pod set default/web: replicas is -1, ...", from the checks on a whole problem.
-_PROBLEM_FAULT = re.compile(
-    r"(?P<object>(?:pod set|daemon set|node class|node|pool|overlay|quota|budget|policy)(?: \S+)?): (?P<field>\S+) "
-)
-_ITEM_FAULT = re.compile(r"(?P<field>sizes\[\d+\]): ")
-# "web.yaml: cannot read it: ..."
-_FILE_FAULT = re.compile(r"(?P<file>[^:]+(?::\S[^:]*)*): (?=cannot |there is no |no such |holds no |is |expected )")
+_OBJECT = r"(?P<object>[A-Z]\w*(?: \S+(?: and \S+)?)?): "
+_FIELD = r"(?P<field>[^\s\"]+): "
+_LINE = r"(?P<file>.+?):(?P<line>\d+): "
+# The forms in which the library states the place of a fault. The first that matches counts.
+_PLACES = [
+    _LINE + r'column \d+ "(?P<field>[^"]*)": ',
+    _LINE + f"(?:{_OBJECT})?(?:{_FIELD})?",
+    r"(?P<file>.+?): (?=cannot read it|holds no )",
+    r"(?P<file>.+?\.(?:csv|json|ya?ml)): ",
+    r"(?P<field>sizes\[\d+\]): ",
+    r"(?P<object>(?:pod set|daemon set|node class|node|pool|overlay|quota|budget|policy)(?: \S+)?): (?P<field>\S+) ",
+    f"{_OBJECT}(?:{_FIELD})?",
+]
 
 
 def from_status(code: str, message: str) -> StowageError:
-    """The exception for an error of the library, which states its places in the message."""
+    """The exception for an error of the library."""
     if code not in _BAD_INPUT:
         return StowageError(message, code)
-    found = _READ_FAULT.match(message)
-    if not (found and (found["file"] or found["object"])):
-        found = _PROBLEM_FAULT.match(message) or _ITEM_FAULT.match(message) or _FILE_FAULT.match(message)
+    found = next(filter(None, (re.match(form, message) for form in _PLACES)), None)
     places = found.groupdict() if found else {}
     line = places.get("line")
     return InputError(
