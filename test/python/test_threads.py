@@ -1,5 +1,6 @@
 """The GIL and Ctrl-C. A timeout here only ends a test that has failed."""
 
+import itertools
 import random
 import signal
 import sys
@@ -59,16 +60,18 @@ def test_ctrl_c_stops_a_solve(catalog: Path, interrupted: threading.Event) -> No
 
 
 @pytest.mark.usefixtures("no_forced_switches", "interrupted")
-def test_another_thread_runs_during_a_pack_and_can_stop_it(monkeypatch: pytest.MonkeyPatch) -> None:
+@pytest.mark.parametrize("items", [1000, 3000])
+def test_another_thread_runs_during_a_pack_and_can_stop_it(items: int, monkeypatch: pytest.MonkeyPatch) -> None:
     generator = random.Random(1)
-    sizes = [[generator.randint(100, 400) for _ in range(5)] for _ in range(3000)]
+    sizes = [[generator.randint(100, 400) for _ in range(5)] for _ in range(items)]
     begun = threading.Event()
     native: Callable[..., Any] = _native.pack
-    returned = []
+    returned: list[Any] = []
 
     def announce(*arguments: Any) -> None:
         begun.set()
-        returned.append(native(*arguments))
+        # No bytecode runs between the return and the append, so only the call itself can have raised.
+        returned.extend(itertools.starmap(native, [arguments]))
 
     def press() -> None:
         begun.wait()

@@ -2,9 +2,14 @@
 
 #include <chrono>
 #include <future>
+#include <thread>
+
+#include "stowage/internal/clock.h"
 
 namespace stowage::python {
 namespace {
+
+constexpr std::chrono::milliseconds kSignalPeriod(20);
 
 // The only one on which Python runs the handlers of signals.
 bool IsMainThread() {
@@ -54,13 +59,43 @@ void RunInterruptibly(const Cancellation& cancellation, const std::function<void
   if (!IsMainThread()) return WithoutGil(work);
   std::future<void> done = std::async(std::launch::async, std::cref(work));
   for (bool ready = false; !ready;) {
-    WithoutGil([&] { ready = done.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready; });
+    WithoutGil([&] { ready = done.wait_for(kSignalPeriod) == std::future_status::ready; });
     if (PyErr_CheckSignals() == 0) continue;
     cancellation.Cancel();
     WithoutGil([&] { done.wait(); });
     throw py::error_already_set();
   }
   done.get();
+}
+
+void SolveInPlace(SolveOptions options, const std::function<void(const SolveOptions&)>& solve) {
+  options.cancellation = Cancellation();
+  CallbackGuard guard(options.cancellation);
+  const std::thread::id caller = std::this_thread::get_id();
+  absl::Time looked = internal::SteadyNow();
+  if (IsMainThread()) {
+    options.time_limit = std::min(options.time_limit, absl::Hours(24 * 365));  // with none, it reads no clock
+    options.clock = [&] {
+      const absl::Time now = internal::SteadyNow();
+      if (std::this_thread::get_id() != caller || now - looked < absl::FromChrono(kSignalPeriod)) return now;
+      looked = now;
+      guard.Call([] {
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      });
+      return now;
+    };
+  }
+  guard.Around([&] { WithoutGil([&] { solve(options); }); });
+}
+
+void CallbackGuard::Around(const std::function<void()>& run) const {
+  try {
+    run();
+  } catch (const StatusError&) {
+    Rethrow();  // the cause of the cancellation
+    throw;
+  }
+  Rethrow();
 }
 
 bool CallbackGuard::Call(const std::function<void()>& callback) {

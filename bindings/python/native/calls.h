@@ -15,7 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "bindings/python/native/module.h"
-#include "stowage/cancellation.h"
+#include "stowage/solve.h"
 
 namespace stowage::python {
 
@@ -47,6 +47,10 @@ py::list ToStrs(const std::vector<std::string>& texts);
 // meanwhile, as that of Ctrl-C does, this cancels `cancellation`, waits for `work`, and throws the handler's exception.
 void RunInterruptibly(const Cancellation& cancellation, const std::function<void()>& work);
 
+// The same for a solve whose every stage is short. To wake another thread can take longer than such a solve, so it runs
+// on this one, and looks for signals whenever it reads the clock here.
+void SolveInPlace(SolveOptions options, const std::function<void(const SolveOptions&)>& solve);
+
 // Lets the library, which must see no exception, call Python from within RunInterruptibly.
 class CallbackGuard {
  public:
@@ -57,6 +61,8 @@ class CallbackGuard {
   bool Call(const std::function<void()>& callback);
   // Throws what a callback threw, if any did. Call it once the work is over.
   void Rethrow() const;
+  // Calls `run`, which runs the work. What a callback threw takes the place of its StatusError.
+  void Around(const std::function<void()>& run) const;
 
  private:
   Cancellation cancellation_;

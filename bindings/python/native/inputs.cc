@@ -110,13 +110,7 @@ void SolveRequest::Run(const std::function<void(const SolveOptions&)>& solve) co
           [&] { on_progress(ToStr(progress.stage), progress.price_per_hour.dollars(), progress.pods_left_out); });
     };
   }
-  try {
-    RunInterruptibly(wired.cancellation, [&] { solve(wired); });
-  } catch (const StatusError&) {
-    guard.Rethrow();  // the cause of the cancellation
-    throw;
-  }
-  guard.Rethrow();
+  guard.Around([&] { RunInterruptibly(wired.cancellation, [&] { solve(wired); }); });
 }
 
 void BindInputs(py::module_& module) {

@@ -21,7 +21,13 @@ py::tuple PackArrays(int dimensions, const py::buffer& sizes, const py::buffer& 
     throw py::value_error("the arrays' shapes differ");
   }
   VectorPacking packing;
-  request.Run([&](const SolveOptions& options) { packing = ValueOf(PackVectors(problem, options)); });
+  const auto solve = [&](const SolveOptions& options) { packing = ValueOf(PackVectors(problem, options)); };
+  constexpr int kFewItems = 1000;
+  if (problem.items() <= kFewItems) {
+    SolveInPlace(request.options, solve);
+  } else {
+    request.Run(solve);
+  }
   return py::make_tuple(packing.assignment, packing.bin_types, packing.lower_bound, packing.stopped,
                         packing.solve_seconds);
 }
