@@ -40,6 +40,9 @@ class VerifyCommand final : public Command {
     console.out << "The plan is valid: " << text::Counted(std::ssize(plan->nodes), "new node") << " at "
                 << Dollars(plan->price_per_hour) << " an hour, "
                 << text::Counted(std::ssize(plan->unschedulable), "unschedulable pod") << ".\n";
+    if (plan->status == PlanStatus::kStopped && !plan->unschedulable.empty()) {
+      console.out << "It was stopped early, so it does not claim that those pods have no place.\n";
+    }
     return ExitCode::kDone;
   }
 

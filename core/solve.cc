@@ -2,6 +2,8 @@
 
 #include "core/components/planner.h"
 #include "core/explain/refusals/refusals.h"
+#include "core/left_out.h"
+#include "core/problem/reasons.h"
 #include "core/problem/validate.h"
 #include "core/rule_costs.h"
 #include "core/solve_part.h"
@@ -12,6 +14,14 @@ namespace {
 
 using core::components::Solution;
 
+void Explain(const core::Cluster& cluster, const SolveOptions& options, core::Stopper& stopper, Plan& plan) {
+  // Words are worth a little time past the limit.
+  const absl::Duration grace = std::max(options.time_limit / 10, absl::Milliseconds(100));
+  explain::ExplainRefusals(cluster, plan, [&] {
+    return stopper.Stopped() && (options.cancellation.cancelled() || stopper.left() < -grace);
+  });
+}
+
 absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& options, core::Stopper& stopper,
                              Plan& plan) {
   if (options.cancellation.cancelled()) return absl::CancelledError("the solve was cancelled");
@@ -19,12 +29,7 @@ absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& o
   const auto report = [&](std::string_view stage) {
     if (options.on_progress) options.on_progress({stage, plan.price_per_hour, left_out});
   };
-  // Words are worth a little time past the limit.
-  const absl::Duration grace = std::max(options.time_limit / 10, absl::Milliseconds(100));
-  const auto is_out_of_time = [&] {
-    return stopper.Stopped() && (options.cancellation.cancelled() || stopper.left() < -grace);
-  };
-  if (left_out > 0) explain::ExplainRefusals(cluster, plan, is_out_of_time);
+  Explain(cluster, options, stopper, plan);
   if (stopper.tripped()) plan.status = PlanStatus::kStopped;
   report("finish");
   const std::vector<Violation> violations = verify::Check(cluster, plan, &plan.bind_order);
@@ -36,6 +41,16 @@ absl::Status ExplainAndCheck(const core::Cluster& cluster, const SolveOptions& o
   return absl::OkStatus();
 }
 
+// The search can miss a place that is plain to see, above all when it is stopped before it has placed a pod.
+void PlaceWhatPlainlyFits(const core::Cluster& cluster, const SolveOptions& options, core::Stopper& stopper,
+                          Plan& plan) {
+  if (!core::FillOpenings(cluster, plan, stopper)) return;
+  for (Refusal& refusal : plan.unschedulable)
+    refusal.reason = plan.status == PlanStatus::kStopped ? reason::kNotAttempted : reason::kNotFound;
+  Explain(cluster, options, stopper, plan);
+  if (stopper.tripped()) plan.status = PlanStatus::kStopped;
+}
+
 absl::StatusOr<Plan> Complete(const core::Cluster& cluster, Solution solution, const SolveOptions& options,
                               const SolveOptions& quiet, core::Stopper& stopper) {
   Plan& plan = solution.planned.plan;
@@ -45,6 +60,7 @@ absl::StatusOr<Plan> Complete(const core::Cluster& cluster, Solution solution, c
     status = ExplainAndCheck(cluster, options, stopper, plan);
   }
   if (!status.ok()) return status;
+  PlaceWhatPlainlyFits(cluster, options, stopper, plan);
   plan.node_spread_cost_per_hour = core::PriceNodeSpreads(solution, quiet, stopper);
   if (stopper.tripped()) plan.status = PlanStatus::kStopped;
   if (options.price_policy) plan.policy_costs = core::PricePolicy(solution, quiet, stopper);
@@ -83,13 +99,15 @@ absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) 
   return Complete(cluster, std::move(solution), options, quiet, stopper);
 }
 
-absl::StatusOr<core::SolvedPart> core::SolvePart(const Problem& problem, const Surroundings& around,
+absl::StatusOr<core::SolvedPart> core::SolvePart(const Problem& problem, const Surroundings* around,
                                                  const SolveOptions& options) {
   Stopper stopper(options);
   if (absl::Status status = ValidateProblem(problem); !status.ok()) return status;
   const Cluster cluster(problem);
-  solver::Planned planned = solver::MakePlan(cluster, around, {}, options, stopper);
+  solver::Planned planned =
+      solver::MakePlan(cluster, around != nullptr ? *around : Surroundings(), {}, options, stopper);
   if (absl::Status status = ExplainAndCheck(cluster, options, stopper, planned.plan); !status.ok()) return status;
+  if (around == nullptr) PlaceWhatPlainlyFits(cluster, options, stopper, planned.plan);
   return SolvedPart{std::move(planned.plan), planned.left_dear_nodes};
 }
 

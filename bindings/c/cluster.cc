@@ -12,7 +12,6 @@
 #include "bindings/c/pod_changes.h"
 #include "bindings/c/provisioner_fields.h"
 #include "bindings/c/wire.h"
-#include "core/problem/validate.h"
 #include "stowage/internal/clock.h"
 #include "support/text/encoding.h"
 
@@ -52,14 +51,6 @@ absl::StatusOr<SnapshotReply> ParseSoundPart(std::string_view bytes, std::vector
   absl::StatusOr<SnapshotReply> reply = Parse<SnapshotReply>("Snapshot", rest);
   if (reply.ok()) reply->unreadable_claims.insert(reply->unreadable_claims.end(), names.begin(), names.end());
   return reply;
-}
-
-// The provisioner names every replica before a solve could refuse so many.
-absl::Status CheckReplicas(const Problem& problem) {
-  int64_t replicas = 0;
-  for (const PodSet& set : problem.pods) replicas += std::max(set.replicas, 0);
-  if (replicas <= core::kMostPods) return absl::OkStatus();
-  return absl::InvalidArgumentError("the problem has over " + std::to_string(core::kMostPods) + " replicas");
 }
 
 // While a text that cannot be read may hide a node, a claim without its node is no proof that the node is gone.
@@ -107,7 +98,6 @@ class CallbackCluster final : public ClusterAccess {
     absl::StatusOr<Manifests> read = FollowInput(std::move(reply->input), reader_, context_.cancellation);
     if (!read.ok()) return read.status();
     if (from_manifests) pod_changes_.Stamp(read->problem, absl::Now(), internal::SteadyNow());
-    if (absl::Status status = CheckReplicas(read->problem); !status.ok()) return status;
     if (std::erase(reply->unreadable_claims, "") > 0) {
       read->problem.settings.pause_disruption = true;
       faults.emplace_back("a claim that cannot be read has no name and may be any machine's, so disruption is paused");

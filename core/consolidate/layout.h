@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/consolidate/allowance.h"
+#include "core/problem/free_nodes.h"
 #include "core/problem/id.h"
 #include "core/problem/node_shape.h"
 
@@ -72,6 +73,7 @@ struct LayoutNode {
   Verdict note;  // why the last try to remove it failed
 
   const std::string* Label(std::string_view key) const { return FindLabel(shape.labels, key); }
+  bool free() const { return shape.price && core::IsFree(cost); }
   bool takes_pods() const { return alive && core::TakesPods(*object); }
   // Whether it counts for the pool's replicas and spreads. One that is being deleted is as good as gone.
   bool CountsFor(const NodePool& other) const { return pool == &other && object->state != NodeState::kDeleting; }

@@ -43,7 +43,7 @@ int TierOf(const Layout& layout, const PlannedNode& node) {
 Mover::Mover(Layout& layout, const RuleIndex& rules, core::Stopper& stopper)
     : layout_(&layout), rules_(&rules), stopper_(&stopper), reducer_(layout, rules), check_(layout, rules) {}
 
-std::optional<core::SolvedPart> Mover::Solved(const Problem& problem, const core::Surroundings& around, Effort effort) {
+std::optional<core::SolvedPart> Mover::Solved(const Problem& problem, const core::Surroundings* around, Effort effort) {
   SolveOptions options = layout_->options().solve;
   options.effort = effort;
   options.time_limit = std::max(stopper_->left(), absl::ZeroDuration());
@@ -67,7 +67,7 @@ void Mover::PlacePending() {
   const std::vector<NodePool>& pools = layout_->cluster().pools();
   const auto is_static = [](const NodePool& pool) { return pool.replicas.has_value(); };
   if (pod_named.empty() && std::none_of(pools.begin(), pools.end(), is_static)) return;
-  std::optional<core::SolvedPart> solved = Solved(layout_->problem(), {}, layout_->options().solve.effort);
+  std::optional<core::SolvedPart> solved = Solved(layout_->problem(), nullptr, layout_->options().solve.effort);
   if (!solved) return;
   LayoutMove move;
   ReadPlan(
@@ -105,7 +105,7 @@ Mover::Proposal Mover::Propose(const std::vector<NodeId>& batch, const std::vect
   if (pending.empty() && !tops_up) return proposal;
   const Subproblem sub = reducer_.Build(batch, pending, alone);
   work_ += sub.size;
-  std::optional<core::SolvedPart> solved = Solved(sub.problem, sub.around, effort);
+  std::optional<core::SolvedPart> solved = Solved(sub.problem, &sub.around, effort);
   if (!solved) return {.fault = MoveFault()};
   proposal.flees_stock_out = solved->left_dear_nodes;
   proposal.work = sub.size;
@@ -121,6 +121,12 @@ Mover::Proposal Mover::Propose(const std::vector<NodeId>& batch, const std::vect
     const int tier = TierOf(*layout_, node);
     proposal.savings[tier] -= node.price_per_hour;
     if (tier > 0) proposal.slack += node.price_per_hour;
+  }
+  if (!batch.empty() && std::ranges::all_of(batch, [&](NodeId node) { return layout_->node(node).free(); })) {
+    const int64_t launches = std::ssize(solved->plan.nodes);
+    proposal.spared = core::kFreeNodeWorth * (std::ssize(batch) - launches);
+    // No bound tells how few they could be.
+    if (launches > 1) proposal.slack += core::kFreeNodeWorth * (1 + launches / 20);
   }
   const auto pod_of = [](std::string_view pod) {
     return PodId(internal::ParseInteger(pod.substr(pod.rfind('/') + 1)).value_or(0));
@@ -172,7 +178,7 @@ std::optional<Verdict> Mover::PutOff() const {
 }
 
 Money Mover::NetSaving(const Proposal& proposal) const {
-  Money net;
+  Money net = proposal.spared;
   for (const Money each : proposal.savings) net += each;
   for (const auto& [node, cause] : proposal.move.removals) net -= ChargeFor(node);
   return net;
@@ -228,7 +234,9 @@ void Mover::Weigh(Proposal& proposal) const {
   const Money in_least_wanted = decisive == by_tier.rend() ? Money() : *decisive;
   // Even a free node is given back when it is empty.
   const bool only_gives_back = !evicts && proposal.move.launches.empty();
-  if (!only_gives_back && (in_least_wanted <= Money() || std::max(saving, in_least_wanted) <= charge)) {
+  const bool needs_fewer_nodes = proposal.spared > charge && std::ranges::min(by_tier) >= Money();
+  if (!only_gives_back && !needs_fewer_nodes &&
+      (in_least_wanted <= Money() || std::max(saving, in_least_wanted) <= charge)) {
     Verdict verdict{reason::kNoSaving, "its pods cost no less anywhere else"};
     if (saving > Money() && in_least_wanted < Money()) {
       verdict.fault = "what is cheaper is in a less wanted pool or region";
@@ -244,7 +252,7 @@ void Mover::Weigh(Proposal& proposal) const {
       cause = RemovalCause::kPreferredCapacity;
     }
   }
-  by_tier.front() -= charge;
+  by_tier.front() += (needs_fewer_nodes ? proposal.spared : Money()) - charge;
   proposal.gains.assign(by_tier.rbegin(), by_tier.rend());
 }
 

@@ -54,6 +54,7 @@ class Mover {
     std::map<PodId, Refusal> refusals;
     std::optional<MoveFault> fault;
     std::vector<Money> savings;  // by tier
+    Money spared;                // the worth of the nodes that it does without, if it removes only free ones
     Money slack;                 // how much more a better solve might save, or keep out of the less wanted tiers
     int64_t work = 0;            // of a quick solve
     Effort effort = Effort::kFast;
@@ -62,7 +63,7 @@ class Mover {
     std::vector<Money> gains;
   };
 
-  std::optional<core::SolvedPart> Solved(const Problem& problem, const core::Surroundings& around, Effort effort);
+  std::optional<core::SolvedPart> Solved(const Problem& problem, const core::Surroundings* around, Effort effort);
   Proposal Propose(const std::vector<NodeId>& batch, const std::vector<PodId>& pending, Effort effort, bool alone);
   Proposal ProposeRemoval(const std::vector<NodeId>& batch, Effort effort, bool alone);
   // Solves again with `effort` if that could matter to the cluster's price.

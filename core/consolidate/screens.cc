@@ -25,8 +25,9 @@ std::vector<MenuItem> Unbeaten(std::vector<MenuItem> items) {
 // Lists what the pools could launch for a pod, whatever its size.
 class Screens::Lister {
  public:
-  Lister(const Layout& layout, bool zones_matter)
+  Lister(const Layout& layout, bool zones_matter, SavingIn unit)
       : layout_(layout),
+        unit_(unit),
         zones_matter_(zones_matter),
         outcome_(layout.cluster(), no_plan_),
         kinds_(layout.cluster()),
@@ -60,7 +61,8 @@ class Screens::Lister {
         const outcome::Cap& cap = supply.TightestCap(offering);
         // Removals can lift the other caps.
         if (cap.kind <= outcome::Cap::kStaticPool && cap.launches() == 0) continue;
-        const Money price = PriceOf(at, offering);
+        if (unit_ == SavingIn::kFreeNodes && !core::IsFree(PriceOf(at, offering))) continue;
+        const Money price = unit_ == SavingIn::kMoney ? PriceOf(at, offering) : core::kFreeNodeWorth;
         Money& least = listing[MarketOf(at, offering)].try_emplace(kinds_.of_offering[offering], price).first->second;
         least = std::min(least, price);
       }
@@ -126,6 +128,7 @@ class Screens::Lister {
   }
 
   const Layout& layout_;
+  SavingIn unit_;
   bool zones_matter_;  // to some required rule, so that fallbacks keep them
   const Plan no_plan_;
   outcome::Outcome outcome_;
@@ -134,8 +137,9 @@ class Screens::Lister {
   std::vector<std::vector<std::optional<Money>>> prices_;  // by fitter and offering; empty if list prices hold
 };
 
-Screens::Screens(const Layout& layout, const explain::Names& topology_keys) : layout_(&layout) {
-  Lister lister(layout, topology_keys.contains(kZoneLabel));
+Screens::Screens(const Layout& layout, const explain::Names& topology_keys, SavingIn unit)
+    : layout_(&layout), unit_(unit) {
+  Lister lister(layout, topology_keys.contains(kZoneLabel), unit);
   std::map<Lister::Listing, int> menu_of_listing;
   for (const LayoutWorkload& workload : layout.workloads()) {
     if (workload.role == PodRole::kDaemon) continue;
@@ -259,7 +263,7 @@ double Screens::SavingAlone(NodeId node, std::vector<WorkloadId> pods, const Hom
   }
   for (const auto& [pod, home] : taken) AddLoad(LoadOf(pod), 1, spare[home]);
   const std::optional<double> replacement = ReplacementPrice(each, rest);
-  return replacement ? each.cost.dollars() - *replacement : 0;
+  return replacement ? CostIn(unit_, each).dollars() - *replacement : 0;
 }
 
 std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const {
@@ -269,7 +273,7 @@ std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const 
   std::vector<NodeId> open;
   for (const NodeId at : layout_->Alive()) {
     const LayoutNode& node = layout_->node(at);
-    if (!node.receives(true)) continue;
+    if (!node.receives(true) || (unit_ == SavingIn::kFreeNodes && !node.free())) continue;
     open.push_back(at);
     spare[at] = node.spare;
   }
@@ -283,7 +287,7 @@ std::vector<SavingEstimate> Screens::Of(const std::vector<NodeId>& nodes) const 
   std::vector<SavingEstimate> estimates;
   for (const NodeId at : nodes) {
     const LayoutNode& node = layout_->node(at);
-    SavingEstimate estimate{.node = at, .cost = node.cost.dollars()};
+    SavingEstimate estimate{.node = at, .cost = CostIn(unit_, node).dollars()};
     // Summed as whole nano-dollars, so that the order of the pods does not matter.
     Money worth;
     int64_t evictions = 0;

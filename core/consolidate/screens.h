@@ -10,6 +10,13 @@
 
 namespace stowage::consolidate {
 
+// What a saving is counted in. With kFreeNodes, there are no others, and each is priced at core::kFreeNodeWorth.
+enum class SavingIn { kMoney, kFreeNodes };
+
+inline Money CostIn(SavingIn unit, const LayoutNode& node) {
+  return unit == SavingIn::kMoney ? node.cost : core::kFreeNodeWorth;
+}
+
 // In dollars an hour.
 struct SavingEstimate {
   NodeId node;
@@ -31,7 +38,7 @@ struct SavingEstimate {
 class Screens {
  public:
   // `layout` outlives this. No fallback changes one of `topology_keys`.
-  Screens(const Layout& layout, const explain::Names& topology_keys);
+  Screens(const Layout& layout, const explain::Names& topology_keys, SavingIn unit);
 
   // For these nodes, the least used first.
   std::vector<SavingEstimate> Of(const std::vector<NodeId>& nodes) const;
@@ -71,6 +78,7 @@ class Screens {
                      IdVector<NodeId, Load>& spare) const;
 
   const Layout* layout_;
+  SavingIn unit_;
   std::vector<LaunchMenu> menus_;
   std::map<int, int> menu_of_admission_;
   IdVector<WorkloadId, Traits> traits_;

@@ -86,6 +86,7 @@ std::vector<NodeId> Search::Candidates() const {
   std::vector<NodeId> nodes = layout_->Alive();
   std::erase_if(nodes, [&](NodeId id) {
     const LayoutNode& node = layout_->node(id);
+    if (unit_ == SavingIn::kFreeNodes && !node.free()) return true;
     return !Blocker(id).reason.empty() || node.eligibility.due || node.pool->replicas || !InBudget(id);
   });
   return nodes;
@@ -93,12 +94,12 @@ std::vector<NodeId> Search::Candidates() const {
 
 std::vector<SavingEstimate> Search::Estimates(const std::vector<NodeId>& nodes) {
   if (nodes.empty()) return {};
-  if (!screens_) screens_.emplace(*layout_, mover_->topology_keys());
-  return screens_->Of(nodes);
+  return screens_.try_emplace(unit_, *layout_, mover_->topology_keys(), unit_).first->second.Of(nodes);
 }
 
 const std::vector<SavingEstimate>& Search::CandidateEstimates() {
-  if (std::exchange(estimated_at_, layout_->moves()) != layout_->moves()) estimates_ = Estimates(Candidates());
+  const std::pair now(layout_->moves(), unit_);
+  if (std::exchange(estimated_at_, now) != now) estimates_ = Estimates(Candidates());
   return estimates_;
 }
 
@@ -112,7 +113,7 @@ Money Search::LeastGain(const std::vector<SavingEstimate>& estimates) const {
   constexpr std::array<int64_t, 3> kPartsByEffort = {2'000, 2'000, 50'000};
   const auto any = [](const SavingEstimate&) { return true; };
   Money cost;
-  for (const NodeId id : mover_->WithinBudgets(NodesWhere(estimates, any))) cost += layout_->node(id).cost;
+  for (const NodeId id : mover_->WithinBudgets(NodesWhere(estimates, any))) cost += CostIn(unit_, layout_->node(id));
   return Money::Nanos(cost.nanos() / kPartsByEffort.at(static_cast<size_t>(layout_->options().solve.effort)));
 }
 
@@ -169,7 +170,7 @@ bool Search::RemoveEmpty() {
 std::vector<NodeId> Search::ToFillSpareRoom(const std::vector<SavingEstimate>& estimates) const {
   const Load nothing(layout_->resources().size());
   const auto usable = [&](const LayoutNode& node) {
-    Load spare = node.receives(true) ? node.spare : nothing;
+    Load spare = node.receives(true) && (unit_ == SavingIn::kMoney || node.free()) ? node.spare : nothing;
     for (int64_t& amount : spare) amount = std::max<int64_t>(amount, 0);
     return spare;
   };
@@ -269,6 +270,14 @@ bool Search::TryWastefulBlocks() {
   return tries.changed();
 }
 
+bool Search::OnFreeNodes(bool (Search::*tactic)()) {
+  if (std::ranges::none_of(layout_->Alive(), [&](NodeId id) { return layout_->node(id).free(); })) return false;
+  unit_ = SavingIn::kFreeNodes;
+  const bool changed = (this->*tactic)();
+  unit_ = SavingIn::kMoney;
+  return changed;
+}
+
 void Search::Report(std::string_view stage) const {
   if (!layout_->options().solve.on_progress) return;
   layout_->options().solve.on_progress({stage, layout_->Price(), std::ssize(mover_->refusals())});
@@ -287,6 +296,7 @@ void Search::Settle() {
     std::function<bool()> run;
     int failed_at = -1;
     int64_t work = 0;  // of its last try
+    bool last = false;
   };
   std::vector<Tactic> tactics = {{"due", [&] { return RemoveDue() || ShrinkStaticPools(); }}};
   if (layout_->options().seek_savings) {
@@ -296,6 +306,11 @@ void Search::Settle() {
     tactics.push_back({"large_batches", [&] { return ReplaceWasteful(); }});
     tactics.push_back({"small_batches", [&] { return TryPromising(); }});
     tactics.push_back({"small_batches", [&] { return TryWastefulBlocks(); }});
+    // The price comes first, so free nodes keep their spare room until the paid ones have had their try at it.
+    for (const auto tactic :
+         {&Search::FillSpareRoom, &Search::ReplaceWasteful, &Search::TryPromising, &Search::TryWastefulBlocks}) {
+      tactics.push_back({.stage = "free_nodes", .run = [this, tactic] { return OnFreeNodes(tactic); }, .last = true});
+    }
   }
   // Removals can free the limits that held pending pods back.
   tactics.push_back({"pending", [&] { return mover_->PlaceRefused(); }, layout_->moves()});
@@ -305,12 +320,14 @@ void Search::Settle() {
       const int64_t start = mover_->work();
       if (!tactic.run()) tactic.failed_at = layout_->moves();
       tactic.work = mover_->work() - start;
-      Report(tactic.stage);
+      if (!tactic.last || tactic.work > 0) Report(tactic.stage);
     }
   };
-  for (Tactic& tactic : tactics) exhaust(tactic);
+  for (Tactic& tactic : tactics) {
+    if (!tactic.last) exhaust(tactic);
+  }
   // From here the cheapest goes first, so that a dear one is not tried on a layout that is about to change.
-  const auto rank = [&](const Tactic& tactic) { return std::pair(!is_owed(tactic), tactic.work); };
+  const auto rank = [&](const Tactic& tactic) { return std::tuple(!is_owed(tactic), tactic.last, tactic.work); };
   while (std::ranges::any_of(tactics, is_owed)) exhaust(*std::ranges::min_element(tactics, {}, rank));
 }
 
@@ -330,7 +347,14 @@ std::vector<KeptNode> Search::Kept() {
       unblocked.push_back(id);
     }
   }
-  for (const SavingEstimate& each : Estimates(unblocked)) {
+  std::vector<SavingEstimate> estimates;
+  for (const SavingIn unit : {SavingIn::kFreeNodes, SavingIn::kMoney}) {
+    std::vector<NodeId> nodes = unblocked;
+    std::erase_if(nodes, [&](NodeId id) { return layout_->node(id).free() != (unit == SavingIn::kFreeNodes); });
+    unit_ = unit;
+    std::ranges::copy(Estimates(nodes), std::back_inserter(estimates));
+  }
+  for (const SavingEstimate& each : estimates) {
     const LayoutNode& node = layout_->node(each.node);
     const bool promising = node.eligibility.due || each.outranked || each.wasteful() || each.worth_a_try_alone();
     Verdict& verdict = verdicts[each.node];

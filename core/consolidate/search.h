@@ -4,7 +4,7 @@
 // same layout. That is why a second pass over the result changes nothing either.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "core/consolidate/mover.h"
@@ -43,6 +43,8 @@ class Search {
   bool ReplaceWasteful();
   bool TryPromising();
   bool TryWastefulBlocks();
+  // Runs one of those on the free nodes, to leave fewer of them.
+  bool OnFreeNodes(bool (Search::*tactic)());
   // Tries the batch, and on failure its halves, while the work lasts.
   bool RemoveOrSplit(const std::vector<NodeId>& batch, Effort effort, int64_t work_limit);
 
@@ -58,9 +60,10 @@ class Search {
   Layout* layout_;
   const RuleIndex* rules_;
   Mover* mover_;
-  std::optional<Screens> screens_;
+  SavingIn unit_ = SavingIn::kMoney;  // of the tactic in hand
+  std::map<SavingIn, Screens> screens_;
   std::vector<SavingEstimate> estimates_;
-  int estimated_at_ = -1;  // the move
+  std::pair<int, SavingIn> estimated_at_ = {-1, SavingIn::kMoney};  // the move
 };
 
 }  // namespace stowage::consolidate

@@ -92,7 +92,7 @@ int Reducer::LookOf(NodeId node) {
   return look_of_[node] = core::Intern(looks_, (look << *shape.taints).text()).first;
 }
 
-void Reducer::ChooseReceivers(const Wanted& wanted, bool for_saving, Roles& roles) const {
+void Reducer::ChooseReceivers(const Wanted& wanted, bool for_saving, bool only_free, Roles& roles) const {
   // Choices for each pod, beyond which more nodes cost time and seldom help.
   constexpr int kChoices = 4;
   constexpr int kAlwaysFew = 48;
@@ -107,7 +107,8 @@ void Reducer::ChooseReceivers(const Wanted& wanted, bool for_saving, Roles& role
   std::vector<NodeId> roomy;
   for (const NodeId at : layout_->Alive()) {
     const LayoutNode& node = layout_->node(at);
-    if (roles[at] != Role::kAbsent && node.receives(for_saving) && Fits(least, node.spare)) {
+    if (roles[at] != Role::kAbsent && node.receives(for_saving) && (!only_free || node.free()) &&
+        Fits(least, node.spare)) {
       roomy.push_back(at);
     }
   }
@@ -310,7 +311,9 @@ Subproblem Reducer::Build(const std::vector<NodeId>& leaving, const std::vector<
   Wanted wanted;
   for (const PodId pod : pending) ++wanted[layout_->pod(pod).workload];
   const bool for_saving = !leaving.empty() && !layout_->node(leaving.front()).eligibility.due;
-  if (!alone) ChooseReceivers(wanted, for_saving, roles);
+  // Pods that run for nothing must not make a node that is paid for harder to give back.
+  const auto is_free = [&](NodeId at) { return layout_->node(at).free() && !layout_->node(at).pool->replicas; };
+  if (!alone) ChooseReceivers(wanted, for_saving, for_saving && std::ranges::all_of(leaving, is_free), roles);
 
   Subproblem sub{.problem = base_, .around = SurroundingsOf(leaving, wanted, roles)};
   const Needs needs = NeedsOf(wanted, sub.around);

@@ -38,7 +38,7 @@ class Reducer {
   using Needs = IdVector<WorkloadId, Need>;
   using Wanted = std::map<WorkloadId, int>;  // the pods to place
 
-  void ChooseReceivers(const Wanted& wanted, bool for_saving, Roles& roles) const;
+  void ChooseReceivers(const Wanted& wanted, bool for_saving, bool only_free, Roles& roles) const;
   core::Surroundings SurroundingsOf(const std::vector<NodeId>& leaving, const Wanted& wanted, const Roles& roles) const;
   Needs NeedsOf(const Wanted& wanted, const core::Surroundings& around) const;
   Node Copy(NodeId node, bool open, const Needs& needs) const;

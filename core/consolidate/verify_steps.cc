@@ -194,10 +194,10 @@ struct Deeds {
   bool operator==(const Deeds&) const = default;
 };
 
-// As Verify, for a problem that is known to be valid.
+// The rules alone, for a problem that is known to be valid.
 Violations CheckPlan(const core::Cluster& cluster, const Plan& plan) {
-  // Verify has the last word, as it knows where the policy gives way.
-  return verify::Check(cluster, plan).empty() ? Violations() : Verify(cluster.problem(), plan);
+  // CheckRules has the last word, as it knows where the policy gives way.
+  return verify::Check(cluster, plan).empty() ? Violations() : verify::CheckRules(cluster.problem(), plan);
 }
 
 // The problem is valid.

@@ -54,6 +54,7 @@ class Supply {
   Supply(Outcome& outcome, const NodeKinds& kinds, Launcher& launcher, SharedUsage usage);
 
   const core::Cluster& cluster() const { return outcome_->cluster; }
+  Launcher& launcher() const { return *launcher_; }
   const NodePool& pool() const { return launcher_->pool(); }
   // With a host name that no selector can hold.
   const Labels& own_labels() const { return own_labels_; }

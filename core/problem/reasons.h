@@ -19,6 +19,7 @@ inline constexpr char kNoSaving[] = "NO_SAVING";
 inline constexpr char kNodeSelector[] = "NODE_SELECTOR";
 inline constexpr char kNodeSpread[] = "NODE_SPREAD";
 inline constexpr char kNotAttempted[] = "NOT_ATTEMPTED";
+inline constexpr char kNotFound[] = "NOT_FOUND";
 inline constexpr char kPaidFor[] = "PAID_FOR";
 inline constexpr char kPodAffinity[] = "POD_AFFINITY";
 inline constexpr char kPodDisruptionBudget[] = "POD_DISRUPTION_BUDGET";

@@ -1,6 +1,7 @@
 // Batches pending pods, solves, and turns the plan into claims and nominations.
 #include <algorithm>
 
+#include "core/problem/launch_labels.h"
 #include "core/problem/reasons.h"
 #include "core/provision/allowance.h"
 #include "core/provision/holds.h"
@@ -267,6 +268,7 @@ std::vector<std::string> ClaimNodes(ProvisionPass& pass, const Problem& view, st
   TrimFallbacks(pass.rules(), view, claims);
   std::vector<std::string> names;
   for (Claim& each : claims) {
+    each.labels.merge(core::SharedLabels(pass.rules().catalog(), each.offerings));
     TrackedClaim& claim = *pass.AddWorker(std::move(each)).claim;
     claim.Edit().labels[kClaimLabel] = claim->name;
     claim.may_have_machine = false;

@@ -70,6 +70,7 @@ class TrackedClaim {
   absl::Time on_trial_since = absl::InfiniteFuture();  // its launch is not yet known to have worked or failed
   bool probe = false;                                  // of a pool whose launches are held back
   bool had_node = false;
+  bool node_has_labels = false;  // all those of its offering
   absl::Time node_missing_since = absl::InfiniteFuture();
   bool learned_from = false;
 

@@ -1,6 +1,7 @@
 // Holds the cloud's machines against the claims and the nodes. Where they disagree, a running machine is spared.
 #include <algorithm>
 
+#include "core/problem/launch_labels.h"
 #include "core/provision/holds.h"
 #include "core/provision/stages.h"
 #include "fmt/format.h"
@@ -144,6 +145,19 @@ void ReportDrifts(ProvisionPass& pass) {
   if (pass.state.drifts != drifts) pass.actions.drifts = pass.state.drifts = std::move(drifts);
 }
 
+// The request had only the labels that all its offerings share.
+void TakeLabelsOfOffering(const ProvisionPass& pass, Claim& claim) {
+  const Offering& offering = claim.offerings.front();
+  Labels labels = offering.labels;
+  const Catalog* catalog = pass.state.offerings.catalog().get();
+  if (const Offering* listed = catalog != nullptr ? catalog->FindOffering(offering.id) : nullptr)
+    labels.merge(catalog->LabelsOf(*listed));
+  labels.merge(core::PlaceLabels(offering));
+  for (auto& [key, value] : labels) {
+    if (core::IsWellFormedLabel(key, value)) claim.labels[key] = std::move(value);
+  }
+}
+
 void NoteGone(ProvisionPass& pass, TrackedClaim& claim) {
   claim.may_have_machine = false;
   claim.next_call = absl::InfinitePast();
@@ -162,6 +176,7 @@ void Attach(ProvisionPass& pass, TrackedClaim& tracked, const Machine& machine) 
                                      [&](const Offering& each) { return each.id == machine.offering_id; });
   const bool first_choice = launched == claim.offerings.begin();
   claim.offerings = {launched != claim.offerings.end() ? *launched : core::OfferingOf(machine)};
+  TakeLabelsOfOffering(pass, claim);
   if (!first_choice && pass.state.offerings.catalog() != nullptr)
     ExpectOffering(pass.rules(), machine.offering_id, claim);
   std::erase_if(pass.state.nominations, [&](auto& entry) {

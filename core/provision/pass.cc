@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/problem/catalog_index.h"
 #include "core/problem/node_classes.h"
 #include "core/problem/pod_loss.h"
 #include "core/problem/prefetch.h"
@@ -70,6 +71,7 @@ ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
     workers.push_back({.node = &node});
   }
   PairClaims();
+  CompleteLabels();
   SeatPods();
   MarkStuckPods();
   LinkSteps();
@@ -91,6 +93,25 @@ void ProvisionPass::PairClaims() {
   const std::vector<const Node*> nodes = core::PairQuickly(problem.nodes, claims);
   auto node = nodes.begin();
   for (TrackedClaim& claim : state.claims.all()) Pair(IndexOf(*node++), claim);
+}
+
+// A node may register without the labels in which its launch's offerings differed, and is about to be given them.
+void ProvisionPass::CompleteLabels() {
+  if (state.offerings.catalog() == nullptr) return;
+  const CatalogIndex& index = CatalogIndex::Of(*state.offerings.catalog());
+  for (Worker& worker : workers) {
+    if (worker.claim == nullptr || worker.node == nullptr || worker.claim->node_has_labels) continue;
+    const Claim& claim = **worker.claim;
+    Labels lacking;
+    for (const auto& label : claim.labels) {
+      if (!worker.node->labels.contains(label.first) && index.Find(label.first) != nullptr) lacking.insert(label);
+    }
+    worker.claim->node_has_labels = lacking.empty() && !worker.claim->starting();
+    if (lacking.empty()) continue;
+    Node& completed = completed_nodes_.emplace_back(*worker.node);
+    completed.labels.merge(lacking);
+    worker.node = &completed;
+  }
 }
 
 void ProvisionPass::SeatPods() {

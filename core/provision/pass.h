@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/problem/free_nodes.h"
 #include "core/problem/node_shape.h"
 #include "core/provision/claims.h"
 #include "core/provision/history.h"
@@ -172,6 +173,8 @@ struct Worker {
   Money Price() const {
     return claim == nullptr || (*claim)->offerings.empty() ? Money() : (*claim)->offerings.front().price_per_hour;
   }
+  // The same in dollars, but never nothing, so that free nodes can be weighed against each other.
+  double Weight() const { return std::max(Price(), core::kNegligiblePrice).dollars(); }
   bool HoldsData() const { return node != nullptr && !node->local_volumes.empty(); }
   // Whether the user has deleted it, or the cloud is taking it.
   bool LetGo() const;
@@ -241,11 +244,13 @@ class ProvisionPass {
     return node == nullptr ? NameIndex::kMissing : static_cast<int>(node - problem.nodes.data());
   }
   Worker* WorkerAt(int index) { return index < 0 ? nullptr : &workers[index]; }
+  void CompleteLabels();
   void SeatPods();
   void MarkStuckPods();
 
   NameIndex by_name_;
   std::optional<core::NodeFinder> nodes_;
+  std::deque<Node> completed_nodes_;  // they stand in for the problem's
   Problem rules_problem_;
   std::optional<core::Cluster> rules_;
 };

@@ -1,5 +1,7 @@
 #include "core/provision/payback.h"
 
+#include "core/problem/free_nodes.h"
+
 namespace stowage::provision {
 namespace {
 
@@ -34,9 +36,14 @@ bool Payback::Pays(const Step& step) const {
     const NodePool* pool = pass_->FindPool((*pass_->FindWorker(removal.node)->claim)->pool);
     if (pool != nullptr && pool->replicas) return true;
   }
-  const Money overlap = Share(step.plan.price_per_hour, pass_->state.history.boot_time(), lifetime_);
-  return step.plan.cluster_price_before - step.plan.cluster_price_after >
-         options_.eviction_charge * evictions + overlap;
+  Money launched = step.plan.price_per_hour;
+  Money saving = step.plan.cluster_price_before - step.plan.cluster_price_after;
+  // Among free nodes, it is their number that pays.
+  if (saving >= Money() && saving + launched <= core::kNegligiblePrice * std::ssize(step.removals)) {
+    launched = core::kFreeNodeWorth * std::ssize(step.plan.nodes);
+    saving = core::kFreeNodeWorth * std::ssize(step.removals) - launched;
+  }
+  return saving > options_.eviction_charge * evictions + Share(launched, pass_->state.history.boot_time(), lifetime_);
 }
 
 }  // namespace stowage::provision

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/provision/demand.h"
 #include "core/provision/holds.h"
 #include "core/provision/stages.h"
 
@@ -17,7 +18,9 @@ class StateMachine final : public Provisioner {
     state_.clock.Read(now, snapshot.uptime);
     for (const TrackedClaim* claim : state_.claims.Read(snapshot, state_.options.solve.seed, state_.clock))
       Resume(**claim);
-    ProvisionPass pass(state_, snapshot);
+    const RealDemand demand(snapshot);
+    ProvisionPass pass(state_, demand.snapshot());
+    demand.Report(pass);
     TakeResults(pass, std::move(results));
     FollowNodes(pass);
     FollowSuccessors(pass);

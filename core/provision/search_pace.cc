@@ -48,8 +48,8 @@ bool SearchPace::HasRoomComeFree(const ProvisionPass& pass) const {
     } else if (pods == 0) {
       return true;
     }
-    price += worker.Price().dollars();
-    freed += worker.Price().dollars() * share;
+    price += worker.Weight();
+    freed += worker.Weight() * share;
   }
   return 50 * freed >= price;
 }

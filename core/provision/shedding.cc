@@ -54,7 +54,7 @@ std::vector<size_t> RankNodes(const ProvisionPass& pass) {
   constexpr double kMost = std::numeric_limits<double>::max();
   for (size_t at = 0; at < pass.problem.nodes.size(); ++at) {
     const Worker& worker = pass.workers[at];
-    double worth = worker.Price().dollars() / static_cast<double>(std::max<int64_t>(pods[at], 1));
+    double worth = worker.Weight() / static_cast<double>(std::max<int64_t>(pods[at], 1));
     if (worker.claim == nullptr || worker.HoldsData() || worker.node->do_not_disrupt) worth = -kMost;
     if (!worker.TakesPods()) worth = kMost;
     nodes.emplace_back(worth, at);

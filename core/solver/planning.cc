@@ -260,7 +260,8 @@ class Planner {
     Plan& plan = planned.plan;
     if (detail == Detail::kWhole) {
       SettlePurchases(book, around_.turn);
-      plan = WritePlan(book, stopped ? reason::kNotAttempted : (best.found.optimal ? reason::kNoRoom : "NOT_FOUND"));
+      plan =
+          WritePlan(book, stopped ? reason::kNotAttempted : (best.found.optimal ? reason::kNoRoom : reason::kNotFound));
       std::ranges::move(best.stock_out.warnings, std::back_inserter(plan.warnings));
       WarnOf(deadlocks, *best.model, plan);
     }

@@ -9,9 +9,9 @@
 
 #include "core/problem/pending.h"
 #include "core/problem/reasons.h"
+#include "core/verify/check.h"
 #include "stowage/catalog.h"
 #include "stowage/provisioner.h"
-#include "stowage/verify.h"
 
 namespace stowage::verify {
 
@@ -35,7 +35,8 @@ inline bool KeepsEveryRule(const Problem& cluster, const std::vector<Placement>&
   for (auto& [node, pods] : by_node) plan.existing_nodes.push_back({node, std::move(pods)});
   std::erase_if(problem.pods, [](const PodSet& set) { return set.role == PodRole::kHeadroom; });
   core::HidePending(problem, [&](const std::string& pod) { return !placed.contains(pod); });
-  return std::ranges::all_of(Verify(problem, plan), [](const Violation& each) { return each.rule == reason::kPrice; });
+  return std::ranges::all_of(CheckRules(problem, plan),
+                             [](const Violation& each) { return each.rule == reason::kPrice; });
 }
 
 }  // namespace stowage::verify

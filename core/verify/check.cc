@@ -4,11 +4,10 @@
 #include "core/verify/rules.h"
 
 namespace stowage {
-namespace {
 
 // The policy's count of pods gives way where it would keep pods out, and such a node then states a higher one than the
 // policy leaves it. One whose pool or class sets the count is no sign of that.
-bool LiftsPodCap(const core::Cluster& cluster, const Plan& plan) {
+bool verify::LiftsPodCap(const core::Cluster& cluster, const Plan& plan) {
   const Quantity cap = Quantity::Units(cluster.problem().policy.max_pods_per_node);
   return std::ranges::any_of(plan.nodes, [&](const PlannedNode& node) {
     const NodePool* pool = cluster.FindPool(node.pool);
@@ -17,8 +16,6 @@ bool LiftsPodCap(const core::Cluster& cluster, const Plan& plan) {
            core::ShapeOf(cluster, *pool, node.labels, *offering).resources.allocatable.Get(kPods) == cap;
   });
 }
-
-}  // namespace
 
 std::vector<Violation> verify::Check(const core::Cluster& cluster, const Plan& plan,
                                      std::vector<std::string>* bind_order) {
@@ -40,7 +37,7 @@ std::vector<Violation> verify::Check(const core::Cluster& cluster, const Plan& p
   return std::move(outcome.violations);
 }
 
-std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
+std::vector<Violation> verify::CheckRules(const Problem& problem, const Plan& plan) {
   if (const absl::Status status = core::ValidateProblem(problem); !status.ok()) {
     return {{reason::kInvalidProblem, std::string(status.message())}};
   }

@@ -1,4 +1,4 @@
-// The verifier's entry for code that has a validated problem already.
+// The verifier's entries: the rules of a valid plan, without what a plan claims of other plans.
 #pragma once
 
 #include <string>
@@ -13,5 +13,10 @@ namespace stowage::verify {
 // checks the plan's own if it has one.
 std::vector<Violation> Check(const core::Cluster& cluster, const Plan& plan,
                              std::vector<std::string>* bind_order = nullptr);
+
+// The same for any problem, and knowing where the policy's count of pods gives way.
+std::vector<Violation> CheckRules(const Problem& problem, const Plan& plan);
+// Whether it has given way in this plan.
+bool LiftsPodCap(const core::Cluster& cluster, const Plan& plan);
 
 }  // namespace stowage::verify

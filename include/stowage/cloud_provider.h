@@ -4,12 +4,13 @@
 //   LaunchResult result = provider.Launch({.idempotency_key = "claim-7/1", .name = "web-1", .offerings = {offering}});
 //   if (result.machine.ok()) ...
 //
-// Errors are typed by their status code:
-//   ResourceExhausted                  out of capacity or over quota; LaunchResult::shortages says where
-//   Unavailable, DeadlineExceeded      throttled or unreachable; the call may have taken effect, so repeat it as it was
-//   NotFound                           no such machine in this cluster
-//   PermissionDenied, Unauthenticated  denied
-//   InvalidArgument, Cancelled         as usual
+// Errors are typed by their status code. From Launch:
+//   Unavailable, DeadlineExceeded,         it may have taken effect, so it is repeated as it was
+//   Cancelled, Aborted, Unknown, Internal
+//   ResourceExhausted                      out of capacity or over quota; LaunchResult::shortages says where
+//   any other, such as PermissionDenied    nothing was made; it counts as a failure, and is not repeated
+// From Terminate and GetMachine, NotFound means no such machine in this cluster. After any other error, they and the
+// listings are called again. docs/providers/writing.md says when.
 #pragma once
 
 #include <string>
@@ -72,7 +73,9 @@ struct LaunchRequest {
   std::string pool;
   std::vector<Offering> offerings;      // as listed by this provider, best first; one of them is launched
   std::vector<NodeClass> node_classes;  // as in ListOfferingsRequest
-  // What the node boots with.
+  // What the node boots with. The labels are true whichever offering is launched: the pool's, and those that all the
+  // offerings share, such as the type, zone and capacity type if they agree on them. The others are added to the Node
+  // once the Machine shows which was launched.
   Labels labels;
   std::vector<Taint> taints;
   Resources hugepages;

@@ -32,6 +32,8 @@ struct ConformanceRig {
   std::function<void(const Offering& offering, bool sold_out)> set_sold_out;
   // Makes the cloud take this spot machine back.
   std::function<void(const Machine& machine)> reclaim;
+  // The labels that this machine's node registers with.
+  std::function<Labels(const Machine& machine)> labels_of;
 };
 
 struct ConformanceFailure {

@@ -95,7 +95,8 @@ class ManifestReader {
   // the pools that may lack a rule which the text mentions, until a text of the same `name` is read, if only an empty
   // one. So give each text a name of its own.
   //
-  // Once this has been called, Build never fails, and workloads add no replicas, as the cluster makes the Pods.
+  // Once this has been called, Build never fails. Workloads add no replicas, as the cluster makes the Pods, and a pod
+  // of another scheduler is left out until that has found it unschedulable. Otherwise both are Problem::planning_only.
   absl::StatusOr<std::vector<std::string>> Follow(std::string_view name, std::string text);
   // Forgets every object and fault, before the whole cluster is followed anew. Last good versions still stand in.
   void StartOver();

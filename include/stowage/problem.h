@@ -144,6 +144,9 @@ struct Problem {
   Policy policy;
   Settings settings;
   absl::Time now = absl::UnixEpoch();
+  // Pending pods that a plan places, but that a Provisioner buys nothing for, as they have not been made yet or wait in
+  // another scheduler's queue. Each is "namespace/name", or "namespace/name-*" for all the `replicas` of that set.
+  std::vector<std::string> planning_only;
 };
 
 }  // namespace stowage

@@ -69,7 +69,9 @@ struct Claim {
   absl::Time phase_since = absl::InfinitePast();
 
   std::vector<Offering> offerings;  // best first; after the launch, the one that was launched
-  Labels labels;                    // these three are what it boots with
+  // These three are what it boots with. After the launch, the labels also have all those of its offering: add any that
+  // its Node lacks.
+  Labels labels;
   std::vector<Taint> taints;
   Resources hugepages;
   Resources capacity;  // these two are expected of the first offering
@@ -103,7 +105,8 @@ struct Claim {
 struct Snapshot {
   // The cluster as it is. Give only nodes that have registered, and only pods' real nodes. `catalog` and `now` are
   // ignored. Nodes without a claim take pods and count against limits, but are never removed. NodeState::kDeleting
-  // asks for a node's removal, so a cordon alone is no reason to give it.
+  // asks for a node's removal, so a cordon alone is no reason to give it. Nothing is bought for the pods of
+  // `planning_only`, nor for the largest sets' `replicas` if all those together are over 150,000.
   Problem problem;
   // As stored. They may lag behind the writes, but a Provisioner's first snapshot must be up to date.
   std::vector<Claim> claims;

@@ -114,14 +114,6 @@ void SettleNodes(const Mirror& mirror, Reading& reading) {
   }
 }
 
-void HidePodsOfOthers(const Mirror& mirror, bool dry_run, Problem& problem) {
-  core::HidePending(problem, [&](const std::string& name) {
-    const PodFacts& pod = mirror.pods.at(name);
-    // Another scheduler may be holding its pod in a queue.
-    return (mirror.pools.empty() && !dry_run) || (!pod.default_scheduler && !pod.unschedulable);
-  });
-}
-
 }  // namespace
 
 std::string KnownHome(const Reading& reading) {
@@ -183,7 +175,8 @@ absl::StatusOr<Reading> TakeReading(const Mirror& mirror, const Options& options
   SettleNodes(mirror, reading);
   for (const auto& [name, object] : mirror.claims) snapshot.claims.push_back(object.claim);
   for (const auto& [name, object] : mirror.unreadable_claims) snapshot.unreadable_claims.push_back(name);
-  HidePodsOfOthers(mirror, options.dry_run, snapshot.problem);
+  // With no pool, the pending pods are not ours to serve.
+  core::HidePending(problem, [&](const std::string& /*pod*/) { return mirror.pools.empty() && !options.dry_run; });
   return reading;
 }
 

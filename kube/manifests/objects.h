@@ -78,6 +78,7 @@ struct PodRecord {
   std::string bound_for;                        // a pending pod's nominated node, or a pending daemon pod's own
   bool preempted = false;                       // the scheduler has chosen it to make room
   absl::Time gone_by = absl::InfiniteFuture();  // if it is terminating or preempted
+  bool queued = false;  // it is pending, and another scheduler has yet to find that no node has room
 };
 
 struct Workload {

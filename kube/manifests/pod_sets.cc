@@ -145,6 +145,8 @@ class PodJoiner {
           if (nodes.contains(record.bound_for)) daemons.push_back(&record);
           continue;
         }
+        if (record.queued && how_.live) continue;
+        if (record.queued) problem_.planning_only.push_back(shape.namespace_name + '/' + record.pod.name);
         if (nodes.contains(record.bound_for) || free_volumes_.MayServe(shape)) {
           spoken_for.push_back(&record);
           continue;
@@ -257,7 +259,13 @@ class PodJoiner {
       if (spec.group.name.empty() && shortfall.missing == scales_.ReplicasOf(workload)) spec.group = workload.gang;
       if (revision != nullptr) AdoptRevision(workload.stand_ins, revision->spec.labels, spec);
       const size_t set = SetFor(namespace_name, self, self.name, std::move(spec));
-      AddNamed(ordinals, workload.replica, problem_.pods[set]);
+      PodSet& made = problem_.pods[set];
+      const int replicas = made.replicas;
+      size_t named = made.pods.size();
+      AddNamed(ordinals, workload.replica, made);
+      if (made.replicas > replicas) problem_.planning_only.push_back(fmt::format("{}/{}-*", namespace_name, made.name));
+      for (; named < made.pods.size(); ++named)
+        problem_.planning_only.push_back(fmt::format("{}/{}", namespace_name, made.pods[named].name));
     };
     // A replica whose claim or volume exists is tied to that volume, so it stands apart.
     std::vector<int> alike;

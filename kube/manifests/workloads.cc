@@ -126,6 +126,8 @@ std::pair<PodRecord, PodTemplate> PodOf(Value object, const Meta& meta) {
   PodTemplate shape = ReadPodTemplate(object, meta.namespace_name, owner);
   if (record.pod.node.empty()) {
     record.pod.ready = record.pod.started = true;
+    record.queued =
+        !shape.scheduler.empty() && FindCondition(object, "PodScheduled")["reason"].Text() != "Unschedulable";
     record.bound_for =
         owner.kind == "DaemonSet" ? PinnedNodeOf(shape.spec.node_affinity) : status["nominatedNodeName"].String();
   } else {

@@ -19,7 +19,8 @@ inline NodeClass ClassFor(std::string_view provider, const std::vector<NodeClass
   return found == classes.end() ? NodeClass() : *found;
 }
 
-// The request's labels describe its first offering, and a fallback's node must tell the truth about itself.
+// The request's labels and all those of the offering. A caller may have given those of the first offering instead of
+// the shared ones, and a fallback's node must tell the truth about itself.
 // `labels_of_type` takes the name of an instance type.
 template <typename LabelsOfType>
 Labels LabelsToBoot(const char* provider, const LaunchRequest& request, const Offering& offering,

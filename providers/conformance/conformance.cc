@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "core/problem/launch_labels.h"
 #include "stowage/catalog.h"
 
 namespace stowage {
@@ -45,11 +46,18 @@ class Suite {
     if (!ExpectOk(catalog.status(), "Catalog::Create")) return false;
     catalog_ = *std::move(catalog);
 
+    // One's own machines are all free. Among priced ones, a free one is likelier to have lost its price.
+    std::set<std::string> charging;
+    for (const Offering& offering : catalog_->inventory().offerings) {
+      if (offering.price_per_hour > Money()) charging.insert(catalog_->TypeOf(offering).provider);
+    }
     std::vector<const Offering*> in_stock;
     for (const Offering& offering : catalog_->inventory().offerings) {
       const Resources capacity = catalog_->CapacityOf(offering);
       const Labels labels = catalog_->LabelsOf(offering);
-      if (!Expect(offering.price_per_hour > Money() || offering.capacity_type == kReserved, offering.id + " is free") ||
+      const bool may_be_free =
+          offering.capacity_type == kReserved || !charging.contains(catalog_->TypeOf(offering).provider);
+      if (!Expect(offering.price_per_hour > Money() || may_be_free, offering.id + " is free, and others are not") ||
           !Expect(capacity.Get(kCpu) > Quantity() && capacity.Get(kMemory) > Quantity(),
                   offering.id + " has no CPU or no memory") ||
           !Expect(catalog_->AllocatableOf(offering).FitsIn(capacity), offering.id + " allocates more than it has") ||
@@ -78,6 +86,7 @@ class Suite {
     const absl::StatusOr<Machine> machine = Launch(*provider_, request).machine;
     if (!ExpectOk(machine.status(), "Launch")) return;
     ExpectDescribes(*machine, request, *first_, "Launch");
+    ExpectLabels(*machine, request, *first_);
     absl::StatusOr<Machine> got;
     if (Eventually("GetMachine to show it running", [&] {
           got = provider_->GetMachine({.id = machine->id});
@@ -226,6 +235,7 @@ class Suite {
     rig_.set_sold_out(*first_, false);
     if (!ExpectOk(machine.status(), "Launch with a fallback")) return;
     ExpectDescribes(*machine, with_fallback, *second_, "Launch with a fallback");
+    ExpectLabels(*machine, with_fallback, *second_);
     const absl::StatusOr<Machine> again = Launch(*provider_, with_fallback).machine;
     Expect(again.ok() && again->id == machine->id, "once the stock was back, a repeat did not return the fallback");
     ExpectListed(with_fallback, 1);
@@ -251,12 +261,14 @@ class Suite {
     // As long as a provisioner's, and alike until near the end, so that a key that is cut short shows.
     std::string key = run_ + "-" + std::to_string(requests_) + "/1";
     key.insert(0, kLongestKey - key.size(), 'c');
+    Labels labels = core::SharedLabels(*catalog_, offerings);
+    labels["example.com/team"] = "red";
     return {.idempotency_key = std::move(key),
             .name = name,
             .pool = "conformance",
             .offerings = std::move(offerings),
             .node_classes = rig_.node_classes,
-            .labels = {{"example.com/team", "red"}},
+            .labels = std::move(labels),
             .taints = {{.key = "example.com/conformance", .value = "true"}}};
   }
 
@@ -308,6 +320,20 @@ class Suite {
     same("region", machine.region, offering.region);
     same("zone", machine.zone, offering.zone);
     same("capacity_type", machine.capacity_type, offering.capacity_type);
+  }
+
+  // The labels that a node lacks are added later, but a wrong one stays.
+  void ExpectLabels(const Machine& machine, const LaunchRequest& request, const Offering& offering) {
+    if (!rig_.labels_of) return;
+    const Labels labels = rig_.labels_of(machine);
+    Labels truth = catalog_->LabelsOf(offering);
+    truth.insert(request.labels.begin(), request.labels.end());
+    for (const auto& label : truth) {
+      const std::string* got = FindLabel(labels, label.first);
+      if (got == nullptr ? !request.labels.contains(label.first) : *got == label.second) continue;
+      Expect(false, "the node " + (got == nullptr ? "lacks" : "has '" + *got + "' for") + " the label " + label.first +
+                        "=" + label.second);
+    }
   }
 
   bool Eventually(const std::string& what, const std::function<bool()>& holds) {

@@ -285,12 +285,12 @@ TEST_CASE("a listed machine with no name spoils no other, and never passes for g
         std::vector<Machine>{{.id = "a"}, given.machines[1]});
 }
 
-TEST_CASE("a snapshot with more replicas than memory could name is refused") {
+TEST_CASE("a snapshot leaves out a pod that another scheduler has queued") {
   Responder responder{[](std::string_view /*request*/, stowage_call* call) {
-    const Problem problem = {.pods = {{.name = "web", .replicas = 2'000'000'000}}};
-    Succeed(call, *Write("Snapshot", SnapshotReply{.input = {.problem = problem}}));
+    const std::string pod = "{kind: Pod, metadata: {name: p}, spec: {schedulerName: other, containers: [{name: c}]}}";
+    Succeed(call, *Write("Snapshot", SnapshotReply{.input = {.manifests = {{.text = pod}}}}));
   }};
-  CHECK(absl::IsInvalidArgument(MakeCallbackCluster(responder.Callbacks(), {})->Read().status()));
+  CHECK(MakeCallbackCluster(responder.Callbacks(), {})->Read().value().problem.pods.empty());
 }
 
 }  // namespace

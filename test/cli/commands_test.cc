@@ -204,6 +204,8 @@ TEST_CASE("verify judges the plans of other tools") {
        "is valid"},
       {"[default/web-0]", "pricePerHour: 0.1", 1, "default/web-1"},
       {"[default/web-0, default/web-1]", "pricePerHour: 0.05", 1, "PRICE: "},
+      {"[default/web-0]", "pricePerHour: 0.1, unschedulable: [{pod: default/web-1, reason: NOT_FOUND, message: m}]", 1,
+       "LEFT_OUT: pod default/web-1 is left out as NOT_FOUND, but node a can take it"},
       {"default/web-0", "pricePerHour: 0.1", 2, "standard input:1: nodes[0].pods: expected a list"},
       {"[]", "formatVersion: 2", 2, "this version reads only 1"},
       {"[]", "status: GOOD", 2, "FEASIBLE, OPTIMAL, STOPPED"},

@@ -79,18 +79,23 @@ class Clouds {
   }
 
   ConformanceRig Rig(std::function<std::shared_ptr<CloudProvider>(const std::string&)> make) {
-    return {.make_provider = std::move(make),
-            .wait = [this] { seconds_ += 10; },
-            .max_waits = 10,
-            .set_sold_out =
-                [this](const Offering& offering, bool sold_out) {
-                  if (!sold_out) seconds_ += 3600;
-                  if (!sold_out) return;
-                  Fake(offering.region)
-                      ->SellOut({{kInstanceTypeLabel, Operator::kIn, {offering.instance_type}}}, absl::Hours(1));
-                },
-            .reclaim =
-                [this](const Machine& each) { CHECK(Fake(each.region)->Interrupt(each.id, absl::Minutes(2)).ok()); }};
+    return {
+        .make_provider = std::move(make),
+        .wait = [this] { seconds_ += 10; },
+        .max_waits = 10,
+        .set_sold_out =
+            [this](const Offering& offering, bool sold_out) {
+              if (!sold_out) seconds_ += 3600;
+              if (!sold_out) return;
+              Fake(offering.region)
+                  ->SellOut({{kInstanceTypeLabel, Operator::kIn, {offering.instance_type}}}, absl::Hours(1));
+            },
+        .reclaim = [this](const Machine& each) { CHECK(Fake(each.region)->Interrupt(each.id, absl::Minutes(2)).ok()); },
+        .labels_of =
+            [this](const Machine& each) {
+              const std::vector<FakeMachine> all = Fake(each.region)->Machines();
+              return std::ranges::find(all, each.id, [](const FakeMachine& one) { return one.machine.id; })->labels;
+            }};
   }
 
  private:
@@ -136,6 +141,37 @@ TEST_CASE_METHOD(Clouds, "the suite catches a planted fault") {
   CAPTURE(check);
   CHECK(std::any_of(failures.begin(), failures.end(),
                     [&](const ConformanceFailure& each) { return each.check == check; }));
+}
+
+TEST_CASE_METHOD(Clouds, "the suite catches a node that lacks a label, and a fallback with the first choice's") {
+  const bool drops = GENERATE(false, true);
+  const auto faulty = std::make_shared<Tampered>(Fake("east"));
+  faulty->launch = [&](LaunchRequest request) {
+    if (!request.offerings.empty()) request.labels[kInstanceTypeLabel] = request.offerings.front().instance_type;
+    if (drops) request.labels.erase(kZoneLabel);
+    return faulty->inner->Launch(request);
+  };
+  const std::vector<ConformanceFailure> failures =
+      CheckConformance(Rig([&](const std::string& cluster) -> std::shared_ptr<CloudProvider> {
+        if (cluster == "conformance") return faulty;
+        return Fake("east", cluster);
+      }));
+  REQUIRE_FALSE(failures.empty());
+  CHECK(failures.front().message == (drops ? "the node lacks the label topology.kubernetes.io/zone=east-a"
+                                           : "the node has 'm2' for the label node.kubernetes.io/instance-type=m4"));
+}
+
+TEST_CASE("a provider's machines may all be free, but not some of them") {
+  const bool all = GENERATE(false, true);
+  Inventory inventory = Stock("east");
+  for (Offering& offering : inventory.offerings) {
+    if (all || offering.instance_type == "m2") offering.price_per_hour = Money();
+  }
+  std::map<std::string, std::shared_ptr<CloudProvider>> clouds;
+  const auto make = [&](const std::string& cluster) {
+    return clouds.try_emplace(cluster, FakeProvider::Create(inventory, {.cluster = cluster}).value()).first->second;
+  };
+  CHECK(CheckConformance({.make_provider = make, .wait = [] {}, .max_waits = 3}).empty() == all);
 }
 
 TEST_CASE_METHOD(Clouds, "multi keeps each part's quotas and launches to itself") {

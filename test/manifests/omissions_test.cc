@@ -98,5 +98,16 @@ TEST_CASE("what a plan leaves out or takes too lightly draws a warning, but not 
   CHECK(Contains(WarningsOf(Object("scheduling.sigs.k8s.io/v1alpha1", "PodGroup", "g")), "the object is skipped"));
 }
 
+TEST_CASE("a pod in another scheduler's queue is only for planning, and a live cluster leaves it out") {
+  const std::string text =
+      PodText("own", "schedulerName: default-scheduler") + PodText("queued", "schedulerName: other") +
+      PodText("stuck", "schedulerName: other",
+              "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}");
+  CHECK(Pending(Read(text)) == Names{"default/own", "default/queued", "default/stuck"});
+  CHECK(Read(text).planning_only == Names{"default/queued"});
+  CHECK(Pending(ReadLive(text).problem) == Names{"default/own", "default/stuck"});
+  CHECK(ReadLive(text).problem.planning_only.empty());
+}
+
 }  // namespace
 }  // namespace stowage::manifests_test

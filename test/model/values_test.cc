@@ -55,5 +55,41 @@ TEST_CASE("requirements follow Kubernetes on missing and odd labels") {
   CHECK(Selects(Requirements{}, labels));
 }
 
+TEST_CASE("amounts are multiplied by fractions") {
+  CHECK(Quantity::Mebibytes(8192) * 0.9 == Quantity::Parse("7372.8Mi"));
+  CHECK(Quantity::Units(0.5) == Quantity::Millis(500));
+  CHECK(Quantity::Units(0.1F) == Quantity::Millis(100));
+  CHECK(Quantity::Mebibytes(1.5) == Quantity::Parse("1536Ki"));
+  CHECK(Quantity::Millis(2.5) == Quantity::Millis(3));
+  CHECK(*Money::Parse("1") * 0.7 == Money::Parse("0.7"));
+  CHECK(Money::Nanos(1.4) == Money::Nanos(1));
+  CHECK(Resources{{kCpu, Quantity::Units(4)}, {kPods, Quantity()}} * 0.25 ==
+        Resources{{kCpu, Quantity::Units(1)}, {kPods, Quantity()}});
+  static_assert(Quantity::Units(3) * 0.5 == Quantity::Millis(1500));
+}
+
+TEST_CASE("a product never wraps, and never turns something into nothing") {
+  using Limits = std::numeric_limits<double>;
+  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
+  const std::pair<double, int64_t> kThousandTimes[] = {{0.0, 0},
+                                                       {-0.7, -700},
+                                                       {1e-9, 1},
+                                                       {Limits::denorm_min(), 1},
+                                                       {-1e-9, -1},
+                                                       {1e15, 1'000'000'000'000'000'000},
+                                                       {1e16, kMost},
+                                                       {-1e300, -kMost},
+                                                       {Limits::infinity(), kMost},
+                                                       {Limits::quiet_NaN(), kMost}};
+  for (const auto& [factor, product] : kThousandTimes) {
+    CAPTURE(factor);
+    CHECK((Quantity::Millis(1000) * factor).millis() == product);
+    CHECK(Quantity::Units(factor).millis() == product);
+    CHECK((Money::Nanos(1000) * factor).nanos() == product);
+    CHECK((Resources{{kCpu, Quantity::Units(1)}} * factor).Get(kCpu).millis() == product);
+  }
+  CHECK(Quantity() * 1e300 == Quantity());
+}
+
 }  // namespace
 }  // namespace stowage

@@ -1,6 +1,6 @@
 #include "test/properties/exhaustive.h"
 
-#include "stowage/verify.h"
+#include "core/verify/check.h"
 #include "test/properties/plain_matching.h"
 
 namespace stowage::testing {
@@ -263,7 +263,7 @@ class Search {
 
   bool Breaks(const Plan& plan, const std::string& rule = "") {
     steps_ += kStepsPerVerify;
-    const std::vector<Violation> violations = Verify(model_.cluster.problem(), plan);
+    const std::vector<Violation> violations = verify::CheckRules(model_.cluster.problem(), plan);
     return std::any_of(violations.begin(), violations.end(),
                        [&](const Violation& each) { return each.rule.starts_with(rule); });
   }

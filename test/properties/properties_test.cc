@@ -12,6 +12,7 @@
 #include "core/solver/bound/lower_bound.h"
 #include "core/solver/bound/market.h"
 #include "core/solver/search/search.h"
+#include "core/verify/check.h"
 #include "stowage/solve.h"
 #include "stowage/verify.h"
 #include "test/properties/describe.h"
@@ -93,7 +94,7 @@ Tally ForRandomProblems(Size size, unsigned seeds, void (*property)(const Proble
 
 void ExpectValid(const Problem& problem, const Plan& plan, const std::string& what,
                  const std::set<std::string>& but = {}) {
-  for (const Violation& each : Verify(problem, plan)) {
+  for (const Violation& each : verify::CheckRules(problem, plan)) {
     if (!but.contains(each.rule)) throw Failure{what + " breaks " + each.rule, each.message + Describe(plan)};
   }
 }
@@ -102,7 +103,8 @@ Plan ValidPlan(const Problem& problem, const SolveOptions& options = {.threads =
   absl::StatusOr<Plan> plan = Solve(problem, options);
   if (!plan.ok())
     throw Failure{"Solve fails with " + absl::StatusCodeToString(plan.status().code()), plan.status().ToString()};
-  ExpectValid(problem, *plan, "the plan");
+  if (const std::vector<Violation> found = Verify(problem, *plan); !found.empty())
+    throw Failure{"the plan breaks " + found.front().rule, found.front().message + Describe(*plan)};
   return *std::move(plan);
 }
 
@@ -193,6 +195,20 @@ void SurvivesAnyTimeLimit(const Problem& problem) {
     std::atomic<int64_t> ticks = 0;
     const Plan plan = ValidPlan(problem, WithTickingClock(ticks, limit));
     if (plan.status != PlanStatus::kStopped) ExpectSame(plan, unhurried);
+  }
+}
+
+// Every other type is free, or all are.
+void IsValidWithFreeNodes(const Problem& priced) {
+  for (const size_t every : {1, 2}) {
+    Inventory inventory = priced.catalog->inventory();
+    for (Offering& offering : inventory.offerings) {
+      const auto type = std::ranges::find(inventory.instance_types, offering.instance_type, &InstanceType::name);
+      if ((type - inventory.instance_types.begin()) % every == 0) offering.price_per_hour = Money();
+    }
+    Problem problem = priced;
+    problem.catalog = Catalog::Create(std::move(inventory)).value();
+    ValidPlan(problem, {.effort = Effort::kFast, .threads = 1});
   }
 }
 
@@ -289,7 +305,7 @@ void SolvesAsWellInComponents(const Problem& given) {
   for (Refusal& refusal : joined.plan.unschedulable) refusal.message = "left out";
   // Solve plans the whole if a node opens a domain of another component's spread.
   ExpectValid(problem, joined.plan, "the joined plan", {"POD_SPREAD"});
-  if (!Verify(problem, joined.plan).empty()) return;
+  if (!verify::CheckRules(problem, joined.plan).empty()) return;
   const core::solver::Planned whole = core::components::PlanWhole(cluster, options, stopper).planned;
   const std::string both = "joined:" + Describe(joined.plan) + "\nwhole:" + Describe(whole.plan);
   if (whole.plan.status != PlanStatus::kOptimal || joined.plan.status != PlanStatus::kOptimal) return;
@@ -330,7 +346,7 @@ void VerifyAgreesWithTheReference(const Problem& problem) {
     const Layout layout = RandomLayout(reference, random);
     const Plan plan = reference.PlanOf(layout);
     std::string faults;
-    for (const Violation& each : Verify(problem, plan)) {
+    for (const Violation& each : verify::CheckRules(problem, plan)) {
       if (rules.contains(each.rule)) faults += each.message + "; ";
     }
     if (faults.empty() != (reference.BrokenForGood(layout) || reference.BrokenForNow(layout))) continue;
@@ -365,6 +381,7 @@ TEST_CASE("the policy keeps out no pod that could be placed", "[policy]") {
   CHECK(ForRandomProblems(Size::kTiny, 200, PolicyKeepsNoPodOut).failures.empty());
 }
 TEST_CASE("any time limit gives a valid plan", "[time]") { CheckBothSizes(30, 6, SurvivesAnyTimeLimit); }
+TEST_CASE("a plan of free nodes is valid", "[free]") { CheckBothSizes(100, 12, IsValidWithFreeNodes); }
 TEST_CASE("a solve can be cancelled at any point", "[cancel]") { CheckBothSizes(6, 6, CanBeCancelled); }
 TEST_CASE("solves of one problem may run at once", "[concurrent]") { CheckBothSizes(6, 4, SolvesConcurrently); }
 

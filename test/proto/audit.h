@@ -41,6 +41,8 @@ constexpr bool IsEnumerator() {
 // How many members of a struct have no field on purpose.
 template <typename Struct>
 inline constexpr int kMembersLeftOut = 0;
+template <>
+inline constexpr int kMembersLeftOut<Problem> = 1;  // planning_only, on which no plan depends
 
 // Walks a type of the model beside the field that holds it.
 struct Audit {

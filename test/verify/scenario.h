@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stowage/verify.h"
+#include "core/verify/check.h"
 #include "test/support/builders.h"
 
 namespace stowage::testing {
@@ -63,12 +63,13 @@ struct Scenario {
     problem.catalog = CatalogOf(std::move(inventory));
   }
 
-  // With the plan's price set to the sum of its nodes'.
-  std::vector<Violation> Violations() const {
+  // With its price set to the sum of its nodes'.
+  Plan Summed() const {
     Plan summed = plan;
     for (const PlannedNode& each : plan.nodes) summed.price_per_hour += each.price_per_hour;
-    return Verify(problem, summed);
+    return summed;
   }
+  std::vector<Violation> Violations() const { return verify::CheckRules(problem, Summed()); }
   // The rules that are broken, in alphabetical order, or "valid".
   std::string Verdict() const {
     std::set<std::string> rules;

@@ -6,12 +6,13 @@
 #include "core/explain/account/facts.h"
 #include "core/explain/refusals/refusals.h"
 #include "core/explain/refusals/words.h"
+#include "core/verify/check.h"
 
 namespace stowage::account {
 namespace {
 
 absl::Status CheckPlan(const Problem& problem, const Plan& plan) {
-  const std::vector<Violation> violations = Verify(problem, plan);
+  const std::vector<Violation> violations = verify::CheckRules(problem, plan);
   if (violations.empty()) return absl::OkStatus();
   const Violation& first = violations.front();
   if (first.rule == reason::kInvalidProblem) return absl::InvalidArgumentError(first.message);

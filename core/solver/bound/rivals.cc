@@ -47,7 +47,7 @@ Rivals::Rivals(const Model& model, const Premises& premises) : model_(model), pr
     if (profile.existing)
       running_options_.insert(running_options_.end(), profile.options.begin(), profile.options.end());
     for (const OptionId option : profile.bound_options) {
-      if (profile.tier <= premises.last_tier || model.options[option].cost == 0 || profile.static_pool)
+      if (profile.tier <= premises.last_tier || model.options[option].spend == 0 || profile.static_pool)
         new_options_.push_back(option);
     }
   });

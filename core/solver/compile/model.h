@@ -64,10 +64,13 @@ struct NodeOption {
   int node = -1;        // in the problem
   int commitment = -1;  // in Cluster::quotas()
   int64_t price = 0;
-  // What the search minimises. A static pool pays for its cheapest option anyway, so only the excess counts there.
+  // What plans are compared by. A static pool pays for its cheapest option anyway, so only the excess counts there.
+  int64_t spend = 0;
+  // What moves are chosen by: the spend, but a free node has a token cost, so that it is packed like any other.
   int64_t cost = 0;
   int64_t list_price = 0;
   int64_t cores = 0;
+  bool free = false;
   NodeDraws draws;  // at most one for each quota
 
   int64_t DrawOn(int quota) const {
@@ -279,6 +282,7 @@ struct Model {
   // Whether every valid plan has its equal in this model, so that an exhausted search proves a plan optimal.
   bool complete = true;
   bool caps_replicas = false;
+  bool has_free_options = false;
   // Dimensions in which sizes are overstated, which a bound must not read.
   std::vector<int> overstated_dims;
 

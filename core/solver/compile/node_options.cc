@@ -1,5 +1,6 @@
 // Chooses the options that the search may buy: those that keep enough fallbacks, and that no other option dominates.
 #include "core/problem/catalog_index.h"
+#include "core/problem/free_nodes.h"
 #include "core/problem/node_labels.h"
 #include "core/solver/compile/draft.h"
 #include "core/solver/compile/spot_rooms.h"
@@ -217,11 +218,50 @@ void SetCosts(Draft& draft) {
     cheapest[profile.pool] = std::min(cheapest[profile.pool], model.options[profile.options.front()].price);
   }
   for (NodeOption& option : model.options) {
-    option.cost = option.price;
+    option.cost = option.spend = option.price;
     const int pool = option.profile ? model.profiles[option.profile].pool : -1;
     if (pool < 0 || !draft.cluster.pools()[pool].replicas) continue;
-    option.cost = std::max<int64_t>(option.price - cheapest[pool], 0);
+    option.cost = option.spend = std::max<int64_t>(option.price - cheapest[pool], 0);
     model.complete = false;
+  }
+}
+
+// Token costs keep the order of the prices. They are as large as they can be while a node for each pod still costs less
+// than that pod's seat on any dearer node.
+void SetTokenCosts(Model& model) {
+  const auto is_bought_by_price = [&](const NodeOption& option) {
+    return option.profile && !model.profiles[option.profile].existing && !model.profiles[option.profile].static_pool;
+  };
+  for (NodeOption& option : model.options) {
+    option.free = is_bought_by_price(option) && IsFree(Money::Nanos(option.price));
+    model.has_free_options |= option.free;
+  }
+  if (!model.has_free_options) return;
+  const auto below_a_seat = [&](OptionId option, int64_t cost) {
+    return cost / 8 / std::clamp<int64_t>(model.room[option][kPodsDim], 1, std::max(model.pods, 1));
+  };
+  int64_t token = kFreeNodeWorth.nanos();
+  int64_t dearest_free = 1;
+  bool all_free = true;
+  for (const OptionId id : model.options.ids()) {
+    const NodeOption& option = model.options[id];
+    if (option.free) {
+      dearest_free = std::max(dearest_free, option.price);
+    } else if (is_bought_by_price(option)) {
+      token = std::min(token, below_a_seat(id, option.price));
+      all_free = false;
+    }
+  }
+  const int64_t scale = std::max<int64_t>(token / dearest_free, 1);
+  for (const OptionId id : model.options.ids()) {
+    const NodeOption& option = model.options[id];
+    if (option.free && option.price > 0) token = std::min(token, below_a_seat(id, option.price * scale));
+  }
+  for (NodeOption& option : model.options) {
+    if (!option.free) continue;
+    option.cost = std::max<int64_t>({option.price * scale, token, 1});
+    // What is scarce, and saves a purchase, is still used sparingly by its list price.
+    option.list_price = all_free || option.draws.empty() ? option.cost : std::max(option.list_price, option.cost);
   }
 }
 
@@ -247,6 +287,7 @@ void ChooseOptions(Draft& draft) {
     if (const ProfileId twin = ChooseForProfile(draft, p, std::move(by_price[p]))) robust_of[twin] = p;
   }
   SetCosts(draft);
+  SetTokenCosts(model);
   AllowProfiles(draft, robust_of);
 }
 

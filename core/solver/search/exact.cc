@@ -11,8 +11,9 @@ namespace {
 // the quotas; only for a whole placement that looks better are the options that quotas and spreads care about chosen.
 class ExhaustiveSearch {
  public:
-  ExhaustiveSearch(State& best, int64_t work, Context& context)
+  ExhaustiveSearch(State& best, int64_t work, Context& context, NodeCount nodes)
       : model_(best.model()),
+        nodes_(nodes),
         best_(best),
         best_score_(best.score()),
         state_(model_),
@@ -53,13 +54,13 @@ class ExhaustiveSearch {
     return !gave_up_;
   }
 
-  // No completion scores better than this. The number of nodes is left out, as it is not worth an exhaustive search.
+  // No completion scores better than this.
   bool MayImprove(bool whole) const {
     Score hope = state_.score();
     for (int level = 0; level < model_.levels; ++level)
       hope[level < model_.buying_levels ? level : level + 1 + model_.tiers] -= waiting_[level];
     if (!whole) hope[model_.buying_levels] = state_.faults().firm_penalty + penalty_to_come_;
-    hope.back() = best_score_.back();
+    if (nodes_ == NodeCount::kIgnored) hope.back() = best_score_.back();
     return hope < best_score_;
   }
 
@@ -173,6 +174,7 @@ class ExhaustiveSearch {
   }
 
   const Model& model_;
+  NodeCount nodes_;
   State& best_;
   Score best_score_;
   State state_;
@@ -188,8 +190,8 @@ class ExhaustiveSearch {
 
 }  // namespace
 
-bool SearchExhaustively(State& best, int64_t work, Context& context) {
-  return ExhaustiveSearch(best, work, context).Run();
+bool SearchExhaustively(State& best, int64_t work, Context& context, NodeCount nodes) {
+  return ExhaustiveSearch(best, work, context, nodes).Run();
 }
 
 }  // namespace stowage::core::solver

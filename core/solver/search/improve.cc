@@ -22,7 +22,7 @@ void Improve(State& state, int64_t work, Context& context) {
   int64_t patience = 200;
   while (context.work < end && !context.Stopped()) {
     const int64_t work_before = context.work;
-    const int64_t price_before = state.price();
+    const int64_t outlay_before = state.outlay();
     const bool squeezes = debt <= 0;
     const bool better = squeezes ? squeeze.Try(patience) : ruin.Try();
     state.Commit();
@@ -34,7 +34,7 @@ void Improve(State& state, int64_t work, Context& context) {
 
     const auto spent = static_cast<double>(context.work - work_before);
     const double memory = 1 / (1 + 8 * spent / static_cast<double>(work));
-    const int64_t saved = price_before - state.price();
+    const int64_t saved = outlay_before - state.outlay();
     Account& account = accounts[squeezes ? 0 : 1];
     // A plan can be better and dearer: it places more pods, or meets more preferences.
     account.gain = account.gain * memory + static_cast<double>(better && saved < 0 ? -4 * saved : saved);

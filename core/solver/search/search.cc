@@ -1,8 +1,10 @@
 #include "core/solver/search/search.h"
 
 #include <array>
+#include <cmath>
 #include <optional>
 
+#include "core/solver/bound/fluid.h"
 #include "core/solver/bound/lower_bound.h"
 #include "core/solver/search/construct.h"
 #include "core/solver/search/exact.h"
@@ -53,6 +55,31 @@ constexpr int kMostPodsToExhaust = 24;
 // Below this, starting a thread costs more than it saves.
 constexpr int kFewestPodsForThreads = 25;
 
+// Whether its free nodes are about as few as their pods could be poured into, beside the room left on the other nodes.
+bool HasFewFreeNodes(const State& state, double tolerance) {
+  const Model& model = state.model();
+  if (!model.has_free_options) return true;
+  std::vector<double> needs(model.dims + 1);
+  double cost = 0;
+  double least = INFINITY;
+  for (const HostId host : state.all_slots()) {
+    if (!state.IsOpen(host)) continue;
+    const bool free = state.OptionOf(host).free;
+    for (int d = 0; d < model.dims; ++d)
+      needs[d] += static_cast<double>(state.Load(host)[d] - (free ? 0 : state.Room(host)[d]));
+    if (!free) continue;
+    cost += static_cast<double>(state.CostOf(host));
+    least = std::min(least, static_cast<double>(state.CostOf(host)));
+  }
+  if (cost == 0) return true;
+  std::vector<OptionId> options;
+  for (const Profile& profile : model.profiles) {
+    std::ranges::copy_if(profile.options, std::back_inserter(options),
+                         [&](OptionId option) { return model.options[option].free; });
+  }
+  return cost - PourInto(model, options, needs, &NodeOption::cost).total < std::max(tolerance * cost, 0.999 * least);
+}
+
 class Searcher {
  public:
   Searcher(const Model& model, const SolveOptions& options, SearchStyle style, Stopper& stopper)
@@ -60,7 +87,7 @@ class Searcher {
 
   Found Run() {
     const int stages = static_cast<int>(options_.effort) + 1;
-    for (int s = 0; s < stages && model_.pods > 0 && !stopper_.Stopped() && !Unbeatable(); ++s) {
+    for (int s = 0; s < stages && model_.pods > 0 && !stopper_.Stopped() && !Within(0); ++s) {
       s == 0 ? Begin(kStages[s]) : Deepen(kStages[s]);
       if (options_.on_progress) options_.on_progress({kStages[s].name, Money::Nanos(best_.price()), best_.left_out()});
     }
@@ -104,9 +131,15 @@ class Searcher {
     return std::max(fluid_->price, pattern_ && pattern_->premises.Cover(premises()) ? pattern_->price : 0);
   }
 
-  bool Unbeatable() { return Within(0); }
+  // On all but the number of nodes.
+  bool Unbeatable() { return PriceIsWithin(0); }
 
+  // A price of nothing meets its bound however badly the nodes are packed.
   bool Within(double tolerance) {
+    return PriceIsWithin(tolerance) && (has_fewest_nodes_ || HasFewFreeNodes(best_, tolerance));
+  }
+
+  bool PriceIsWithin(double tolerance) {
     if (exhausted_) return true;
     if (best_.faults().penalty > 0 || LeavesOutPlaceablePods(best_)) return false;
     // The bound is on the whole price, which settles the tiers only if the most wanted has all of it.
@@ -122,8 +155,11 @@ class Searcher {
 
   void Exhaust(const Stage& stage) {
     Context context = NewContext();
-    if (model_.pods <= kMostPodsToExhaust && !Unbeatable())
-      exhausted_ = SearchExhaustively(EditBest(), stage.exhaust * style_.work_percent / 100, context);
+    if (model_.pods > kMostPodsToExhaust) return;
+    const int64_t work = stage.exhaust * style_.work_percent / 100;
+    if (!Unbeatable()) exhausted_ = SearchExhaustively(EditBest(), work, context);
+    if (model_.has_free_options && Unbeatable() && !Within(0))
+      has_fewest_nodes_ = SearchExhaustively(EditBest(), work, context, NodeCount::kCounts);
   }
 
   void Begin(const Stage& stage) {
@@ -140,13 +176,14 @@ class Searcher {
   void ImproveInLanes(const Stage& stage, Lanes& contexts) {
     constexpr int kRounds = 3;
     for (int round = 0; round < kRounds && !stopper_.Stopped() && !Within(stage.tolerance); ++round) {
-      const int64_t before = best_.price();
+      const int64_t before = best_.outlay();
       State other = best_;
       parallel::ForEach(lanes(), Threads(), [&](size_t lane) {
         Improve(lane == 0 ? EditBest() : other, ImproveWork(stage) / kRounds, contexts[lane]);
       });
       Keep(std::move(other));
-      const auto gain = static_cast<double>(before - best_.price()) / static_cast<double>(std::max<int64_t>(before, 1));
+      const auto gain =
+          static_cast<double>(before - best_.outlay()) / static_cast<double>(std::max<int64_t>(before, 1));
       if (gain < stage.tolerance / 10 && Within(2 * stage.tolerance)) return;
     }
   }
@@ -185,6 +222,7 @@ class Searcher {
   State best_;
   std::optional<Premises> premises_;  // of best_, once they have been asked for
   bool exhausted_ = false;
+  bool has_fewest_nodes_ = false;
   std::optional<Proven> fluid_;
   std::optional<Proven> pattern_;
 };

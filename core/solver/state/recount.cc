@@ -21,8 +21,9 @@ bool State::MatchesRecount() const {
   fresh.order_.Waiting(fresh.terms_);
   return new_hosts() == std::ssize(NewHosts()) && left_out_ == fresh.left_out_ &&
          left_out_by_level_ == fresh.left_out_by_level_ && spend_by_tier_ == fresh.spend_by_tier_ &&
-         idle_hosts_ == fresh.idle_hosts_ && faults_ == fresh.faults_ && terms_ == fresh.terms_ &&
-         order == fresh.order_ && quotas_ == fresh.quotas_ && balance_ == fresh.balance_ && groups_ == fresh.groups_;
+         cost_ == fresh.cost_ && idle_hosts_ == fresh.idle_hosts_ && faults_ == fresh.faults_ &&
+         terms_ == fresh.terms_ && order == fresh.order_ && quotas_ == fresh.quotas_ && balance_ == fresh.balance_ &&
+         groups_ == fresh.groups_;
 }
 
 }  // namespace stowage::core::solver

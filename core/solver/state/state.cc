@@ -33,7 +33,8 @@ HostId State::AddSlot() {
 
 void State::CountOption(HostId host, int step) {
   const NodeOption& option = OptionOf(host);
-  spend_by_tier_[model_->profiles[option.profile].tier] += step * option.cost;
+  spend_by_tier_[model_->profiles[option.profile].tier] += step * option.spend;
+  cost_ += step * option.cost;
   quotas_.CountNode(option, step, faults_);
   balance_.CountNode(option, step, faults_);
 }

@@ -107,7 +107,9 @@ class State {
   int Placed(ClassId pod_class) const { return model_->classes[pod_class].count - left_out_[pod_class]; }
   int64_t left_out() const { return std::reduce(left_out_by_level_.begin(), left_out_by_level_.end()); }
   int64_t price() const;
-  int64_t cost() const { return std::reduce(spend_by_tier_.begin(), spend_by_tier_.end()); }
+  int64_t cost() const { return cost_; }
+  // What a search measures its progress by.
+  int64_t outlay() const { return model_->has_free_options ? cost() : price(); }
 
   const TermCounts& terms() const { return terms_; }
   const QuotaLedger& quotas() const { return quotas_; }
@@ -137,6 +139,7 @@ class State {
   IdVector<ClassId, int> left_out_;
   std::vector<int64_t> left_out_by_level_;
   std::vector<int64_t> spend_by_tier_;
+  int64_t cost_ = 0;
   int idle_hosts_ = 0;
   Faults faults_;
   TermCounts terms_;

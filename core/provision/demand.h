@@ -1,0 +1,34 @@
+// Takes out of a snapshot the pending pods that nothing may be bought for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/provision/pass.h"
+
+namespace stowage::provision {
+
+// The most pods that Kubernetes supports in a cluster. Each replica is given a name, and may be given a machine.
+inline constexpr int64_t kMostReplicas = 150'000;
+
+class RealDemand {
+ public:
+  // `seen` outlives this. It is copied only if something must be taken out.
+  explicit RealDemand(const Snapshot& seen);
+
+  const Snapshot& snapshot() const { return narrowed_ ? *narrowed_ : *seen_; }
+  // Raises an alarm for what was taken out.
+  void Report(ProvisionPass& pass) const;
+
+ private:
+  Problem& Edit() { return (narrowed_ ? *narrowed_ : narrowed_.emplace(*seen_)).problem; }
+  void DropPlanningOnly();
+  void DropExcessReplicas();
+
+  const Snapshot* seen_;
+  std::optional<Snapshot> narrowed_;
+  std::vector<std::string> excesses_;
+};
+
+}  // namespace stowage::provision
