@@ -97,6 +97,26 @@ def test_a_zone_that_is_not_given_is_one_that_the_pods_accept(catalog: Path) -> 
     )
 
 
+def test_a_node_boots_with_the_hugepages_that_its_pods_ask_for(catalog: Path) -> None:
+    paged = {
+        **pool("main", resources=[{"name": "hugepages-1Gi", "fromRequests": True}]),
+        "apiVersion": "stowage.dev/v1",
+    }
+    user = pod("a")
+    user["spec"]["containers"][0]["resources"]["limits"] = {"hugepages-1Gi": "4Gi"}
+    judged = stowage.score([paged, user], {"a": "n"}, nodes={"n": "small"}, catalog=catalog)
+    assert judged and judged.plan.nodes[0].hugepages == {"hugepages-1Gi": "4Gi"}
+    assert judged.utilisation["memory"] == 0.25
+
+
+def test_any_other_name_is_a_node_that_runs(catalog: Path) -> None:
+    room = {"cpu": "2", "memory": "8Gi", "pods": "110"}
+    status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
+    objects = [WEB, {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n3"}, "status": status}]
+    judged = stowage.score(objects, IN_PAIRS, nodes={f"n{i}": "small" for i in range(3)}, catalog=catalog)
+    assert judged and judged.price_per_hour == 0.3 and judged.plan.unpriced_nodes == ["n3"]
+
+
 def test_a_packing_is_scored() -> None:
     sizes = [[1 / 3, 0.1]] * 6
     judged = stowage.score(sizes, numpy.array([7, 7, 7, 2, 2, 40]), capacity=1)

@@ -189,8 +189,15 @@ void AddLoadsAndPrices(const core::Cluster& cluster, Plan& plan) {
       continue;
     }
     while (&plan.nodes[next] != host.planned) ++next;
-    plan.nodes[next].allocatable = host.shape->resources.allocatable;
-    plan.nodes[next].requested = host.requested;
+    PlannedNode& node = plan.nodes[next];
+    core::NodeResources resources = host.shape->resources;
+    node.requested = host.requested;
+    node.hugepages = resources.Hugepages(host.requested);
+    resources.BootWith(node.hugepages);
+    // By a higher count, a plan says that the policy's has given way. Verify judges that.
+    const Quantity stated_pods = node.allocatable.Get(kPods);
+    node.allocatable = std::move(resources.allocatable);
+    if (stated_pods > node.allocatable.Get(kPods)) node.allocatable[kPods] = stated_pods;
   }
   plan.cluster_price_after = plan.cluster_price_before + plan.price_per_hour;
 }
@@ -209,8 +216,8 @@ void Judge(const Problem& problem, Plan given, const SolveOptions& options, Resu
   std::vector<Refusal> left_out;
   const PodCounts placed = CountPlaced(problem, plan, left_out);
   plan.unschedulable = std::move(left_out);
-  result.violations = ViolationsOf(problem, plan);
   AddLoadsAndPrices(cluster, plan);
+  result.violations = ViolationsOf(problem, plan);
   Compare(problem, placed, options, result);
 }
 
