@@ -18,6 +18,8 @@ cmake_dependent_option(STOWAGE_WITH_CURL "Give the C++ providers libcurl, which 
   ON "NOT STOWAGE_WITH_CONTROLLER" ON)
 cmake_dependent_option(STOWAGE_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} "STOWAGE_BUILD_CLI" OFF)
+cmake_dependent_option(STOWAGE_WITH_PYTHON "Build the Python package"
+  ${STOWAGE_BUILD_TESTS} "STOWAGE_WITH_MANIFESTS" OFF)
 option(STOWAGE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(STOWAGE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -54,6 +56,12 @@ if(STOWAGE_WITH_CONTROLLER OR STOWAGE_WITH_C)
 endif()
 if(STOWAGE_WITH_C)
   add_subdirectory(bindings/c)
+endif()
+if(STOWAGE_BUILD_CLI OR STOWAGE_WITH_PYTHON)
+  add_subdirectory(cli/report)
+endif()
+if(STOWAGE_WITH_PYTHON)
+  add_subdirectory(bindings/python)
 endif()
 if(STOWAGE_WITH_CONTROLLER)
   add_subdirectory(cli/controller)
