@@ -49,7 +49,7 @@ Problem SpreadOnSpot(const Names& zones) {
 TEST_CASE("a cheaper zone is no saving for a pod that its spread holds") {
   const auto promises = [](const Names& zones) {
     const LayoutRig rig(SpreadOnSpot(zones));
-    const consolidate::Screens screens(rig.layout, {kZoneLabel});
+    const consolidate::Screens screens(rig.layout, {kZoneLabel}, consolidate::SavingIn::kMoney);
     return screens.Of({rig.layout.NodeNamed("in-east-b")}).front().worth_a_try_alone();
   };
   CHECK_FALSE(promises({"east-a", "east-b", "east-c"}));

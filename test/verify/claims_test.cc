@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Claims, "a pod is not left out beside room that would take it")
   Buy("gen.2", "east-a", {"web-0", "web-1"});
   Refuse("web-2");
   REQUIRE(Judgement() == "true");
-  SECTION("on a new node") { pool().limits.clear(); }
+  SECTION("on a new node") { pool().limits = {}; }
   SECTION("on one of the plan's") { spec().requests[kCpu] = Amount("500m"); }
   SECTION("on one that runs") { Run("old", "gen.2", "east-b").labels.erase(kNodePoolLabel); }
   CHECK(Judgement() == "LEFT_OUT");
