@@ -71,7 +71,6 @@ ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
     workers.push_back({.node = &node});
   }
   PairClaims();
-  CompleteLabels();
   SeatPods();
   MarkStuckPods();
   LinkSteps();
@@ -95,7 +94,6 @@ void ProvisionPass::PairClaims() {
   for (TrackedClaim& claim : state.claims.all()) Pair(IndexOf(*node++), claim);
 }
 
-// A node may register without the labels in which its launch's offerings differed, and is about to be given them.
 void ProvisionPass::CompleteLabels() {
   if (state.offerings.catalog() == nullptr) return;
   const CatalogIndex& index = CatalogIndex::Of(*state.offerings.catalog());

@@ -220,6 +220,9 @@ class ProvisionPass {
   // The pools, classes and overlays on the present catalog, with no nodes or pods. Needs a catalog.
   const core::Cluster& rules();
   void RefreshCatalog();
+  // A node may register without the labels in which its launch's offerings differed, and is about to be given them.
+  // Call it once the answers to launches are in.
+  void CompleteLabels();
 
   // Whether the time has come. If not, asks for a pass at that time.
   bool Due(absl::Time time);
@@ -244,7 +247,6 @@ class ProvisionPass {
     return node == nullptr ? NameIndex::kMissing : static_cast<int>(node - problem.nodes.data());
   }
   Worker* WorkerAt(int index) { return index < 0 ? nullptr : &workers[index]; }
-  void CompleteLabels();
   void SeatPods();
   void MarkStuckPods();
 

@@ -22,6 +22,7 @@ class StateMachine final : public Provisioner {
     ProvisionPass pass(state_, demand.snapshot());
     demand.Report(pass);
     TakeResults(pass, std::move(results));
+    pass.CompleteLabels();
     FollowNodes(pass);
     FollowSuccessors(pass);
     FollowWorkloads(pass);

@@ -94,8 +94,9 @@ TEST_CASE_METHOD(OwnLoop, "a node that boots with its request's labels takes a p
 }
 
 TEST_CASE_METHOD(OwnLoop, "a request's labels are true of each fallback, and the claim then has the rest") {
-  problem.pods[0].spec.node_affinity = {{In(kZoneLabel, {"east-a", "east-b"}), In(kFamilyLabel, {"gen", "mem"})}};
-  cloud->SellOut({In(kFamilyLabel, {"gen"})}, absl::Hours(1));
+  problem.pods[0].spec.node_affinity = {{In(kZoneLabel, {"east-a", "east-b"}), In(kFamilyLabel, {"arm", "gen"})}};
+  problem.pods[0].spec.requests[kCpu] = Amount("3");
+  cloud->SellOut({In(kFamilyLabel, {"arm"})}, absl::Hours(1));
   RunFor(absl::Seconds(20));
   REQUIRE(launches.size() == 1);
   for (const Offering& offering : launches[0].offerings) {
@@ -106,7 +107,7 @@ TEST_CASE_METHOD(OwnLoop, "a request's labels are true of each fallback, and the
   }
   CHECK(launches[0].labels.at(kCapacityTypeLabel) == kOnDemand);
   CHECK(std::ranges::includes(OnlyClaim().labels, problem.catalog->LabelsOf(OnlyClaim().offerings.at(0))));
-  CHECK(OnlyClaim().labels.at(kFamilyLabel) == "mem");
+  CHECK(OnlyClaim().labels.at(kFamilyLabel) == "gen");
   CHECK(problem.pods[0].pods[0].node == launches[0].name);
   CHECK_FALSE(events.contains("PODS_NOT_TAKEN"));
 }
@@ -189,6 +190,7 @@ TEST_CASE_METHOD(OwnLoop, "a look-up is repeated after every error but NotFound"
   CAPTURE(failing->second);
   REQUIRE(cloud->Terminate({.id = OnlyClaim().machine_id}).ok());
   problem.nodes.at(0).state = NodeState::kUnhealthy;
+  problem.nodes.at(0).state_since = now;
   RunFor(absl::Minutes(2));
   CHECK(events.contains("MACHINE_LOST") == (failing->second == Code::kNotFound));
   CHECK((calls[CallKind::kGetMachine] > 2) == (failing->second != Code::kNotFound));
