@@ -70,6 +70,17 @@ step_fetch() {
 
 step_subdirectory() { consume subdirectory -DFOLDER="$source"; }
 
+# These two take the last commit too.
+step_pip() {
+  python3 -m venv "$outside/venv"
+  "$outside/venv/bin/pip" install "git+file://$source#subdirectory=bindings/python"
+  env -i "$outside/venv/bin/python" -c 'import stowage
+assert stowage.plan("examples/manifests/shop.yaml").price_per_hour > 0
+assert stowage.pack([1 / 3] * 30, 1).bins == 10'
+}
+
+step_go() { test/c/go_from_git.sh; }
+
 step_current() {
   local prefix=${STOWAGE_CURRENT_PREFIX:-$kept/libraries}
   if [[ ! -d $prefix ]]; then
@@ -78,16 +89,16 @@ step_current() {
   fi
   # Those libraries need the C++ runtime that came with them.
   local -x LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
-  configure -S . -B "$kept/current" -DCMAKE_PREFIX_PATH="$prefix"
+  configure -S . -B "$kept/current" -DCMAKE_PREFIX_PATH="$prefix" -DSTOWAGE_WITH_PYTHON=OFF
   cmake --build "$kept/current" -- -k 0
   # What is left out is slow unoptimised, and tries nothing more of these libraries, or links statically,
   # which needs archives of Abseil and protobuf that conda-forge does not ship.
   STOWAGE_ONE_SEED_IN=32 ctest --test-dir "$kept/current" --output-on-failure --parallel 2 \
-    --label-exclude 'shared|cluster|browser' --exclude-regex '^(c_link|go_static)$'
+    --label-exclude 'shared|cluster|browser' --exclude-regex '^c_link$'
 }
 
 steps=("$@")
-((${#steps[@]} > 0)) || steps=(tarball deb shells fetch subdirectory current)
+((${#steps[@]} > 0)) || steps=(tarball deb shells fetch subdirectory pip go current)
 for step in "${steps[@]}"; do
   declare -F "step_$step" >/dev/null || { echo "There is no step called $step." >&2 && exit 2; }
 done

@@ -51,7 +51,6 @@ struct stowage_controller {
   absl::Status Run() {
     if (has_run_.exchange(true)) return absl::FailedPreconditionError("a controller runs only once");
     const absl::Cleanup close = [this] { Close(); };
-    const std::jthread watcher([this](const std::stop_token& done) { CutShort(done); });
     return stowage::controller::Run(*api_, *cloud_, options_, metrics_, stop_);
   }
 
@@ -72,16 +71,6 @@ struct stowage_controller {
   std::vector<std::shared_ptr<stowage::c::FileLink>> Links() const {
     const std::lock_guard lock(mutex_);
     return links_;
-  }
-
-  // The last requests, which hand the lease back, get five seconds.
-  void CutShort(const std::stop_token& done) const {
-    constexpr absl::Duration kPoll = absl::Milliseconds(50);
-    for (absl::Duration left = absl::Seconds(5); !done.stop_requested() && left > absl::ZeroDuration();) {
-      absl::SleepFor(kPoll);
-      if (stop_.cancelled()) left -= kPoll;
-    }
-    api_->link().cancellation.Cancel();
   }
 
   void Close() {

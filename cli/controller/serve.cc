@@ -7,21 +7,6 @@
 #include "kube/controller/server.h"
 
 namespace stowage::cli {
-namespace {
-
-// Cancels `stop` when it should; and `requests` too if the last ones, which hand the lease back, take long.
-void StopInTurn(const std::stop_token& done, const std::function<bool()>& should_stop, const Cancellation& stop,
-                const Cancellation& requests) {
-  constexpr absl::Duration kPoll = absl::Milliseconds(50);
-  while (!should_stop() && !done.stop_requested()) absl::SleepFor(kPoll);
-  stop.Cancel();
-  for (absl::Duration left = absl::Seconds(5); !done.stop_requested() && left > absl::ZeroDuration(); left -= kPoll)
-    absl::SleepFor(kPoll);
-  requests.Cancel();
-}
-
-}  // namespace
-
 absl::Status Serve(kube::Api& api, CloudProvider& cloud, const controller::Options& options, const Cancellation& stop,
                    const std::function<bool()>& should_stop) {
   controller::Metrics metrics;
@@ -31,7 +16,10 @@ absl::Status Serve(kube::Api& api, CloudProvider& cloud, const controller::Optio
     if (!server.ok()) return server.status();
     options.log(LogLevel::kInfo, "serving /metrics, /healthz and /readyz on port " + std::to_string((*server)->port()));
   }
-  const std::jthread watcher(StopInTurn, should_stop, stop, api.link().cancellation);
+  const std::jthread watcher([&](const std::stop_token& done) {
+    while (!should_stop() && !done.stop_requested()) absl::SleepFor(absl::Milliseconds(50));
+    stop.Cancel();
+  });
   return controller::Run(api, cloud, options, metrics, stop);
 }
 

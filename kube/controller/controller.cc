@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <thread>
 
 #include "absl/time/clock.h"
 #include "fmt/format.h"
@@ -30,6 +31,15 @@ std::string NewIdentity() {
   gethostname(host.data(), host.size() - 1);
   std::random_device entropy;
   return fmt::format("{}_{:08x}{:08x}", host.c_str(), entropy(), entropy());
+}
+
+// The last requests, which hand the lease back, get five seconds from the stop.
+void CutRequestsShort(const std::stop_token& done, const Cancellation& stop, const Cancellation& requests) {
+  for (absl::Duration left = absl::Seconds(5); !done.stop_requested() && left > absl::ZeroDuration();) {
+    absl::SleepFor(kTick / 2);
+    if (stop.cancelled()) left -= kTick / 2;
+  }
+  requests.Cancel();
 }
 
 class Controller {
@@ -151,6 +161,7 @@ absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, Metrics&
                        const Cancellation& cancellation) {
     return providers::ListForPools(cloud, pools, classes, {absl::Now() + options.driver.call_timeout, cancellation});
   };
+  const std::jthread watcher(CutRequestsShort, stop, api.link().cancellation);
   Tickets tickets(api);
   providers::Ticketed ticketed({std::shared_ptr<void>(), &cloud}, options.join,
                                std::bind_front(&Tickets::Issue, &tickets));

@@ -8,7 +8,8 @@
 
 namespace stowage::controller {
 
-// As RunController, but `kubeconfig`, `context` and `listen` are the caller's to act on, and `log` must be set.
+// As RunController, but `kubeconfig`, `context` and `listen` are the caller's to act on, and `log` must be set. It
+// leaves `api` cancelled.
 absl::Status Run(kube::Api& api, CloudProvider& cloud, Options options, Metrics& metrics, const Cancellation& stop);
 
 }  // namespace stowage::controller

@@ -55,6 +55,7 @@ absl::StatusOr<std::string> RenderTemplate(const BootstrapOptions& options, cons
     if (close == std::string_view::npos) return TemplateFault(name.substr(0, name.find('\n')), "is not closed");
     if (found == facts.end()) return TemplateFault(name, "is not a placeholder");
     const Fact& fact = found->second;
+    if (name == "token" && !fact.known()) return TemplateFault(name, "is used, but there is no token");
     if (fact.text.empty() && !fact.command.empty()) {
       if (json) return TemplateFault(name, "is only known at boot, so it cannot be JSON; use it in a script");
       result += node.windows ? "(" + fact.command + ")" : "\"$(" + fact.command + ")\"";

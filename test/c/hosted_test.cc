@@ -219,8 +219,7 @@ providers: [{local: {url: "http://127.0.0.1:1"}}])");
     const LaunchRequest request{.idempotency_key = "k", .name = "n", .offerings = offerings, .ticket = {token}};
     return Called<LaunchOutcome>(local.get(), STOWAGE_LAUNCH, *Write("LaunchRequest", request), "LaunchOutcome");
   };
-  CHECK(launch("").code == STOWAGE_OK);
-  CHECK(requests.back().body.find("join ''") != std::string::npos);
+  CHECK(launch("").message.ends_with("there is no token"));
 
   const std::shared_ptr<stowage_provider> other =
       Open("{cluster: shop, providers: [{local: {url: 'http://127.0.0.1:2'}}]}");
@@ -238,8 +237,7 @@ providers: [{local: {url: "http://127.0.0.1:1"}}])");
   CHECK(requests.back().body.find("." + secret) != std::string::npos);
 
   stowage_controller_free(controller);
-  CHECK(launch("").code == STOWAGE_OK);
-  CHECK(requests.back().body.find("join ''") != std::string::npos);
+  CHECK(launch("").message.ends_with("there is no token"));
   CHECK(launch("abcdef.0123456789abcdef").code == STOWAGE_OK);
   CHECK(requests.back().body.find("abcdef.0123456789abcdef") != std::string::npos);
 }
