@@ -45,6 +45,8 @@ void PrintSimulationTable(const SimulationReport& report, bool every_row, std::o
       << fmt::format("Evictions:  {}, and {} lost with machines that the cloud took\n", text::Thousands(end.evictions),
                      text::Counted(end.lost_pods, "pod"))
       << fmt::format("Launches:   {}\n", text::Thousands(end.launches));
+  if (report.unserved_pods == 0) return;
+  out << fmt::format("Unserved:   {} left while pending, or still pending\n", text::Counted(report.unserved_pods, "pod"));
 }
 
 void PrintSimulationCsv(const SimulationReport& report, std::ostream& out) {
@@ -68,10 +70,12 @@ void WriteSimulationFields(const SimulationReport& report, DocumentWriter& write
   writer.Key("formatVersion").Integer(1);
   WriteTotals(report.samples.back(), writer);
   writer.Key("pods").Integer(report.pods);
+  writer.Key("unservedPods").Integer(report.unserved_pods);
   writer.Key("pendingSeconds").BeginObject();
   writer.Key("median").Number(absl::ToDoubleSeconds(report.pending_median));
   writer.Key("p99").Number(absl::ToDoubleSeconds(report.pending_p99));
   writer.Key("max").Number(absl::ToDoubleSeconds(report.pending_max));
+  writer.Key("total").Number(absl::ToDoubleSeconds(report.pending_total));
   writer.End();
   writer.Key("samples").Objects(report.samples, [&](const SimulationSample& sample) {
     WriteTotals(sample, writer);

@@ -47,6 +47,7 @@ std::string FaultOfRoll(const Scenario& scenario, const ScenarioEvent& roll) {
 std::string FaultOf(const Scenario& scenario, const ScenarioEvent& event) {
   using Kind = ScenarioEvent::Kind;
   const Problem& problem = scenario.problem;
+  if (event.count == ScenarioEvent::kUnsetCount) return "it scales " + event.workload + ", but has no count";
   if (event.at < absl::ZeroDuration() || event.duration < absl::ZeroDuration() || event.count < 0) {
     return "its time, duration and count must not be negative";
   }

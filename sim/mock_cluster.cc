@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/problem/matching.h"
-#include "core/problem/node_shape.h"
+#include "core/problem/reasons.h"
 
 namespace stowage::sim {
 namespace {
@@ -19,13 +18,16 @@ Problem MachineRules(const Problem& problem) {
 
 }  // namespace
 
-MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice)
+MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals)
     : scenario_(&scenario),
       options_(&options),
       dice_(&dice),
+      refusals_(&refusals),
       rules_problem_(MachineRules(scenario.problem)),
       rules_(rules_problem_),
-      snapshot_{scenario.problem} {
+      snapshot_{scenario.problem},
+ scheduler_(scenario.problem, dice),
+ binder_(scheduler_, snapshot_.problem, refusals, options.trust_policy) {
   snapshot_.cluster_id = "simulated";
   Problem& problem = snapshot_.problem;
   problem.home_region = core::Cluster(scenario.problem).home_region();
@@ -34,10 +36,10 @@ MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& opti
   for (const DaemonSet& daemon : problem.daemon_sets) {
     sets().push_back({daemon.name, daemon.namespace_name, 0, {}, daemon.spec, PodRole::kDaemon});
   }
-  if (scenario.steering) steerer_.emplace(*scenario.steering, scheduler_.emplace(scenario.problem, dice));
+  if (scenario.steering) steerer_.emplace(*scenario.steering, scheduler_);
   states_.resize(sets().size());
   for (size_t s = 0; s < sets().size(); ++s) {
-    if (scheduler_) states_[s].kind = scheduler_->AddKind(sets()[s]);
+    states_[s].kind = scheduler_.AddKind(sets()[s]);
     if (!IsWorkload(sets()[s])) continue;
     workloads_.try_emplace(sets()[s].namespace_name + '/' + sets()[s].name, Deployment{{s}});
     std::vector<Pod> pods = std::exchange(sets()[s].pods, {});
@@ -53,40 +55,52 @@ MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& opti
   }
 }
 
-MockCluster::Seat MockCluster::Add(size_t set, absl::Time ends) {
+MockCluster::Seat MockCluster::Add(size_t set, absl::Time ends, const std::string& name) {
   const Seat seat{set, sets()[set].pods.size()};
   sets()[set].pods.push_back(states_[set].pattern);
   states_[set].lives.push_back({.ends = ends, .pending_since = now()});
   next_change_ = std::min(next_change_, ends);
-  Name(seat);
+  Name(seat, name);
+  if (!IsWorkload(sets()[set])) return seat;
+  LifeAt(seat).record = records_.size();
+  records_.push_back({FullName(seat), sets()[set].namespace_name + '/' + sets()[set].name, elapsed()});
   return seat;
 }
 
-void MockCluster::Name(Seat seat) {
-  PodAt(seat).name = sets()[seat.set].name + '-' + std::to_string(++pods_named_);
+void MockCluster::Name(Seat seat, std::string wanted) {
+  PodAt(seat).name = std::move(wanted);
+  while (PodAt(seat).name.empty() || seats_.contains(FullName(seat))) {
+    PodAt(seat).name = sets()[seat.set].name + '-' + std::to_string(++pods_named_);
+  }
   LifeAt(seat).created = now();
   const std::string name = FullName(seat);
   seats_[name] = seat;
-  if (scheduler_) scheduler_->AddPending(name, states_[seat.set].kind);
+  scheduler_.AddPending(name, states_[seat.set].kind);
   changed_ = true;
 }
 
-absl::Duration MockCluster::Waited(const Life& life) const {
-  return life.waited + (now() - std::min(life.pending_since, now()));
+const MockCluster::Seat* MockCluster::FindPod(const std::string& name) const {
+  const auto found = seats_.find(name);
+  return found == seats_.end() ? nullptr : &found->second;
 }
 
 void MockCluster::Bind(Seat seat, Node& node) {
   Life& life = LifeAt(seat);
   const Placement binding{FullName(seat), node.name};
-  if (scheduler_) scheduler_->Bind(binding);
-  if (options_->observe_binding && IsWorkload(sets()[seat.set]))
-    options_->observe_binding(binding, life.created, now());
-  life.waited = Waited(life);
+  scheduler_.Bind(binding);
+  if (IsWorkload(sets()[seat.set])) {
+    if (options_->observe_binding) options_->observe_binding(binding, life.created, now());
+    PodRecord& record = records_[life.record];
+    record.bound = std::min(record.bound, elapsed());
+    record.pending += now() - life.pending_since;
+    record.node = node.name;
+    record.instance_type = node.labels.at(kInstanceTypeLabel);
+    ++traffic_[node.provider_id].bound;
+  }
   life.pending_since = absl::InfiniteFuture();
   life.ready_since = life.ready_at = now() + scenario_->pod_startup;
   next_change_ = std::min(next_change_, life.ready_at);
   PodAt(seat).node = node.name;
-  used_[node.name] += core::DemandOf(sets()[seat.set].spec);
   node.last_pod_change = now();
   changed_ = true;
 }
@@ -96,11 +110,10 @@ void MockCluster::Unbind(Seat seat) {
   seats_.erase(FullName(seat));
   changed_ = true;
   if (pod.node.empty()) {
-    if (scheduler_) scheduler_->RemovePending(FullName(seat));
+    scheduler_.RemovePending(FullName(seat));
     return;
   }
-  if (scheduler_) scheduler_->RemoveBound(states_[seat.set].kind, pod.node, pod.terminating);
-  used_[pod.node] -= core::DemandOf(sets()[seat.set].spec);
+  scheduler_.RemoveBound(states_[seat.set].kind, pod.node, pod.terminating);
   FindNode(pod.node)->last_pod_change = now();
   pod.node.clear();
   pod.ready = false;
@@ -115,7 +128,11 @@ void MockCluster::Remove(Seat seat) {
 void MockCluster::Vacate(Seat seat) {
   std::vector<Life>& lives = states_[seat.set].lives;
   std::vector<Pod>& pods = sets()[seat.set].pods;
-  if (IsWorkload(sets()[seat.set]) && !PodAt(seat).terminating) waits_.push_back(Waited(lives[seat.index]));
+  if (IsWorkload(sets()[seat.set]) && !PodAt(seat).terminating) {
+    PodRecord& record = records_[LifeAt(seat).record];
+    record.ended = elapsed();
+    CloseRecord(LifeAt(seat), record);
+  }
   std::swap(lives[seat.index], lives.back());
   std::swap(pods[seat.index], pods.back());
   lives.pop_back();
@@ -132,7 +149,7 @@ void MockCluster::Restart(Seat seat) {
 
 void MockCluster::Succeed(Seat seat) {
   Life& life = LifeAt(seat);
-  life = {.ends = life.ends, .pending_since = now(), .waited = life.waited};
+  life = {.ends = life.ends, .pending_since = now(), .record = life.record};
   Name(seat);
 }
 
@@ -150,7 +167,7 @@ void MockCluster::Delete(Seat seat, absl::Duration shutdown, bool replace) {
   leaving.terminating = true;
   leaving.ready = false;
   FindNode(leaving.node)->last_pod_change = now();
-  if (scheduler_) scheduler_->StartTerminating(state.kind, leaving.node);
+  scheduler_.StartTerminating(state.kind, leaving.node);
   if (replace && sets()[seat.set].role == PodRole::kManaged) {
     PodAt(seat).node.clear();
     PodAt(seat).ready = false;
@@ -186,19 +203,12 @@ void MockCluster::AdvanceTo(absl::Time time) {
   }
 }
 
-bool MockCluster::Fits(const PodSpec& spec, const Node& node) {
-  Labels labels = node.labels;
-  labels[kNodeNameField] = node.name;
-  const NodePool* pool = rules_.PoolOf(node);
-  const core::NodeResources room{.allocatable = node.allocatable,
-                                 .ignored = pool != nullptr ? &pool->ignored_resources : nullptr};
-  return node.state == NodeState::kReady && core::Admits(spec, labels, node.taints) &&
-         room.Shortfalls(used_[node.name] + core::DemandOf(spec)).empty();
-}
-
 void MockCluster::Schedule() {
-  if (!scheduler_) return;
-  while (const std::optional<Placement> next = scheduler_->Next()) Bind(seats_.at(next->pod), *FindNode(next->node));
+  if (steerer_) {
+    while (const std::optional<Placement> next = scheduler_.Next()) Bind(seats_.at(next->pod), *FindNode(next->node));
+  } else if (changed_) {
+    for (const Placement& each : binder_.Retry()) Bind(seats_.at(each.pod), *FindNode(each.node));
+  }
 }
 
 void MockCluster::Reconcile() {
@@ -208,71 +218,38 @@ void MockCluster::Reconcile() {
   if (changed_) PublishBudgets();
 }
 
-void MockCluster::Place(std::vector<Placement> placements) {
-  if (steerer_) {
-    refused_placements_ += std::erase_if(placements, [&](const Placement& each) {
-      return scheduler_->FindPending(each.pod) == nullptr || FindNode(each.node) == nullptr;
-    });
-    for (const Placement& each : steerer_->Steer(placements, snapshot_.problem, now()))
-      Bind(seats_.at(each.pod), *FindNode(each.node));
+void MockCluster::Place(std::vector<Placement> placements, const std::vector<bool>& lost) {
+  if (!steerer_) {
+    for (const Placement& each : binder_.Place(placements, lost)) Bind(seats_.at(each.pod), *FindNode(each.node));
     return;
   }
-  for (const Placement& placement : placements) {
-    const auto seat = seats_.find(placement.pod);
-    Node* node = FindNode(placement.node);
-    if (seat == seats_.end() || !PodAt(seat->second).node.empty() || node == nullptr ||
-        !Fits(sets()[seat->second.set].spec, *node)) {
-      ++refused_placements_;
-    } else {
-      Bind(seat->second, *node);
-    }
+  std::vector<Placement> arrived;
+  for (size_t i = 0; i < placements.size(); ++i) {
+    if (!lost[i] && binder_.Names(placements[i])) arrived.push_back(std::move(placements[i]));
   }
+  // A node without a claim is open, so the scheduler has already tried the pod on it.
+  std::vector<Placement> unclaimed;
+  for (const Placement& each : arrived) {
+    if (!FindNode(each.node)->labels.contains(kClaimLabel)) unclaimed.push_back(each);
+  }
+  binder_.CountRefusals(unclaimed);
+  for (const Placement& each : steerer_->Steer(arrived, snapshot_.problem, now()))
+    Bind(seats_.at(each.pod), *FindNode(each.node));
 }
 
 void MockCluster::Evict(const std::string& pod) {
   const auto seat = seats_.find(pod);
   if (seat == seats_.end() || PodAt(seat->second).node.empty() || PodAt(seat->second).terminating) return;
   if (BudgetsAllow(seat->second)) return DeletePod(pod);
-  ++refused_evictions_;
+  refusals_->Add(Refusals::kEvict, pod, {reason::kPodDisruptionBudget, "a disruption budget allows no eviction of it"});
 }
 
 void MockCluster::DeletePod(const std::string& pod) {
   const auto found = seats_.find(pod);
   if (found == seats_.end() || PodAt(found->second).node.empty() || PodAt(found->second).terminating) return;
   const Seat seat = found->second;
-  evictions_ += IsWorkload(sets()[seat.set]) ? 1 : 0;
+  CountLoss(seat, /*to_cloud=*/false);
   Delete(seat, dice_->Happens(stuck_pods_) ? absl::InfiniteDuration() : ShutdownOf(seat), /*replace=*/true);
-}
-
-void MockCluster::Measure(SimulationSample& sample) const {
-  for (const PodSet& set : snapshot_.problem.pods) {
-    if (!IsWorkload(set)) continue;
-    for (const Pod& pod : set.pods)
-      (pod.node.empty() ? sample.pending_pods : sample.running_pods) += pod.terminating ? 0 : 1;
-  }
-  sample.evictions = evictions_;
-  sample.lost_pods = lost_pods_;
-}
-
-void MockCluster::Summarise(SimulationReport& report) const {
-  std::vector<absl::Duration> waits = waits_;
-  for (size_t s = 0; s < states_.size(); ++s) {
-    const PodSet& set = snapshot_.problem.pods[s];
-    if (!IsWorkload(set)) continue;
-    for (size_t i = 0; i < set.pods.size(); ++i) {
-      if (!set.pods[i].terminating) waits.push_back(Waited(states_[s].lives[i]));
-    }
-  }
-  std::sort(waits.begin(), waits.end());
-  const auto percentile = [&](size_t percent) {
-    return waits.empty() ? absl::ZeroDuration() : waits[(waits.size() * percent + 99) / 100 - 1];
-  };
-  report.pods = std::ssize(waits);
-  report.pending_median = percentile(50);
-  report.pending_p99 = percentile(99);
-  report.pending_max = percentile(100);
-  report.refused_placements = refused_placements_;
-  report.refused_evictions = refused_evictions_;
 }
 
 }  // namespace stowage::sim

@@ -1,5 +1,5 @@
 // What Kubernetes does, as far as an autoscaler sees it: controllers remake pods, machines register, placements bind
-// and evictions are granted or refused. Its methods are in mock_cluster.cc and mock_{nodes,workloads,budgets}.cc.
+// and evictions are granted or refused. Its methods are in mock_{cluster,nodes,workloads,budgets,records}.cc.
 #pragma once
 
 #include <map>
@@ -10,6 +10,7 @@
 
 #include "core/problem/cluster.h"
 #include "sim/dice.h"
+#include "sim/mock_binder.h"
 #include "sim/mock_steerer.h"
 #include "sim/rollout.h"
 #include "stowage/simulator.h"
@@ -20,8 +21,19 @@ inline bool IsWorkload(const PodSet& set) { return set.role == PodRole::kManaged
 
 class MockCluster {
  public:
-  // All three outlive this.
-  MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice);
+  struct Seat {
+    size_t set;
+    size_t index;
+  };
+  // What has become of pods on one machine, daemon pods aside.
+  struct Traffic {
+    int64_t bound = 0;
+    int64_t evicted = 0;
+    int64_t lost = 0;
+  };
+
+  // All four outlive this.
+  MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals);
   MockCluster(const MockCluster&) = delete;
   MockCluster& operator=(const MockCluster&) = delete;
 
@@ -35,16 +47,27 @@ class MockCluster {
   void Reconcile();
   // Null without Scenario::steering.
   MockSteerer* steerer() { return steerer_ ? &*steerer_ : nullptr; }
+  // With Scenario::steering, it has nothing to do.
+  MockBinder& binder() { return binder_; }
+  const MockBinder& binder() const { return binder_; }
+  // Where the snapshot has the pod. Null if there is none.
+  const Seat* FindPod(const std::string& name) const;
+  // The place of a pod that exists among SimulationReport::pod_records.
+  size_t RecordOf(const std::string& pod) const;
+  Traffic TrafficOf(const std::string& machine_id) const;
 
-  void Arrive(const std::string& workload, int count, absl::Duration lifetime);
+  void Arrive(const ScenarioEvent& arrival);
   void Scale(const std::string& workload, int count);
   void Roll(const std::string& workload, CountOrPercent max_surge, CountOrPercent max_unavailable);
   void SetDeletionCosts(const std::vector<DeletionCost>& costs);
   void set_stuck_pods(double chance) { stuck_pods_ = chance; }
   // Registers the machines that have booted, and kills the nodes of those that have ended.
   void Follow(const std::vector<FakeMachine>& machines);
+  // The policy has just ended the machine, and with no delay, so its pods are not lost to the cloud.
+  void NoteTermination(const std::string& machine_id);
 
-  void Place(std::vector<Placement> placements);
+  // The writes that are marked as `lost` do not arrive.
+  void Place(std::vector<Placement> placements, const std::vector<bool>& lost);
   void Store(const Claim& claim);
   void Evict(const std::string& pod);
   void DeletePod(const std::string& pod);
@@ -52,7 +75,7 @@ class MockCluster {
   void Erase(const std::string& claim);
 
   void Measure(SimulationSample& sample) const;
-  void Summarise(SimulationReport& report) const;
+  void Summarise(FakeProvider& cloud, SimulationReport& report) const;
 
  private:
   // A pod and its successors.
@@ -60,7 +83,7 @@ class MockCluster {
     absl::Time ends = absl::InfiniteFuture();
     absl::Time pending_since = absl::InfiniteFuture();
     absl::Time ready_at = absl::InfiniteFuture();
-    absl::Duration waited;
+    size_t record = 0;  // unless it is a daemon pod, or terminating
     absl::Time created;  // the present pod
     absl::Time ready_since;
   };
@@ -78,19 +101,17 @@ class MockCluster {
     int healthy = 0;
     int needed = 0;
   };
-  struct Seat {
-    size_t set;
-    size_t index;
-  };
 
   absl::Time now() const { return snapshot_.problem.now; }
+  absl::Duration elapsed() const { return now() - scenario_->problem.now; }
   std::vector<PodSet>& sets() { return snapshot_.problem.pods; }
   Pod& PodAt(Seat seat) { return sets()[seat.set].pods[seat.index]; }
   std::string FullName(Seat seat) { return sets()[seat.set].namespace_name + '/' + PodAt(seat).name; }
   Node* FindNode(const std::string& name);
   Life& LifeAt(Seat seat) { return states_[seat.set].lives[seat.index]; }
-  Seat Add(size_t set, absl::Time ends);
-  void Name(Seat seat);
+  Seat Add(size_t set, absl::Time ends, const std::string& name = "");
+  void Name(Seat seat, std::string wanted = "");
+  void CountLoss(Seat seat, bool to_cloud);
   void Bind(Seat seat, Node& node);
   void Unbind(Seat seat);
   void Remove(Seat seat);
@@ -100,14 +121,14 @@ class MockCluster {
   void Delete(Seat seat, absl::Duration shutdown, bool replace);
   absl::Duration ShutdownOf(Seat seat);
   void Schedule();
-  void Clear(const std::string& node, int64_t& counter);
+  void Clear(const std::string& node, bool by_cloud);
   void StartDaemons(Node& node);
   void Register(const FakeMachine& machine);
-  bool Fits(const PodSpec& spec, const Node& node);
   Health HealthOf(const PodDisruptionBudget& budget);
   bool BudgetsAllow(Seat seat);
   void PublishBudgets();
-  absl::Duration Waited(const Life& life) const;
+  void SummarisePods(SimulationReport& report) const;
+  void CloseRecord(const Life& life, PodRecord& record) const;
   std::vector<Revision> RevisionsOf(const Deployment& deployment);
   bool Resize(const Deployment& deployment, const std::vector<int>& sizes);
   void ShrinkAtRandom(size_t set, int surplus);
@@ -118,31 +139,32 @@ class MockCluster {
   const Scenario* scenario_;
   const SimulationOptions* options_;
   Dice* dice_;
+  Refusals* refusals_;
   double stuck_pods_ = 0;
   Problem rules_problem_;
   core::Cluster rules_;
   Snapshot snapshot_;
-  std::optional<Scheduler> scheduler_;
+  Scheduler scheduler_;  // without a steerer, it only keeps count
+  MockBinder binder_;
   std::optional<MockSteerer> steerer_;
   std::vector<SetState> states_;
   std::map<std::string, Deployment> workloads_;
   std::set<std::string> rolling_;
   absl::flat_hash_map<std::string, int32_t> deletion_costs_;
   std::map<std::string, Seat> seats_;
-  std::map<std::string, Resources> used_;  // by node
   struct Registered {
     std::string node;
     bool terminated = false;
+    bool ended_by_policy = false;
   };
   std::map<std::string, Registered> registered_;  // by machine id
-  std::vector<absl::Duration> waits_;             // of the pods that have left
+  std::map<std::string, Traffic> traffic_;  // likewise, for all that have ever registered
+  std::vector<PodRecord> records_;
   absl::Time next_change_ = absl::InfiniteFuture();
   int64_t pods_named_ = 0;
   int64_t rolls_ = 0;
   int64_t evictions_ = 0;
   int64_t lost_pods_ = 0;
-  int64_t refused_placements_ = 0;
-  int64_t refused_evictions_ = 0;
   bool changed_ = true;
 };
 

@@ -13,11 +13,11 @@ Node* MockCluster::FindNode(const std::string& name) {
   return found == nodes.end() ? nullptr : &*found;
 }
 
-void MockCluster::Clear(const std::string& node, int64_t& counter) {
+void MockCluster::Clear(const std::string& node, bool by_cloud) {
   for (size_t s = 0; s < sets().size(); ++s) {
     for (size_t i = sets()[s].pods.size(); i-- > 0;) {
       if (sets()[s].pods[i].node != node) continue;
-      counter += IsWorkload(sets()[s]) && !sets()[s].pods[i].terminating ? 1 : 0;
+      CountLoss({s, i}, by_cloud);
       Restart({s, i});
     }
   }
@@ -36,6 +36,7 @@ void MockCluster::StartDaemons(Node& node) {
 void MockCluster::Register(const FakeMachine& booted) {
   const Machine& machine = booted.machine;
   registered_[machine.id] = {machine.name};
+  traffic_[machine.id] = {};
   if (FindNode(machine.name) != nullptr) DeleteNode(machine.name);
   const NodePool no_pool;
   const NodePool* pool = rules_.FindPool(machine.pool);
@@ -62,10 +63,8 @@ void MockCluster::Register(const FakeMachine& booted) {
   for (const auto& [name, amount] : missing) {
     if (node.allocatable.Has(name)) node.allocatable[name] = std::max(node.allocatable.Get(name) - amount, Quantity());
   }
-  if (scheduler_) {
-    scheduler_->AddNode(node, ignored);
-    steerer_->AddNode(node.name, booted.labels.contains(kClaimLabel));
-  }
+  scheduler_.AddNode(node, ignored);
+  if (steerer_) steerer_->AddNode(node.name, booted.labels.contains(kClaimLabel));
   StartDaemons(node);
   changed_ = true;
 }
@@ -82,24 +81,25 @@ void MockCluster::Follow(const std::vector<FakeMachine>& machines) {
     Registered& registered = entry->second;
     if (!registered.terminated && (gone || found->second->machine.state == MachineState::kTerminating)) {
       registered.terminated = changed_ = true;
-      Clear(registered.node, gone ? lost_pods_ : evictions_);
+      Clear(registered.node, /*by_cloud=*/gone && !registered.ended_by_policy);
       if (Node* node = FindNode(registered.node)) {
         node->state = NodeState::kUnhealthy;
         node->state_since = now();
-        if (scheduler_) scheduler_->KillNode(node->name);
+        scheduler_.KillNode(node->name);
       }
     }
     entry = gone ? registered_.erase(entry) : std::next(entry);
   }
 }
 
+void MockCluster::NoteTermination(const std::string& machine_id) {
+  if (const auto found = registered_.find(machine_id); found != registered_.end()) found->second.ended_by_policy = true;
+}
+
 void MockCluster::DeleteNode(const std::string& name) {
-  Clear(name, evictions_);
-  used_.erase(name);
-  if (scheduler_) {
-    steerer_->RemoveNode(name);
-    scheduler_->RemoveNode(name);
-  }
+  Clear(name, /*by_cloud=*/false);
+  if (steerer_) steerer_->RemoveNode(name);
+  scheduler_.RemoveNode(name);
   changed_ |= std::erase_if(snapshot_.problem.nodes, [&](const Node& node) { return node.name == name; }) > 0;
 }
 
@@ -112,10 +112,8 @@ void MockCluster::Store(const Claim& claim) {
   if (node == nullptr) return;
   const bool was_tainted = std::erase(node->taints, Taint{kDrainingTaint}) > 0;
   if (claim.evicting) node->taints.push_back({kDrainingTaint});
-  if (scheduler_) {
-    scheduler_->SetTaints(node->name, node->taints);
-    steerer_->FollowClaim(node->name, claim.phase);
-  }
+  scheduler_.SetTaints(node->name, node->taints);
+  if (steerer_) steerer_->FollowClaim(node->name, claim.phase);
   if (was_tainted && !claim.evicting && node->state == NodeState::kReady) StartDaemons(*node);
 }
 

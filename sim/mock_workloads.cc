@@ -6,8 +6,9 @@
 
 namespace stowage::sim {
 
-void MockCluster::Arrive(const std::string& workload, int count, absl::Duration lifetime) {
-  for (int i = 0; i < count; ++i) Add(workloads_.at(workload).revisions.back(), now() + lifetime);
+void MockCluster::Arrive(const ScenarioEvent& arrival) {
+  const size_t set = workloads_.at(arrival.workload).revisions.back();
+  for (int i = 0; i < arrival.count; ++i) Add(set, now() + arrival.duration, i == 0 ? arrival.pod : "");
 }
 
 void MockCluster::Scale(const std::string& workload, int count) {
@@ -27,7 +28,7 @@ void MockCluster::Roll(const std::string& workload, CountOrPercent max_surge, Co
                     .namespace_name = sets()[last].namespace_name,
                     .spec = WithTemplateHash(sets()[last].spec, "roll-" + std::to_string(++rolls_))});
   states_.push_back(
-      {.pattern = states_[last].pattern, .kind = scheduler_ ? scheduler_->AddKind(sets().back()) : nullptr});
+      {.pattern = states_[last].pattern, .kind = scheduler_.AddKind(sets().back())});
   changed_ = true;
 }
 
@@ -57,7 +58,7 @@ bool MockCluster::Resize(const Deployment& deployment, const std::vector<int>& s
     const int surplus = before[i].pods - sizes[i];
     for (int made = 0; made < -surplus; ++made) Add(set, absl::InfiniteFuture());
     // A roll counts on pods that are not ready going first.
-    if (surplus > 0) scheduler_ || sizes.size() > 1 ? Shrink(deployment, set, surplus) : ShrinkAtRandom(set, surplus);
+    if (surplus > 0) steerer_ || sizes.size() > 1 ? Shrink(deployment, set, surplus) : ShrinkAtRandom(set, surplus);
     resized |= surplus != 0;
   }
   return resized;
@@ -117,7 +118,7 @@ bool MockCluster::StepRollouts() {
 
 // A reader of a real cluster gives no set for a revision without pods.
 void MockCluster::EraseSet(size_t set) {
-  if (scheduler_) scheduler_->RemoveKind(states_[set].kind);
+  scheduler_.RemoveKind(states_[set].kind);
   sets().erase(sets().begin() + static_cast<std::ptrdiff_t>(set));
   states_.erase(states_.begin() + static_cast<std::ptrdiff_t>(set));
   for (auto& [name, seat] : seats_) seat.set -= seat.set > set ? 1 : 0;

@@ -1,8 +1,7 @@
 // Reads the scenario file that docs/simulator.md describes.
-#include <limits>
-
 #include "providers/common/scope.h"
 #include "sim/check.h"
+#include "sim/defaults.h"
 #include "support/document/document.h"
 #include "support/text/escape.h"
 
@@ -20,6 +19,8 @@ double ReadChance(Value value) {
   return chance;
 }
 
+int ReadCount(Value value) { return value ? value.Int() : ScenarioEvent::kUnsetCount; }
+
 std::string ReadWorkload(Value body) {
   const std::string name = body["workload"].Required().String();
   return name.find('/') == std::string::npos ? "default/" + name : name;
@@ -36,7 +37,6 @@ void ReadInto(CountOrPercent& setting, Value value) {
 
 ScenarioEvent ReadHappening(Value body) {
   const std::string_view kind = body.key();
-  const absl::Duration forever = absl::InfiniteDuration();
   if (kind == "scale") {
     body.AllowOnly({"workload", "replicas"});
     return {.kind = Kind::kScale, .workload = ReadWorkload(body), .count = body["replicas"].Required().Int()};
@@ -45,8 +45,8 @@ ScenarioEvent ReadHappening(Value body) {
     body.AllowOnly({"workload", "pods", "for"});
     return {.kind = Kind::kArrive,
             .workload = ReadWorkload(body),
-            .count = body["pods"].Int(1),
-            .duration = body["for"].Duration(forever)};
+            .count = ReadCount(body["pods"]),
+            .duration = body["for"].Duration(kUnsetDuration)};
   }
   if (kind == "roll") {
     body.AllowOnly({"workload", "maxSurge", "maxUnavailable"});
@@ -57,7 +57,7 @@ ScenarioEvent ReadHappening(Value body) {
   }
   if (kind == "stockOut") {
     body.AllowOnly({"instanceType", "region", "zone", "capacityType", "labels", "for"});
-    return {.kind = Kind::kStockOut, .duration = body["for"].Duration(forever), .scope = ReadScope(body)};
+    return {.kind = Kind::kStockOut, .duration = body["for"].Duration(kUnsetDuration), .scope = ReadScope(body)};
   }
   if (kind == "price") {
     body.AllowOnly({"instanceType", "region", "zone", "capacityType", "labels", "percent"});
@@ -68,8 +68,8 @@ ScenarioEvent ReadHappening(Value body) {
   if (kind == "interrupt") {
     body.AllowOnly({"instanceType", "region", "zone", "labels", "machines", "notice"});
     return {.kind = Kind::kInterrupt,
-            .count = body["machines"].Int(std::numeric_limits<int>::max()),
-            .duration = body["notice"].Duration(absl::Minutes(2)),
+            .count = ReadCount(body["machines"]),
+            .duration = body["notice"].Duration(kUnsetDuration),
             .scope = ReadScope(body)};
   }
   if (kind == "zoneOutage" || kind == "regionOutage") {
@@ -77,7 +77,7 @@ ScenarioEvent ReadHappening(Value body) {
     const std::string_view place = zonal ? "zone" : "region";
     body.AllowOnly({place, "for"});
     return {.kind = zonal ? Kind::kZoneOutage : Kind::kRegionOutage,
-            .duration = body["for"].Duration(forever),
+            .duration = body["for"].Duration(kUnsetDuration),
             .place = body[place].Required().String()};
   }
   if (kind == "faults") {
@@ -89,7 +89,7 @@ ScenarioEvent ReadHappening(Value body) {
             .stuck_pods = ReadChance(body["stuckPod"])};
   }
   body.AllowOnly({"for"});
-  return {.kind = Kind::kCrash, .duration = body["for"].Duration(absl::Seconds(30))};
+  return {.kind = Kind::kCrash, .duration = body["for"].Duration(kUnsetDuration)};
 }
 
 ScenarioEvent ReadEvent(Value entry) {
@@ -132,11 +132,13 @@ void ReadRoot(Value root, Scenario& scenario) {
   ReadInto(scenario.sample_interval, root["sampleEvery"]);
   ReadInto(scenario.pod_startup, root["podStartup"]);
   ReadInto(scenario.pod_shutdown, root["podShutdown"]);
+  if (root["steering"]) {
   scenario.steering = root["steering"].OneOf<std::optional<Steering>>({{"reserve", Steering::kReserve},
                                                                        {"nominate", Steering::kNominate},
                                                                        {"bind", Steering::kBind},
                                                                        {"none", Steering::kNone},
                                                                        {"exact", std::nullopt}});
+}
   scenario.cloud.seed = root["seed"].Int();
   const Value cloud = root["cloud"];
   cloud.AllowOnly({"bootDelay", "bootJitter", "listingDelay", "terminationDelay", "callDelay", "hidden"});
@@ -161,6 +163,7 @@ absl::StatusOr<Scenario> ParseScenario(std::string_view name, std::string text, 
     sim::ReadRoot(root, scenario);
   });
   if (!status.ok()) return status;
+  sim::FillDefaults(scenario);
   status = documents == 0 ? absl::InvalidArgumentError("the scenario is empty") : sim::CheckScenario(scenario);
   status.Update(Provisioner::Create(scenario.provisioner).status());
   if (!status.ok()) return absl::InvalidArgumentError(text::Excerpt(name) + ": " + std::string(status.message()));

@@ -1,10 +1,13 @@
 // The simulator's loop: it jumps to the next thing that happens, and steps the policy until the cluster is still.
+#include "sim/simulate.h"
+
 #include <algorithm>
 #include <deque>
 #include <set>
 
 #include "core/problem/validate.h"
 #include "sim/check.h"
+#include "sim/defaults.h"
 #include "sim/mock_cluster.h"
 
 namespace stowage {
@@ -46,15 +49,18 @@ bool CutShort(Actions& actions, Dice& dice) {
 
 class Simulation {
  public:
-  Simulation(const Scenario& scenario, const SimulationOptions& options)
+  Simulation(const Scenario& scenario, const SimulationOptions& options, const MakeInsider& make_insider)
       : scenario_(&scenario),
         options_(&options),
+        make_insider_(&make_insider),
         start_(scenario.problem.now),
         now_(start_),
         restart_(start_),
         dice_(scenario.cloud.seed),
-        cluster_(scenario, options, dice_),
+        refusals_(start_, now_),
+        cluster_(scenario, options, dice_, refusals_),
         steerer_(cluster_.steerer()) {
+    if (!options.trust_policy) referee_.emplace(scenario, cluster_, refusals_);
     for (const ScenarioEvent& event : scenario.events) events_.push_back(&event);
     std::stable_sort(events_.begin(), events_.end(), [](auto* a, auto* b) { return a->at < b->at; });
   }
@@ -74,12 +80,14 @@ class Simulation {
       cluster_.AdvanceTo(now_);
       for (; !events_.empty() && start_ + events_.front()->at <= now_; events_.pop_front()) Happen(*events_.front());
       if (absl::Status status = Settle(); !status.ok()) return status;
+      if (last_boot_ <= now_ || now_ == end) cluster_.binder().RefuseWaiting();
       if (now_ < next_sample) continue;
       report.samples.push_back(Sample());
       if (now_ == end) break;
       next_sample = std::min(now_ + scenario_->sample_interval, end);
     }
-    cluster_.Summarise(report);
+    cluster_.Summarise(*cloud_, report);
+    refusals_.Summarise(report);
     return report;
   }
 
@@ -99,7 +107,7 @@ class Simulation {
       case Kind::kScale:
         return cluster_.Scale(event.workload, event.count);
       case Kind::kArrive:
-        return cluster_.Arrive(event.workload, event.count, event.duration);
+        return cluster_.Arrive(event);
       case Kind::kRoll:
         return cluster_.Roll(event.workload, event.max_surge, event.max_unavailable);
       case Kind::kStockOut:
@@ -141,16 +149,19 @@ class Simulation {
     if (now_ < machines_change_) return;
     const std::vector<FakeMachine> machines = cloud_->Machines();
     cluster_.Follow(machines);
+    if (referee_) referee_->Follow(machines);
     machines_change_ = absl::InfiniteFuture();
+    last_boot_ = now_;
     for (const FakeMachine& each : machines) {
       launched_.insert(each.machine.id);
+      if (each.ends == absl::InfiniteFuture()) last_boot_ = std::max(last_boot_, each.boots);
       machines_change_ = std::min(machines_change_, each.boots > now_ ? std::min(each.boots, each.ends) : each.ends);
     }
   }
 
   absl::Status StartPolicy() {
     absl::StatusOr<std::unique_ptr<Provisioner>> policy =
-        options_->make_policy ? options_->make_policy() : Provisioner::Create(scenario_->provisioner);
+        *make_insider_ ? (*make_insider_)(*referee_) : options_->make_policy ? options_->make_policy() : Provisioner::Create(scenario_->provisioner);
     if (!policy.ok()) return policy.status();
     policy_ = *std::move(policy);
     wake_ = now_;
@@ -178,10 +189,11 @@ class Simulation {
       }
       if (!cluster_.TakeChange() && results.empty() && now_ < wake_) return absl::OkStatus();
       Actions actions = policy_->Step(cluster_.snapshot(), std::move(results), now_);
+      if (options_->cancellation.cancelled()) return absl::CancelledError("the simulation was cancelled");
       const absl::Duration downtime = downtime_.value_or(absl::ZeroDuration());
       const bool crashed = downtime_.has_value() && CutShort(actions, dice_);
       if (options_->observe) options_->observe(cluster_.snapshot(), actions, *cloud_);
-      CarryOut(actions);
+      CarryOut(std::move(actions));
       if (crashed) {
         policy_.reset();
         replies_.clear();
@@ -193,27 +205,30 @@ class Simulation {
     return absl::InternalError("the policy keeps acting at " + absl::FormatDuration(now_ - start_));
   }
 
+  void Reply(CloudResult result) { replies_.emplace_back(now_ + scenario_->call_delay, std::move(result)); }
+
   // Polls at the provisioner's pace but keeps empty answers from it, as they would make most of a day's steps.
   void Poll() {
     if (!poll_ || now_ < next_poll_) return;
     next_poll_ = now_ + std::max(scenario_->provisioner.interruptions_interval, scenario_->call_delay);
     CloudResult result = Perform(*cloud_, *poll_);
     if (result.status.ok() && result.interruptions.empty()) return;
-    replies_.emplace_back(now_ + scenario_->call_delay, std::move(result));
+    Reply(std::move(result));
     poll_.reset();
   }
 
-  void CarryOut(const Actions& actions) {
+  void CarryOut(Actions actions) {
+    if (referee_) {
+      for (CloudResult& refused : referee_->Review(actions, *cloud_)) Reply(std::move(refused));
+    }
     const auto apply = [&](const auto& changes, auto method) {
       for (const auto& change : changes) {
         if (!dice_.Happens(lost_writes_)) (cluster_.*method)(change);
       }
     };
-    std::vector<Placement> placements;
-    for (const Placement& each : actions.placements) {
-      if (!dice_.Happens(lost_writes_)) placements.push_back(each);
-    }
-    cluster_.Place(std::move(placements));
+    std::vector<bool> lost(actions.placements.size());
+    std::generate(lost.begin(), lost.end(), [&] { return dice_.Happens(lost_writes_); });
+    cluster_.Place(std::move(actions.placements), lost);
     apply(actions.store, &MockCluster::Store);
     if (steerer_ != nullptr) {
       steerer_->Shun(actions.shunned);
@@ -229,7 +244,10 @@ class Simulation {
         poll_ = call;
         continue;
       }
-      replies_.emplace_back(now_ + scenario_->call_delay, Perform(*cloud_, call));
+      const bool is_judged = referee_ && call.kind == CloudCall::Kind::kLaunch;
+      CloudResult result = is_judged ? referee_->Launch(call, *cloud_) : Perform(*cloud_, call);
+      if (call.kind == CloudCall::Kind::kTerminate && result.status.ok()) cluster_.NoteTermination(call.machine_id);
+      Reply(std::move(result));
       if (ChangesCloud(call)) machines_change_ = now_;
     }
     wake_ = actions.wake_at;
@@ -248,13 +266,17 @@ class Simulation {
 
   const Scenario* scenario_;
   const SimulationOptions* options_;
+  const MakeInsider* make_insider_;
   absl::Time start_;
   absl::Time now_;
   absl::Time restart_;
   absl::Time wake_;
   absl::Time machines_change_ = absl::InfiniteFuture();
+  absl::Time last_boot_;  // of the machines that are on their way
   Dice dice_;
+  Refusals refusals_;
   MockCluster cluster_;
+  std::optional<Referee> referee_;  // unless the policy is trusted
   MockSteerer* steerer_;
   std::unique_ptr<FakeProvider> cloud_;
   std::unique_ptr<Provisioner> policy_;
@@ -268,12 +290,20 @@ class Simulation {
 };
 
 }  // namespace
+
+absl::StatusOr<SimulationReport> RunScenario(Scenario scenario, const SimulationOptions& options, const MakeInsider& make_insider) {
+  FillDefaults(scenario);
+  if (absl::Status status = CheckScenario(scenario); !status.ok()) return status;
+  if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;
+  return Simulation(scenario, options, make_insider).Run();
+}
+
 }  // namespace sim
 
 absl::StatusOr<SimulationReport> Simulate(const Scenario& scenario, const SimulationOptions& options) {
-  if (absl::Status status = sim::CheckScenario(scenario); !status.ok()) return status;
-  if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;
-  return sim::Simulation(scenario, options).Run();
+  SimulationOptions chosen = options;
+  chosen.trust_policy |= !options.make_policy;
+  return sim::RunScenario(scenario, chosen);
 }
 
 }  // namespace stowage

@@ -88,7 +88,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         *SUPPORT,
     ],
     "kube/fake_cloud": ["core/problem", "kube/client", "kube/kinds", "providers/common", "providers/fake", *SUPPORT],
-    "sim": ["core/problem", "core/verify/bindings.h", "providers/common/scope.h", "support/document"],
+    "sim": [*JUDGES, "core/consolidate/eligibility.h", "core/verify", "providers/common/scope.h", "support/document"],
     "bindings": ["core/problem/validate.h", "core/proto"],
     "cli": [
         *[*JUDGES, "core/proto", "core/verify", "core/explain/account", "providers/config", "support/document"],

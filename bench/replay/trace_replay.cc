@@ -39,6 +39,7 @@ absl::StatusOr<Scenario> EmptyScenario(const std::string& catalog_folder, int da
       catalog_folder == "built-in" ? BuiltInInventory("aws") : ReadCatalogFolder(catalog_folder);
   if (!inventory.ok()) return inventory.status();
   Scenario scenario{.duration = absl::Hours(24) * days, .sample_interval = absl::Hours(24)};
+  scenario.steering.reset();
   Problem& problem = scenario.problem;
   problem.pools = {TracePool("general", {"c", "m", "r"}), TracePool("gpu", {"g", "p"})};
   problem.pools[1].taints = {{.key = kNvidiaGpu}};
@@ -126,7 +127,9 @@ absl::Status Replay(std::string_view name, const Scenario& scenario, SimulationO
   fmt::print("{:<18}{:>14.2f}{:>10.0f}{:>8.0f}{:>11}{:>10}{:>8}{:>9}\n", name, end.cost.dollars(),
              absl::ToDoubleSeconds(report->pending_median), absl::ToDoubleSeconds(report->pending_p99), end.evictions,
              end.launches, report->pods, end.pending_pods);
-  if (report->refused_placements > 0) failure.Update(absl::InternalError("a pod was placed where it did not fit"));
+  for (const RefusedAction& each : report->refusals) {
+    failure.Update(absl::InternalError(fmt::format("{} {} was refused: {}", each.action, each.subject, each.message)));
+  }
   return failure;
 }
 

@@ -19,6 +19,9 @@
 
 namespace stowage {
 
+// Stands for a duration that has not been set, where the default depends on its use.
+inline constexpr absl::Duration kUnsetDuration = -absl::InfiniteDuration();
+
 // Chances, from 0 to 1.
 struct FakeFaults {
   double throttled = 0;        // a call is answered Unavailable and has no effect
@@ -34,10 +37,11 @@ struct FakeProviderOptions {
   std::function<absl::Time()> clock;
   uint64_t seed = 0;             // the same seed and the same calls give the same faults
   std::string cluster = "fake";  // part of each machine's id
-  absl::Duration boot_delay;
+  absl::Duration boot_delay = kUnsetDuration;  // none, or a minute in a Scenario
   absl::Duration boot_jitter;        // a boot takes up to this much longer
   absl::Duration listing_delay;      // how long GetMachine and ListMachines miss a new machine
-  absl::Duration termination_delay;  // how long a machine is terminating, and billed
+  // How long a machine is terminating, and billed: not at all, or 30 seconds in a Scenario.
+  absl::Duration termination_delay = kUnsetDuration;
   FakeFaults faults;
 };
 
@@ -50,6 +54,7 @@ struct FakeMachine {
   Money price_per_hour;                       // what it is billed now
   absl::Time boots = absl::InfiniteFuture();  // when it is, or will be, running
   absl::Time ends = absl::InfiniteFuture();   // when it will be gone
+  Money cost;  // what it has been billed so far
 };
 
 // Launches draw on the inventory's stock and quotas, and ListOfferings shows what is left. No call blocks. A key that
@@ -77,6 +82,8 @@ class FakeProvider : public CloudProvider {
   // The truth, which no fault or delay hides: the machines that exist, oldest first, and the bill so far.
   virtual std::vector<FakeMachine> Machines() = 0;
   virtual Money Spent() = 0;
+  // The machines that are gone, as they were at their end.
+  virtual std::vector<FakeMachine> PastMachines() = 0;
 };
 
 }  // namespace stowage

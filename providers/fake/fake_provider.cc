@@ -116,16 +116,18 @@ class Cloud final : public FakeProvider {
     const auto lock = CatchUp();
     std::vector<FakeMachine> machines;
     machines.reserve(live_.size());
-    for (const Record& record : live_) {
-      machines.push_back(record.truth);
-      machines.back().price_per_hour = ledger_.PriceOf(record.lease);
-    }
+    for (const Record& record : live_) machines.push_back(WithBill(record));
     return machines;
   }
 
   Money Spent() override {
     const auto lock = CatchUp();
     return ledger_.spent();
+  }
+
+  std::vector<FakeMachine> PastMachines() override {
+    const auto lock = CatchUp();
+    return past_;
   }
 
  private:
@@ -138,6 +140,13 @@ class Cloud final : public FakeProvider {
     absl::Time until;
   };
 
+  FakeMachine WithBill(const Record& record) const {
+    FakeMachine machine = record.truth;
+    machine.price_per_hour = ledger_.PriceOf(record.lease);
+    machine.cost = record.lease.spent();
+    return machine;
+  }
+
   // Takes the lock, then boots, bills and removes machines up to the clock's time.
   std::unique_lock<std::mutex> CatchUp() {
     std::unique_lock lock(mutex_);
@@ -149,7 +158,9 @@ class Cloud final : public FakeProvider {
       if (truth.machine.state == MachineState::kPending && truth.boots <= now_) {
         truth.machine.state = MachineState::kRunning;
       }
-      if (truth.ends <= now_) ledger_.GiveBack(record.lease);
+      if (truth.ends > now_) continue;
+      ledger_.GiveBack(record.lease);
+      past_.push_back(WithBill(record));
     }
     std::erase_if(live_, [&](const Record& record) { return record.truth.ends <= now_; });
     std::erase_if(stock_outs_, [&](const StockOut& each) { return each.until <= now_; });
@@ -232,6 +243,7 @@ class Cloud final : public FakeProvider {
   std::mt19937_64 random_;
   absl::Time now_;
   std::vector<Record> live_;
+  std::vector<FakeMachine> past_;
   std::map<std::string, Machine> made_by_key_;
   std::vector<StockOut> stock_outs_;
   std::map<std::string, absl::Time> cut_off_;
@@ -245,6 +257,9 @@ absl::StatusOr<std::unique_ptr<FakeProvider>> FakeProvider::Create(Inventory inv
   const FakeFaults& faults = options.faults;
   for (const double chance : {faults.throttled, faults.lost_reply, faults.out_of_capacity, faults.never_boots}) {
     if (!(chance >= 0 && chance <= 1)) return absl::InvalidArgumentError("the chance of a fault must be from 0 to 1");
+  }
+  for (absl::Duration* delay : {&options.boot_delay, &options.termination_delay}) {
+    if (*delay == kUnsetDuration) *delay = absl::ZeroDuration();
   }
   if (std::min({options.boot_delay, options.boot_jitter, options.listing_delay, options.termination_delay}) <
       absl::ZeroDuration()) {

@@ -6,6 +6,15 @@
 #include "core/problem/node_shape.h"
 
 namespace stowage::fake {
+namespace {
+
+Money CostOf(internal::Wide price_milliseconds) {
+  return Money::Nanos(internal::Saturate(price_milliseconds / absl::ToInt64Milliseconds(absl::Hours(1))));
+}
+
+}  // namespace
+
+Money Lease::spent() const { return CostOf(price_milliseconds); }
 
 Requirements ScopeOf(const Offering& offering) {
   Requirements scope = {{kInstanceTypeLabel, Operator::kIn, {offering.instance_type}}};
@@ -74,11 +83,11 @@ Money Ledger::PriceOf(const Lease& lease) const {
 void Ledger::Bill(Lease& lease, absl::Duration age) {
   const absl::Duration owed = core::BilledTime(remaining_.offerings[lease.offering], age);
   const absl::Duration time = owed - std::exchange(lease.billed, owed);
-  price_milliseconds_ += internal::Wide{PriceOf(lease).nanos()} * absl::ToInt64Milliseconds(time);
+  const internal::Wide charge = internal::Wide{PriceOf(lease).nanos()} * absl::ToInt64Milliseconds(time);
+  lease.price_milliseconds += charge;
+  price_milliseconds_ += charge;
 }
 
-Money Ledger::spent() const {
-  return Money::Nanos(internal::Saturate(price_milliseconds_ / absl::ToInt64Milliseconds(absl::Hours(1))));
-}
+Money Ledger::spent() const { return CostOf(price_milliseconds_); }
 
 }  // namespace stowage::fake

@@ -16,6 +16,9 @@ struct Lease {
   std::vector<std::pair<size_t, Quantity>> draws;  // by quota
   std::optional<PriceChange> discount;
   absl::Duration billed;
+  internal::Wide price_milliseconds = 0;
+
+  Money spent() const;
 };
 
 // Selects this offering, and any that differ from it only in their ids and extra labels.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/problem/matching.h"
+#include "core/problem/reasons.h"
 
 namespace stowage::sim {
 namespace {
@@ -15,7 +16,45 @@ bool Repels(const PodKind& kind, const PodKind* other, const Host& host) {
   });
 }
 
+Violation DescribeAdmission(const PodSpec& spec, const Host& host) {
+  if (!core::SelectsNode(spec, host.labels)) return {"NODE_AFFINITY", "it does not select node " + host.name};
+  if (!core::ToleratesAll(spec, host.taints)) return {"TAINTS", "it does not tolerate the taints of node " + host.name};
+  return {"VOLUMES", "one of its volumes cannot be reached from node " + host.name};
+}
+
+Violation DescribeRoom(const PodSet& set, const Host& host) {
+  if (const HostPort* port = host.load.PortTaken(set.spec)) {
+    return {"HOST_PORTS", "host port " + std::to_string(port->port) + " is taken on node " + host.name};
+  }
+  const std::vector<std::string> lacking = host.load.Lacking(host.resources, set.namespace_name, set.spec);
+  if (lacking.empty()) return {"RESOURCES", "the room on node " + host.name + " is kept for other pods"};
+  return {lacking.front().starts_with(kAttachLimitPrefix) ? "ATTACH_LIMIT" : "RESOURCES",
+          "node " + host.name + " has too little " + lacking.front() + " left"};
+}
+
 }  // namespace
+
+Violation Describe(Filter filter, const PodKind& kind, const Host& host) {
+  switch (filter) {
+    case Filter::kNone:
+      break;
+    case Filter::kNodeState:
+      return {"NODE_STATE", "node " + host.name + " takes no more pods"};
+    case Filter::kAdmission:
+      return DescribeAdmission(kind.set.spec, host);
+    case Filter::kRoom:
+      return DescribeRoom(kind.set, host);
+    case Filter::kVolumes:
+      return {"VOLUMES", "another pod holds one of its volumes, which it cannot share from node " + host.name};
+    case Filter::kAntiAffinity:
+      return {"POD_ANTI_AFFINITY", "an anti-affinity keeps it from a pod on or near node " + host.name};
+    case Filter::kAffinity:
+      return {reason::kPodAffinity, "no pod that it must be near is on or near node " + host.name};
+    case Filter::kSpread:
+      return {reason::kPodSpread, "on node " + host.name + " it would break its spread"};
+  }
+  return {};
+}
 
 Filters::Filters(const Cache& cache, const WaitingPod& pod) : pod_(&pod), kind_(pod.kind) {
   for (const Term& term : kind_->terms) {
@@ -60,17 +99,21 @@ void Filters::CountPartners(const Cache& cache) {
   }
 }
 
-bool Filters::Pass(const Host& host) const {
+Filter Filters::Objection(const Host& host) const {
   std::vector<const PodKind*> rivals;
   for (const WaitingPod* nominee : host.nominees) {
     if (nominee != pod_ && nominee->kind->set.spec.priority >= kind_->set.spec.priority)
       rivals.push_back(nominee->kind);
   }
-  return !host.dead && !volume_is_taken_ && core::Admits(kind_->set.spec, host.labels, host.TaintsFor(*pod_)) &&
-         host.HasRoomFor(kind_) && FitsBeside(host, rivals) && !IsRepelled(host, rivals) && HasPartner(host) &&
-         std::ranges::all_of(spreads_, [&](const Spread& each) { return KeepsSpread(each, host, rivals); }) &&
-         std::ranges::all_of(volumes_,
-                             [&](const Counted& each) { return each.pods.contains(host.domains[each.term->key]); });
+  if (host.dead) return Filter::kNodeState;
+  if (!core::Admits(kind_->set.spec, host.labels, host.TaintsFor(*pod_))) return Filter::kAdmission;
+  if (!host.HasRoomFor(kind_) || !FitsBeside(host, rivals)) return Filter::kRoom;
+  const auto is_near = [&](const Counted& users) { return users.pods.contains(host.domains[users.term->key]); };
+  if (volume_is_taken_ || !std::ranges::all_of(volumes_, is_near)) return Filter::kVolumes;
+  if (IsRepelled(host, rivals)) return Filter::kAntiAffinity;
+  if (!HasPartner(host)) return Filter::kAffinity;
+  const auto holds = [&](const Spread& spread) { return KeepsSpread(spread, host, rivals); };
+  return std::ranges::all_of(spreads_, holds) ? Filter::kNone : Filter::kSpread;
 }
 
 bool Filters::FitsBeside(const Host& host, Rivals rivals) const {

@@ -6,8 +6,15 @@
 #include <vector>
 
 #include "sim/scheduler/cache.h"
+#include "stowage/verify.h"
 
 namespace stowage::sim {
+
+// In the order in which they are tried. Those after kRoom read other nodes' pods too.
+enum class Filter { kNone, kNodeState, kAdmission, kRoom, kVolumes, kAntiAffinity, kAffinity, kSpread };
+
+// Why the filter keeps such a pod off the host, with the verifier's code for the rule.
+Violation Describe(Filter filter, const PodKind& kind, const Host& host);
 
 // For one attempt: the cache must not change while this is used.
 class Filters {
@@ -15,7 +22,8 @@ class Filters {
   Filters(const Cache& cache, const WaitingPod& pod);
 
   // The pods that are nominated to the node count as if they ran on it, unless their priority is lower.
-  bool Pass(const Host& host) const;
+  bool Pass(const Host& host) const { return Objection(host) == Filter::kNone; }
+  Filter Objection(const Host& host) const;
 
  private:
   using Rivals = std::span<const PodKind* const>;

@@ -23,6 +23,9 @@ class Scheduler {
   // Both outlive this. Of the problem, it reads the settings and the namespaces' labels.
   Scheduler(const Problem& problem, Dice& dice) : cache_(problem), dice_(&dice) {}
 
+  // For trials, which must leave it as it was.
+  Cache& cache() { return cache_; }
+
   const PodKind* AddKind(const PodSet& set) { return cache_.AddKind(set); }
   // No pod of it may be left.
   void RemoveKind(const PodKind* kind);

@@ -20,6 +20,7 @@ inline absl::Duration Elapsed(const Snapshot& snapshot) { return snapshot.proble
 class Rig {
  public:
   Rig() {
+    scenario.steering.reset();
     scenario.problem.pools = {Pool("default").OnDemand()};
     scenario.provisioner.interruptions_interval = absl::Seconds(15);
   }
@@ -54,10 +55,14 @@ class Rig {
       if (observe) observe(snapshot, actions, cloud);
     };
     const absl::StatusOr<SimulationReport> result =
-        Simulate(scenario, {.make_policy = [&] { return std::make_unique<Wrapped>(*this); }, .observe = record});
+        Simulate(scenario, {.make_policy = [&] { return std::make_unique<Wrapped>(*this); }, .observe = record, .trust_policy = distort || intercept || mishear || clock_error != absl::ZeroDuration()});
     REQUIRE(result.status() == absl::OkStatus());
     report = *result;
     end = report.samples.back();
+    for (const RefusedAction& refused : report.refusals) {
+      CAPTURE(refused.action, refused.subject, refused.message);
+      CHECK((distort || intercept || refused.reason == "QUOTA"));
+    }
     for (const Event& event : events) {
       INFO(event.message);
       REQUIRE((event.reason != "SOLVE_FAILED" && event.reason != "CONSOLIDATION_FAILED"));

@@ -22,6 +22,7 @@ class StormMaker {
   explicit StormMaker(uint64_t seed) : random_(seed) { scenario_.cloud.seed = seed; }
 
   Scenario Make() {
+    scenario_.steering.reset();
     scenario_.cloud.boot_jitter = absl::Seconds(Pick(0, 60));
     scenario_.cloud.listing_delay = absl::Seconds(Pick(0, 60));
     scenario_.call_delay = absl::Seconds(Pick(0, 5));
@@ -40,7 +41,7 @@ class StormMaker {
     for (int i = Pick(1, 5); i > 0; --i) Add({.kind = Kind::kCrash, .duration = absl::Seconds(Pick(0, 200))});
     scenario_.events.push_back({.at = kStormEnds, .kind = Kind::kFaults});
     for (const PodSet& set : scenario_.problem.pods) {
-      scenario_.events.push_back({.at = kCalmEnds, .workload = "default/" + set.name});
+      scenario_.events.push_back({.at = kCalmEnds, .workload = "default/" + set.name, .count = 0});
     }
     return scenario_;
   }
@@ -194,13 +195,16 @@ void Weather(uint64_t seed, std::map<std::string, int>& counts) {
     if (at + absl::Minutes(1) >= scenario.duration) last = snapshot;
   };
   const absl::StatusOr<SimulationReport> report =
-      Simulate(scenario, {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe});
+      Simulate(scenario, {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe, .trust_policy = mishaps.distorts()});
   CAPTURE(seed);
   INFO(log);
   REQUIRE(report.status() == absl::OkStatus());
   std::vector<std::string> faults = watchdog.faults();
   if (!checked_calm) faults.emplace_back("the cluster never settled");
   if (report->refused_evictions > 0) faults.emplace_back("an eviction would have broken a pod disruption budget");
+  for (const RefusedAction& each : report->refusals) {
+    if (each.action != "place" && each.reason != "QUOTA") faults.push_back(each.subject + ": " + each.message);
+  }
   if (report->samples.back().machines > 0) faults.emplace_back("a machine outlasted all pods");
   for (const Claim& claim : last.claims) faults.push_back("the claim " + claim.name + " outlasted all pods");
   for (const Node& node : last.problem.nodes) faults.push_back("the node " + node.name + " outlasted all pods");
