@@ -46,7 +46,8 @@ void PrintSimulationTable(const SimulationReport& report, bool every_row, std::o
                      text::Counted(end.lost_pods, "pod"))
       << fmt::format("Launches:   {}\n", text::Thousands(end.launches));
   if (report.unserved_pods == 0) return;
-  out << fmt::format("Unserved:   {} left while pending, or still pending\n", text::Counted(report.unserved_pods, "pod"));
+  out << fmt::format("Unserved:   {} left while pending, or still pending\n",
+                     text::Counted(report.unserved_pods, "pod"));
 }
 
 void PrintSimulationCsv(const SimulationReport& report, std::ostream& out) {

@@ -26,8 +26,8 @@ MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& opti
       rules_problem_(MachineRules(scenario.problem)),
       rules_(rules_problem_),
       snapshot_{scenario.problem},
- scheduler_(scenario.problem, dice),
- binder_(scheduler_, snapshot_.problem, refusals, options.trust_policy) {
+      scheduler_(scenario.problem, dice),
+      binder_(scheduler_, snapshot_.problem, refusals, options.trust_policy) {
   snapshot_.cluster_id = "simulated";
   Problem& problem = snapshot_.problem;
   problem.home_region = core::Cluster(scenario.problem).home_region();

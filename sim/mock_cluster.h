@@ -83,7 +83,7 @@ class MockCluster {
     absl::Time ends = absl::InfiniteFuture();
     absl::Time pending_since = absl::InfiniteFuture();
     absl::Time ready_at = absl::InfiniteFuture();
-    size_t record = 0;  // unless it is a daemon pod, or terminating
+    size_t record = 0;   // unless it is a daemon pod, or terminating
     absl::Time created;  // the present pod
     absl::Time ready_since;
   };
@@ -158,7 +158,7 @@ class MockCluster {
     bool ended_by_policy = false;
   };
   std::map<std::string, Registered> registered_;  // by machine id
-  std::map<std::string, Traffic> traffic_;  // likewise, for all that have ever registered
+  std::map<std::string, Traffic> traffic_;        // likewise, for all that have ever registered
   std::vector<PodRecord> records_;
   absl::Time next_change_ = absl::InfiniteFuture();
   int64_t pods_named_ = 0;

@@ -77,20 +77,21 @@ void MockCluster::Summarise(FakeProvider& cloud, SimulationReport& report) const
     for (const FakeMachine& each : machines) {
       const Machine& machine = each.machine;
       const Traffic traffic = TrafficOf(machine.id);
-      report.node_records.push_back({.name = machine.name,
-                                     .pool = machine.pool,
-                                     .offering_id = machine.offering_id,
-                                     .instance_type = machine.instance_type,
-                                     .zone = machine.zone,
-                                     .capacity_type = machine.capacity_type,
-                                     .launched = when(machine.launched, now()),
-                                     .ready = traffic_.contains(machine.id) ? when(each.boots, now()) : absl::InfiniteDuration(),
-                                     .ended = when(each.ends, now()),
-                                     .price_per_hour = each.price_per_hour,
-                                     .cost = each.cost,
-                                     .pods = traffic.bound,
-                                     .evictions = traffic.evicted,
-                                     .lost_pods = traffic.lost});
+      report.node_records.push_back(
+          {.name = machine.name,
+           .pool = machine.pool,
+           .offering_id = machine.offering_id,
+           .instance_type = machine.instance_type,
+           .zone = machine.zone,
+           .capacity_type = machine.capacity_type,
+           .launched = when(machine.launched, now()),
+           .ready = traffic_.contains(machine.id) ? when(each.boots, now()) : absl::InfiniteDuration(),
+           .ended = when(each.ends, now()),
+           .price_per_hour = each.price_per_hour,
+           .cost = each.cost,
+           .pods = traffic.bound,
+           .evictions = traffic.evicted,
+           .lost_pods = traffic.lost});
     }
   }
   std::ranges::stable_sort(report.node_records, {}, &NodeRecord::launched);

@@ -27,8 +27,7 @@ void MockCluster::Roll(const std::string& workload, CountOrPercent max_surge, Co
   sets().push_back({.name = sets()[last].name,
                     .namespace_name = sets()[last].namespace_name,
                     .spec = WithTemplateHash(sets()[last].spec, "roll-" + std::to_string(++rolls_))});
-  states_.push_back(
-      {.pattern = states_[last].pattern, .kind = scheduler_.AddKind(sets().back())});
+  states_.push_back({.pattern = states_[last].pattern, .kind = scheduler_.AddKind(sets().back())});
   changed_ = true;
 }
 

@@ -133,12 +133,12 @@ void ReadRoot(Value root, Scenario& scenario) {
   ReadInto(scenario.pod_startup, root["podStartup"]);
   ReadInto(scenario.pod_shutdown, root["podShutdown"]);
   if (root["steering"]) {
-  scenario.steering = root["steering"].OneOf<std::optional<Steering>>({{"reserve", Steering::kReserve},
-                                                                       {"nominate", Steering::kNominate},
-                                                                       {"bind", Steering::kBind},
-                                                                       {"none", Steering::kNone},
-                                                                       {"exact", std::nullopt}});
-}
+    scenario.steering = root["steering"].OneOf<std::optional<Steering>>({{"reserve", Steering::kReserve},
+                                                                         {"nominate", Steering::kNominate},
+                                                                         {"bind", Steering::kBind},
+                                                                         {"none", Steering::kNone},
+                                                                         {"exact", std::nullopt}});
+  }
   scenario.cloud.seed = root["seed"].Int();
   const Value cloud = root["cloud"];
   cloud.AllowOnly({"bootDelay", "bootJitter", "listingDelay", "terminationDelay", "callDelay", "hidden"});

@@ -160,8 +160,10 @@ class Simulation {
   }
 
   absl::Status StartPolicy() {
-    absl::StatusOr<std::unique_ptr<Provisioner>> policy =
-        *make_insider_ ? (*make_insider_)(*referee_) : options_->make_policy ? options_->make_policy() : Provisioner::Create(scenario_->provisioner);
+    absl::StatusOr<std::unique_ptr<Provisioner>> policy = *make_insider_ ? (*make_insider_)(*referee_)
+                                                          : options_->make_policy
+                                                              ? options_->make_policy()
+                                                              : Provisioner::Create(scenario_->provisioner);
     if (!policy.ok()) return policy.status();
     policy_ = *std::move(policy);
     wake_ = now_;
@@ -291,7 +293,8 @@ class Simulation {
 
 }  // namespace
 
-absl::StatusOr<SimulationReport> RunScenario(Scenario scenario, const SimulationOptions& options, const MakeInsider& make_insider) {
+absl::StatusOr<SimulationReport> RunScenario(Scenario scenario, const SimulationOptions& options,
+                                             const MakeInsider& make_insider) {
   FillDefaults(scenario);
   if (absl::Status status = CheckScenario(scenario); !status.ok()) return status;
   if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;

@@ -35,11 +35,11 @@ struct FakeFaults {
 struct FakeProviderOptions {
   // Called with a lock held, so it must not call the provider. It never runs backwards. If empty, the system clock.
   std::function<absl::Time()> clock;
-  uint64_t seed = 0;             // the same seed and the same calls give the same faults
-  std::string cluster = "fake";  // part of each machine's id
+  uint64_t seed = 0;                           // the same seed and the same calls give the same faults
+  std::string cluster = "fake";                // part of each machine's id
   absl::Duration boot_delay = kUnsetDuration;  // none, or a minute in a Scenario
-  absl::Duration boot_jitter;        // a boot takes up to this much longer
-  absl::Duration listing_delay;      // how long GetMachine and ListMachines miss a new machine
+  absl::Duration boot_jitter;                  // a boot takes up to this much longer
+  absl::Duration listing_delay;                // how long GetMachine and ListMachines miss a new machine
   // How long a machine is terminating, and billed: not at all, or 30 seconds in a Scenario.
   absl::Duration termination_delay = kUnsetDuration;
   FakeFaults faults;
@@ -54,7 +54,7 @@ struct FakeMachine {
   Money price_per_hour;                       // what it is billed now
   absl::Time boots = absl::InfiniteFuture();  // when it is, or will be, running
   absl::Time ends = absl::InfiniteFuture();   // when it will be gone
-  Money cost;  // what it has been billed so far
+  Money cost;                                 // what it has been billed so far
 };
 
 // Launches draw on the inventory's stock and quotas, and ListOfferings shows what is left. No call blocks. A key that

@@ -12,7 +12,8 @@ Desk::Desk(const Referee& referee, std::function<void(Desk&)> decide)
       menu_(referee.scenario()),
       sketch_(menu_),
       fleet_(referee.scenario().problem, Fleet::Quotas::kAll, absl::ZeroDuration()),
-      prices_change_(std::ranges::count(referee.scenario().events, ScenarioEvent::Kind::kPrice, &ScenarioEvent::kind) > 0) {}
+      prices_change_(std::ranges::count(referee.scenario().events, ScenarioEvent::Kind::kPrice, &ScenarioEvent::kind) >
+                     0) {}
 
 // Like the two that follow, returns whether there is news for the policy. What it has brought about itself is none, and
 // nor is a refusal, or it could be asked again and again while no time passes.

@@ -35,7 +35,8 @@ Menu::Menu(const Scenario& scenario) : problem_(WithAllWorkloadsPending(scenario
     for (const Labels& own : rules_.OwnLabelChoices(pool)) {
       for (const int index : rules_.Launchable(pool, own)) {
         const Offering& offering = rules_.offering(index);
-        Choice& choice = choices_.emplace_back(Choice{&pool, own, &offering, core::ShapeOf(rules_, pool, own, offering)});
+        Choice& choice =
+            choices_.emplace_back(Choice{&pool, own, &offering, core::ShapeOf(rules_, pool, own, offering)});
         choice.price = offering.price_per_hour;
         Resources& room = choice.shape.resources.allocatable;
         for (const auto& [name, amount] : scenario.hidden) {

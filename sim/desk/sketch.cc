@@ -86,7 +86,8 @@ void Sketch::Move(const std::string& name, Tenant& pod, Stage stage, Site* site)
 }
 
 bool Sketch::Fits(const PodKind* kind, const Site& site) {
-  if (site.leaving || site.interrupted || !kind->set.spec.unsupported.empty() || !site.host->HasRoomFor(kind)) return false;
+  if (site.leaving || site.interrupted || !kind->set.spec.unsupported.empty() || !site.host->HasRoomFor(kind))
+    return false;
   if (!filters_ || asked_.kind != kind) filters_.emplace(cache_, asked_ = {kind});
   return filters_->Pass(*site.host);
 }

@@ -31,7 +31,7 @@ class Sketch {
     absl::Time created;
     Stage stage = Stage::kPending;
     Site* site = nullptr;  // unless it is pending
-    int64_t promise = 0;  // how many were made before its last
+    int64_t promise = 0;   // how many were made before its last
     int64_t seen = 0;      // the last step whose snapshot had it
   };
 

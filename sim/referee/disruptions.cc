@@ -175,9 +175,9 @@ std::optional<Violation> Disruptions::FaultOfRemoval(const Node& node) {
   }
   for (const auto& [budget, pods] : needed) {
     if (drawn[budget] <= budgets().Allowed(budget)) continue;
-    return Violation{reason::kPodDisruptionBudget,
-                     fmt::format("disruption budget {} lets {} go now, and {} would",
-                                 problem().pod_disruption_budgets[budget].name, budgets().Allowed(budget), drawn[budget])};
+    return Violation{reason::kPodDisruptionBudget, fmt::format("disruption budget {} lets {} go now, and {} would",
+                                                               problem().pod_disruption_budgets[budget].name,
+                                                               budgets().Allowed(budget), drawn[budget])};
   }
   return std::nullopt;
 }

@@ -41,7 +41,11 @@ std::optional<Violation> FaultOfHugepages(const LaunchRequest& request, const co
 }  // namespace
 
 Fleet::Fleet(const Problem& problem, Quotas quotas, absl::Duration longest_launch)
-    : bare_problem_(RulesOfLaunches(problem, quotas)), bare_rules_(bare_problem_), problem_(bare_problem_), rules_(problem_), longest_launch_(longest_launch) {}
+    : bare_problem_(RulesOfLaunches(problem, quotas)),
+      bare_rules_(bare_problem_),
+      problem_(bare_problem_),
+      rules_(problem_),
+      longest_launch_(longest_launch) {}
 
 const FakeMachine* Fleet::Find(const std::string& machine_id) const {
   const auto found = std::ranges::find_if(machines_, [&](const auto& each) { return each.machine.id == machine_id; });
@@ -64,9 +68,9 @@ Node Fleet::NodeOf(const FakeMachine& each) const {
 void Fleet::Follow(const std::vector<FakeMachine>& machines) {
   std::map<std::string, Node> known;
   for (Node& node : problem_.nodes) {
- std::string id = node.provider_id;
- known.emplace(std::move(id), std::move(node));
-}
+    std::string id = node.provider_id;
+    known.emplace(std::move(id), std::move(node));
+  }
   problem_.nodes.clear();
   for (const FakeMachine& each : machines) {
     const auto found = known.find(each.machine.id);
@@ -131,7 +135,8 @@ std::optional<Violation> Fleet::Overrun(const NodePool& pool, const Labels& own_
   use.capacity[kNodes] += Quantity::Units(1);
   for (const auto& [name, limit] : pool.limits) {
     if (use.capacity.Get(name) <= limit) continue;
-    return Violation{reason::kPoolLimits, fmt::format("pool {} is limited to {} of {}", pool.name, limit.ToString(), name)};
+    return Violation{reason::kPoolLimits,
+                     fmt::format("pool {} is limited to {} of {}", pool.name, limit.ToString(), name)};
   }
   if (pool.replicas && use.staying >= *pool.replicas) {
     return Violation{"STATIC_POOL", fmt::format("pool {} is set to {} nodes", pool.name, *pool.replicas)};

@@ -55,7 +55,9 @@ class Rig {
       if (observe) observe(snapshot, actions, cloud);
     };
     const absl::StatusOr<SimulationReport> result =
-        Simulate(scenario, {.make_policy = [&] { return std::make_unique<Wrapped>(*this); }, .observe = record, .trust_policy = distort || intercept || mishear || clock_error != absl::ZeroDuration()});
+        Simulate(scenario, {.make_policy = [&] { return std::make_unique<Wrapped>(*this); },
+                            .observe = record,
+                            .trust_policy = distort || intercept || mishear || clock_error != absl::ZeroDuration()});
     REQUIRE(result.status() == absl::OkStatus());
     report = *result;
     end = report.samples.back();

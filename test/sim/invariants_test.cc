@@ -194,8 +194,9 @@ void Weather(uint64_t seed, std::map<std::string, int>& counts) {
     }
     if (at + absl::Minutes(1) >= scenario.duration) last = snapshot;
   };
-  const absl::StatusOr<SimulationReport> report =
-      Simulate(scenario, {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe, .trust_policy = mishaps.distorts()});
+  const absl::StatusOr<SimulationReport> report = Simulate(
+      scenario,
+      {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe, .trust_policy = mishaps.distorts()});
   CAPTURE(seed);
   INFO(log);
   REQUIRE(report.status() == absl::OkStatus());

@@ -41,6 +41,7 @@ class Mishaps {
   std::unique_ptr<Provisioner> MakePolicy();
   // What the provisioner was shown in the step that is being observed.
   const Snapshot& shown() const { return *shown_; }
+  bool distorts() const { return !mishaps_.empty(); }
   // Whether some machine has been hidden from it, or left without a claim.
   bool has_confused() const { return has_confused_; }
 

@@ -1,5 +1,10 @@
 #include "stowage/simulator.h"
 
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+#include "sim/defaults.h"
 #include "test/support/builders.h"
 #include "test/support/catch.h"
 
@@ -37,6 +42,7 @@ class OneMachinePolicy final : public Provisioner {
 
 TEST_CASE("a policy of one's own is billed, timed and held to room and budgets") {
   Scenario scenario{.problem = WebProblem(3), .duration = absl::Hours(2), .sample_interval = absl::Minutes(50)};
+  scenario.steering.reset();
   scenario.problem.pod_disruption_budgets = {
       {.name = "web", .selector = App("web"), .min_available = CountOrPercent{1}}};
   scenario.events = {{.at = absl::Hours(1), .kind = ScenarioEvent::Kind::kPrice, .price = {.scale = 2'000'000}}};
@@ -88,6 +94,125 @@ events:
   CHECK(report.pods == 11);
   CHECK(report.samples.back().machines == 0);
   CHECK(Simulate(scenario).value() == report);
+}
+
+TEST_CASE("a scenario in code has the defaults of a file") {
+  using Kind = ScenarioEvent::Kind;
+  const Scenario file = ParseScenario("day.yaml", R"(
+duration: 40m
+seed: 1
+events:
+  - {at: 2m, scale: {workload: web, replicas: 4}}
+  - {at: 3m, arrive: {workload: web}}
+  - {at: 4m, roll: {workload: api}}
+  - {at: 6m, interrupt: {}}
+  - {at: 7m, crash: {}}
+  - {at: 20m, faults: {}}
+  - {at: 30m, zoneOutage: {zone: east-c}}
+  - {at: 31m, regionOutage: {region: west}}
+  - {at: 32m, stockOut: {}}
+)",
+                                      [] {
+                                        Problem problem = WebProblem(2);
+                                        problem.pods.push_back(Pods("api", 2));
+                                        problem.pools = {Pool("default")};
+                                        return problem;
+                                      }())
+                            .value();
+  Scenario code{.problem = file.problem,
+                .events = {{.at = absl::Minutes(2), .kind = Kind::kScale, .workload = "default/web", .count = 4},
+                           {.at = absl::Minutes(3), .kind = Kind::kArrive, .workload = "default/web"},
+                           {.at = absl::Minutes(4), .kind = Kind::kRoll, .workload = "default/api"},
+                           {.at = absl::Minutes(6), .kind = Kind::kInterrupt},
+                           {.at = absl::Minutes(7), .kind = Kind::kCrash},
+                           {.at = absl::Minutes(20), .kind = Kind::kFaults},
+                           {.at = absl::Minutes(30), .kind = Kind::kZoneOutage, .place = "east-c"},
+                           {.at = absl::Minutes(31), .kind = Kind::kRegionOutage, .place = "west"},
+                           {.at = absl::Minutes(32), .kind = Kind::kStockOut}},
+                .duration = absl::Minutes(40),
+                .cloud = {.seed = 1}};
+  const SimulationReport report = Simulate(code).value();
+  CHECK(report == Simulate(file).value());
+  const NodeRecord& first = report.node_records.at(0);
+  CHECK(first.ready - first.launched == absl::Minutes(1));
+  CHECK(first.ended <= absl::Minutes(8));
+  CHECK(report.node_records.back().launched > absl::Minutes(6));
+  CHECK(report.pods == 9);
+
+  sim::FillDefaults(code);
+  CHECK(code.events == file.events);
+  CHECK(code.steering == file.steering);
+  CHECK(code.cloud.termination_delay == file.cloud.termination_delay);
+
+  code.cloud = {.boot_delay = absl::ZeroDuration()};
+  CHECK(Simulate(code).value().node_records.at(0).ready < absl::Seconds(10));
+  code.events = {{.workload = "default/web"}};
+  CHECK(Simulate(code).status() ==
+        absl::InvalidArgumentError("events[0], at 0: it scales default/web, but has no count"));
+}
+
+std::string WithoutSpacesOrSlashes(const char* path) {
+  std::ostringstream all;
+  all << std::ifstream(path).rdbuf();
+  std::string text = all.str();
+  std::erase_if(text, [](char each) { return each == ' ' || each == '\n' || each == '/'; });
+  return text;
+}
+
+TEST_CASE("the header's example scales up") {
+  const Problem problem = WebProblem(3);
+  Scenario scenario{.problem = problem, .duration = absl::Hours(6)};
+  scenario.events.push_back(
+      {.at = absl::Hours(1), .kind = ScenarioEvent::Kind::kScale, .workload = "default/web", .count = 40});
+  absl::StatusOr<SimulationReport> report = Simulate(scenario);
+  CHECK(report.value().samples.back().running_pods == 40);
+
+  const std::string header = WithoutSpacesOrSlashes("include/stowage/simulator.h");
+  const size_t start = header.find("Scenarioscenario");
+  const std::string example = header.substr(start, header.find("docssimulator.md") - start);
+  CHECK(WithoutSpacesOrSlashes("test/sim/simulator_test.cc").find(example) != std::string::npos);
+}
+
+TEST_CASE("the records of pods and nodes add up to the totals") {
+  using Kind = ScenarioEvent::Kind;
+  Scenario scenario{.problem = WebProblem(0), .duration = absl::Hours(1)};
+  scenario.problem.pools = {Pool("default")};
+  scenario.events = {{.at = absl::Minutes(1), .kind = Kind::kArrive, .workload = "default/web", .pod = "stays"},
+                     {.at = absl::Minutes(1),
+                      .kind = Kind::kArrive,
+                      .workload = "default/web",
+                      .duration = absl::Seconds(20),
+                      .pod = "brief"},
+                     {.at = absl::Minutes(10), .kind = Kind::kInterrupt, .duration = absl::ZeroDuration()},
+                     {.at = absl::Minutes(20), .kind = Kind::kInterrupt}};
+  const SimulationReport report = Simulate(scenario).value();
+  REQUIRE(report.pod_records.size() == 2);
+  REQUIRE(report.node_records.size() == 3);
+  const NodeRecord& first = report.node_records[0];
+  const PodRecord& stays = report.pod_records[0];
+  CHECK(stays.name == "default/stays");
+  CHECK(stays.bound == first.ready);
+  CHECK(stays.ended == absl::InfiniteDuration());
+  CHECK(stays.pending + stays.running == absl::Minutes(59));
+  CHECK(stays.node == report.node_records[2].name);
+  CHECK(stays.instance_type == "gen.2");
+  CHECK(std::tuple(stays.losses, stays.evictions, stays.unserved) == std::tuple(1, 1, false));
+  CHECK(report.pod_records[1] == PodRecord{.name = "default/brief",
+                                           .workload = "default/web",
+                                           .created = absl::Minutes(1),
+                                           .ended = absl::Seconds(80),
+                                           .pending = absl::Seconds(20),
+                                           .unserved = true});
+  CHECK(report.unserved_pods == 1);
+  CHECK(report.pending_total == stays.pending + absl::Seconds(20));
+
+  CHECK(first.ended == absl::Minutes(10));
+  CHECK(first.price_per_hour == Dollars("0.04"));
+  CHECK(std::abs(first.cost.dollars() - 0.04 * absl::ToDoubleHours(first.ended - first.launched)) < 1e-8);
+  CHECK(std::tuple(first.pods, first.lost_pods, report.node_records[1].evictions) == std::tuple(1, 1, 1));
+  Money cost;
+  for (const NodeRecord& node : report.node_records) cost += node.cost;
+  CHECK(std::abs((cost - report.samples.back().cost).nanos()) <= 3);
 }
 
 TEST_CASE("a fault in a scenario file is named") {
