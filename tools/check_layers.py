@@ -96,7 +96,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         "kube/manifests/folder.h",
         *["core/provision/digest.h", "providers/bootstrap", "providers/common/minting.h", "support/http"],
     ],
-    "bindings/python": [*JUDGES, "cli", "kube/kinds", "providers/built_in"],
+    "bindings/python": [*JUDGES, "cli", "kube/kinds", "providers/built_in", "sim"],
     "examples": [],
     "test/compat/cpp": [],
 }

@@ -11,3 +11,8 @@ foreach(file IN LISTS files)
   set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 900
     ENVIRONMENT "PYTHONPATH=${stowage_BINARY_DIR}/python;STOWAGE=$<TARGET_FILE:stowage>")
 endforeach()
+
+# Needs ../shared, and is skipped without it.
+add_test(NAME shared_harness COMMAND ${stowage_SOURCE_DIR}/build/venv/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/harness_run.py)
+set_tests_properties(shared_harness PROPERTIES LABELS shared SKIP_RETURN_CODE 77 TIMEOUT 900
+  ENVIRONMENT "PYTHONPATH=${stowage_BINARY_DIR}/python")

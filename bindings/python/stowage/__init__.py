@@ -6,7 +6,7 @@
 Solves release the GIL, and Ctrl-C stops them.
 """
 
-from stowage import _native
+from stowage import _native, baselines, traces
 from stowage._arguments import Effort, Progress
 from stowage._inputs import InputOptions, Policy, Source
 from stowage.catalog import Catalog, Offering
@@ -27,10 +27,25 @@ from stowage.results import (
     Violation,
     Wave,
 )
+from stowage.simulation import simulate
+from stowage.simulation_results import NodeRecord, PodRecord, RefusedAction, Sample, Simulation
+from stowage.simulation_view import (
+    Action,
+    Launch,
+    NodeView,
+    OfferingView,
+    Place,
+    PodView,
+    Remove,
+    SimulationPolicy,
+    View,
+)
+from stowage.traces import Trace, TracePod
 
 __version__ = _native.version
 
 __all__ = [
+    "Action",
     "Catalog",
     "Consolidation",
     "Effort",
@@ -39,22 +54,40 @@ __all__ = [
     "InputError",
     "InputOptions",
     "KeptNode",
+    "Launch",
+    "NodeRecord",
+    "NodeView",
     "Offering",
+    "OfferingView",
+    "Place",
     "Plan",
     "PlannedNode",
+    "PodRecord",
+    "PodView",
     "Policy",
     "PolicyCost",
     "Progress",
     "Refusal",
+    "RefusedAction",
     "Removal",
+    "Remove",
+    "Sample",
+    "Simulation",
+    "SimulationPolicy",
     "Source",
     "Step",
     "StowageError",
     "StowageWarning",
+    "Trace",
+    "TracePod",
     "Verdict",
+    "View",
     "Violation",
     "Wave",
+    "baselines",
     "consolidate",
     "plan",
+    "simulate",
+    "traces",
     "verify",
 ]
