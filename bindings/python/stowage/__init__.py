@@ -11,6 +11,7 @@ from stowage._arguments import Effort, Progress
 from stowage._inputs import InputOptions, Policy, Source
 from stowage.catalog import Catalog, Offering
 from stowage.errors import InputError, StowageError, StowageWarning
+from stowage.packing import Packing, pack
 from stowage.planning import consolidate, plan, verify
 from stowage.results import (
     Consolidation,
@@ -27,6 +28,7 @@ from stowage.results import (
     Violation,
     Wave,
 )
+from stowage.scoring import NodeType, PackingScore, Score, score
 from stowage.simulation import simulate
 from stowage.simulation_results import NodeRecord, PodRecord, RefusedAction, Sample, Simulation
 from stowage.simulation_view import (
@@ -56,9 +58,12 @@ __all__ = [
     "KeptNode",
     "Launch",
     "NodeRecord",
+    "NodeType",
     "NodeView",
     "Offering",
     "OfferingView",
+    "Packing",
+    "PackingScore",
     "Place",
     "Plan",
     "PlannedNode",
@@ -72,6 +77,7 @@ __all__ = [
     "Removal",
     "Remove",
     "Sample",
+    "Score",
     "Simulation",
     "SimulationPolicy",
     "Source",
@@ -86,7 +92,9 @@ __all__ = [
     "Wave",
     "baselines",
     "consolidate",
+    "pack",
     "plan",
+    "score",
     "simulate",
     "traces",
     "verify",

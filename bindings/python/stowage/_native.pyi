@@ -1,7 +1,9 @@
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 version: str
+most_items: int
 built_in_catalogs: list[str]
 
 def api_versions() -> dict[str, str]: ...
@@ -88,3 +90,7 @@ def simulate(
     decide: Callable[[Desk], None] | None,
     /,
 ) -> tuple[_Rows, _Rows, _Rows, _Rows, tuple[float, float, float], list[str]]: ...
+def score(problem: Problem, name: bytes, text: bytes, options: SolveOptions, /) -> Result: ...
+def pack(
+    dimensions: int, sizes: array[float], limits: array[float], prices: array[float], options: SolveOptions, /
+) -> tuple[list[int], list[int], float, bool, float]: ...
