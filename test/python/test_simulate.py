@@ -106,7 +106,7 @@ def test_the_baselines_keep_every_rule(catalog: Path, policy: stowage.Simulation
         {**deployment("agent", None, "200m"), "kind": "DaemonSet"},
         deployment("web", 7, "600m", topologySpreadConstraints=[spread]),
         deployment("db", 2, affinity=affinity("podAntiAffinity", term("db", zone))),
-        deployment("cache", 2, "100m", affinity=affinity("podAffinity", term("db"))),
+        deployment("cache", 2, "100m", affinity=affinity("podAffinity", term("db", zone))),
         port,
         gang,
     ]

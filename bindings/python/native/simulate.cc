@@ -1,7 +1,7 @@
 // Runs a scenario, under Stowage's provisioner or a function of Python's.
 #include "sim/simulate.h"
 
-#include <algorithm>
+#include <set>
 
 #include "bindings/python/native/desk.h"
 #include "bindings/python/native/inputs.h"
@@ -20,12 +20,17 @@ void AddArrivals(const Arrivals& arrivals, Scenario& scenario) {
   if (ProvisionerOptions& options = scenario.provisioner; scenario.events.empty()) {
     options.offerings_interval = options.machines_interval = options.interruptions_interval = absl::Hours(24);
   }
+  std::set<std::string_view> workloads;
   for (const auto& [workload, pod, comes, goes] : arrivals) {
+    workloads.insert(workload);
     scenario.events.push_back({.at = absl::Milliseconds(comes),
                                .kind = ScenarioEvent::Kind::kArrive,
                                .workload = workload,
                                .duration = goes ? absl::Milliseconds(*goes - comes) : absl::InfiniteDuration(),
                                .pod = pod});
+  }
+  for (PodSet& set : scenario.problem.pods) {
+    if (workloads.contains(set.namespace_name + '/' + set.name)) set.replicas = 0;
   }
 }
 
@@ -36,19 +41,21 @@ SimulationReport RunOwnPolicy(Scenario scenario, std::vector<std::string>& warni
   ProvisionerOptions& provisioner = scenario.provisioner;
   provisioner.solve.cancellation = provisioner.consolidate.solve.cancellation = options.cancellation;
   absl::Status failure;
+  std::vector<std::string> refusals;
   options.observe = [&](const Snapshot& /*snapshot*/, const Actions& actions, FakeProvider& /*cloud*/) {
     for (const Event& event : actions.events) {
       if (event.reason == "SOLVE_FAILED" || event.reason == "CONSOLIDATION_FAILED") {
         failure.Update(absl::InternalError(event.message));
         options.cancellation.Cancel();
-      } else if (event.reason == reason::kUnschedulable && warnings.size() < kMostWarnings) {
-        warnings.push_back(text::SomeOf(event.pods, 1) + ": " + event.message);
+      } else if (event.reason == reason::kUnschedulable && refusals.size() < kMostWarnings) {
+        refusals.push_back(text::SomeOf(event.pods, 1) + ": " + event.message);
       }
     }
   };
   absl::StatusOr<SimulationReport> report;
   RunInterruptibly(options.cancellation, [&] { report = sim::RunScenario(std::move(scenario), options); });
   ThrowIfError(failure);
+  if (report.ok() && report->unserved_pods > 0) warnings.insert(warnings.end(), refusals.begin(), refusals.end());
   return ValueOf(std::move(report));
 }
 

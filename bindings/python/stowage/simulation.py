@@ -42,12 +42,12 @@ def _deployment(name: str, pod: TracePod) -> dict[str, Any]:
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"name": name},
-        "spec": {"replicas": 0, "selector": {"matchLabels": labels}, "template": template},
+        "spec": {"replicas": 1, "selector": {"matchLabels": labels}, "template": template},
     }
 
 
 def _workloads(trace: Trace) -> tuple[list[dict[str, Any]], list[_Arrival]]:
-    """An empty workload for each shape of pod, and the pods' arrivals in them."""
+    """A workload for each shape of pod, which the library empties, and the pods' arrivals in them."""
     names: dict[object, str] = {}
     objects, arrivals = [], []
     for pod in trace:
