@@ -20,7 +20,7 @@ def roomy_first_fit(view: View):
             yield Remove(node)
 
 
-trace = read_openb(sys.argv[1]).window(120 * DAY, 121 * DAY)
+trace = read_openb(sys.argv[1]).window(120 * DAY, 120 * DAY + 6 * HOUR)
 policies = {"mine": roomy_first_fit, "best fit": stowage.baselines.best_fit, "Stowage": None}
 _, axes = plt.subplots(figsize=(8, 4), layout="constrained")
 for name, policy in policies.items():

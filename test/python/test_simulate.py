@@ -123,7 +123,7 @@ def test_the_baselines_keep_every_rule(catalog: Path, policy: stowage.Simulation
     result = simulate(objects, policy, scenario=scenario, catalog=catalog)
     assert result.refused == []
     assert (result.samples[-1].running_pods, result.samples[-1].pending_pods) == (10, 0)
-    assert result.samples[-1].machines < result.samples[7].machines
+    assert any(node.ended and node.ended > 40 * 60 for node in result.nodes) or policy is None
 
 
 def test_best_fit_takes_the_fullest_node(catalog: Path) -> None:

@@ -53,6 +53,7 @@ def test_the_three_formats_are_read(tmp_path: Path) -> None:
         (OPENB + ROW.replace("70", "9"), 2, "deletion_time", "before the creation_time"),
         (OPENB + ROW + "\n" + ROW, 4, "name", "line 2 has 'a' too"),
         (OPENB + ROW.replace("1500", "1,500"), 2, None, "12 cells under 11 headings"),
+        (OPENB + ROW + "Total" + ROW[1:], 3, "name", "a sum of the others"),
         (OPENB + ROW[:12], 2, None, "column 5: found 4 cells"),
         (OPENB + '"' + ROW, 2, None, "unexpected end of data"),
         ((OPENB + ROW).encode("utf-16"), 1, None, "not UTF-8"),

@@ -207,6 +207,8 @@ def _rows(path: Path, key: str, *needed: str) -> Iterator[_Row]:
                 first_odd = min(len(cells), len(headings)) + 1
                 raise fault(f"column {first_odd}: found {len(cells)} cells under {len(headings)} headings")
             row = _Row(file, reader.line_num, columns, cells)
+            if row.name(key).lower() in ("total", "sum"):
+                raise row.fault(key, "this row looks like a sum of the others; delete it")
             if (first := lines.setdefault(row.name(key), row.line)) != row.line:
                 raise row.fault(key, f"line {first} has {row.name(key)[:40]!r} too")
             yield row
