@@ -89,7 +89,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         *SUPPORT,
     ],
     "kube/fake_cloud": ["core/problem", "kube/client", "kube/kinds", "providers/common", "providers/fake", *SUPPORT],
-    "sim": ["core/problem", "core/verify/bindings.h", "providers/common/scope.h", "support/document"],
+    "sim": [*JUDGES, "core/consolidate/eligibility.h", "core/verify", "providers/common/scope.h", "support/document"],
     "bindings": ["core/problem/validate.h", "core/proto"],
     "bindings/c": [
         *["core/problem/reasons.h", "core/problem/validate.h", "core/proto"],
@@ -104,7 +104,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
         "kube/manifests/folder.h",
         *["core/provision/digest.h", "providers/bootstrap", "providers/common/minting.h", "support/http"],
     ],
-    "bindings/python": [*JUDGES, "cli", "kube/kinds", "providers/built_in"],
+    "bindings/python": [*JUDGES, "cli", "kube/kinds", "providers/built_in", "sim"],
     "examples": [],
     "test/compat/cpp": [],
 }

@@ -6,7 +6,7 @@
 Solves release the GIL, and Ctrl-C stops them.
 """
 
-from stowage import _native
+from stowage import _native, baselines, traces
 from stowage._arguments import Effort, Progress
 from stowage._inputs import InputOptions, Policy, Source
 from stowage.catalog import Catalog, Offering
@@ -29,10 +29,25 @@ from stowage.results import (
     Wave,
 )
 from stowage.scoring import NodeType, PackingScore, Score, score
+from stowage.simulation import simulate
+from stowage.simulation_results import NodeRecord, PodRecord, RefusedAction, Sample, Simulation
+from stowage.simulation_view import (
+    Action,
+    Launch,
+    NodeView,
+    OfferingView,
+    Place,
+    PodView,
+    Remove,
+    SimulationPolicy,
+    View,
+)
+from stowage.traces import Trace, TracePod
 
 __version__ = _native.version
 
 __all__ = [
+    "Action",
     "Catalog",
     "Consolidation",
     "Effort",
@@ -41,28 +56,46 @@ __all__ = [
     "InputError",
     "InputOptions",
     "KeptNode",
+    "Launch",
+    "NodeRecord",
     "NodeType",
+    "NodeView",
     "Offering",
+    "OfferingView",
     "Packing",
     "PackingScore",
+    "Place",
     "Plan",
     "PlannedNode",
+    "PodRecord",
+    "PodView",
     "Policy",
     "PolicyCost",
     "Progress",
     "Refusal",
+    "RefusedAction",
     "Removal",
+    "Remove",
+    "Sample",
     "Score",
+    "Simulation",
+    "SimulationPolicy",
     "Source",
     "Step",
     "StowageError",
     "StowageWarning",
+    "Trace",
+    "TracePod",
     "Verdict",
+    "View",
     "Violation",
     "Wave",
+    "baselines",
     "consolidate",
     "pack",
     "plan",
     "score",
+    "simulate",
+    "traces",
     "verify",
 ]
