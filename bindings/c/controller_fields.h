@@ -298,6 +298,7 @@ inline constexpr auto kFields<c::SimulationReply> = std::tuple{
     Field{"refused_placements", &c::SimulationReply::refused_placements},
     Field{"refused_evictions", &c::SimulationReply::refused_evictions},
     Field{"warnings", &c::SimulationReply::warnings},
+    Field{"unserved_pods", &c::SimulationReply::unserved_pods},
 };
 
 }  // namespace stowage::proto

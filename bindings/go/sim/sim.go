@@ -28,6 +28,7 @@ type Report struct {
 
 	RefusedPlacements int64 // the node was not ready, had no room, or did not suit the pod
 	RefusedEvictions  int64 // by a pod disruption budget
+	UnservedPods      int64 // that were pending when they ended, or when the run did
 
 	Warnings []string // of the input, and of why pods wait for good
 }

@@ -1570,6 +1570,7 @@ type SimulationReport struct {
 	RefusedPlacements int64                  `protobuf:"varint,6,opt,name=refused_placements,json=refusedPlacements,proto3" json:"refused_placements,omitempty"`
 	RefusedEvictions  int64                  `protobuf:"varint,7,opt,name=refused_evictions,json=refusedEvictions,proto3" json:"refused_evictions,omitempty"`
 	Warnings          []string               `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"` // of the input, and of why pods wait for good
+	UnservedPods      int64                  `protobuf:"varint,9,opt,name=unserved_pods,json=unservedPods,proto3" json:"unserved_pods,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1658,6 +1659,13 @@ func (x *SimulationReport) GetWarnings() []string {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *SimulationReport) GetUnservedPods() int64 {
+	if x != nil {
+		return x.UnservedPods
+	}
+	return 0
 }
 
 type SimulationSample struct {
@@ -1922,7 +1930,7 @@ const file_stowage_v1_controller_proto_rawDesc = "" +
 	"\acommand\x18\x02 \x01(\tR\acommand\"l\n" +
 	"\x0fSimulateRequest\x12'\n" +
 	"\x05input\x18\x01 \x01(\v2\x11.stowage.v1.InputR\x05input\x120\n" +
-	"\bscenario\x18\x02 \x01(\v2\x14.stowage.v1.ManifestR\bscenario\"\xbf\x02\n" +
+	"\bscenario\x18\x02 \x01(\v2\x14.stowage.v1.ManifestR\bscenario\"\xe4\x02\n" +
 	"\x10SimulationReport\x126\n" +
 	"\asamples\x18\x01 \x03(\v2\x1c.stowage.v1.SimulationSampleR\asamples\x12\x12\n" +
 	"\x04pods\x18\x02 \x01(\x03R\x04pods\x12%\n" +
@@ -1933,7 +1941,8 @@ const file_stowage_v1_controller_proto_rawDesc = "" +
 	"pendingMax\x12-\n" +
 	"\x12refused_placements\x18\x06 \x01(\x03R\x11refusedPlacements\x12+\n" +
 	"\x11refused_evictions\x18\a \x01(\x03R\x10refusedEvictions\x12\x1a\n" +
-	"\bwarnings\x18\b \x03(\tR\bwarnings\"\xeb\x02\n" +
+	"\bwarnings\x18\b \x03(\tR\bwarnings\x12#\n" +
+	"\runserved_pods\x18\t \x01(\x03R\funservedPods\"\xeb\x02\n" +
 	"\x10SimulationSample\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\tR\x02at\x12\x1a\n" +
 	"\bmachines\x18\x02 \x01(\x03R\bmachines\x12!\n" +
