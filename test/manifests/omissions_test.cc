@@ -29,7 +29,10 @@ TEST_CASE("many objects of one operator do not hide another's") {
 }
 
 TEST_CASE("other schedulers' gangs are groups") {
-  const auto pod = [](const std::string& metadata) { return PodText("a, " + metadata, "schedulerName: other"); };
+  const auto pod = [](const std::string& metadata) {
+    return PodText("a, " + metadata, "schedulerName: other",
+                   "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}");
+  };
   const auto kai = [&](const std::string& spec) {
     return pod("annotations: {pod-group-name: g}") +
            Object("scheduling.run.ai/v2alpha2", "PodGroup", "g", "spec: {" + spec + "}");
