@@ -221,5 +221,14 @@ TEST_CASE("free machines are given back when fewer would do") {
   CHECK(rig.end.running_pods == 4);
 }
 
+TEST_CASE("a simulated cluster makes the pods that are only for planning") {
+  Rig rig;
+  rig.problem.pods = {Pods("web", 3)};
+  rig.problem.planning_only = {"default/web-1", "default/web-2"};
+  rig.problem.pods[0].spec.host_ports = {{.port = 80}};
+  rig.Run();
+  CHECK(rig.end.running_pods == 3);
+}
+
 }  // namespace
 }  // namespace stowage::testing
