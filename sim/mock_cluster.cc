@@ -32,6 +32,7 @@ MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& opti
   Problem& problem = snapshot_.problem;
   problem.home_region = core::Cluster(scenario.problem).home_region();
   problem.nodes.clear();
+  problem.planning_only.clear();  // this cluster makes every pod
   std::erase_if(sets(), [](const PodSet& set) { return set.role == PodRole::kDaemon; });
   for (const DaemonSet& daemon : problem.daemon_sets) {
     sets().push_back({daemon.name, daemon.namespace_name, 0, {}, daemon.spec, PodRole::kDaemon});

@@ -449,6 +449,7 @@ inline constexpr auto kFields<Problem> = std::tuple{
     Field{"policy", &Problem::policy},
     Field{"settings", &Problem::settings},
     Field{"now", &Problem::now},
+    Field{"planning_only", &Problem::planning_only},
     Field{"catalog", &Problem::catalog},
 };
 

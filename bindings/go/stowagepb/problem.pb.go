@@ -503,6 +503,7 @@ type Problem struct {
 	Policy               *Policy                `protobuf:"bytes,13,opt,name=policy,proto3" json:"policy,omitempty"`
 	Settings             *Settings              `protobuf:"bytes,14,opt,name=settings,proto3" json:"settings,omitempty"`
 	Now                  string                 `protobuf:"bytes,15,opt,name=now,proto3" json:"now,omitempty"`
+	PlanningOnly         []string               `protobuf:"bytes,16,rep,name=planning_only,json=planningOnly,proto3" json:"planning_only,omitempty"`
 	// Stays last, so that a file that is cut short lacks it and cannot pass for a smaller problem.
 	Catalog       *Inventory `protobuf:"bytes,1000,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -642,6 +643,13 @@ func (x *Problem) GetNow() string {
 		return x.Now
 	}
 	return ""
+}
+
+func (x *Problem) GetPlanningOnly() []string {
+	if x != nil {
+		return x.PlanningOnly
+	}
+	return nil
 }
 
 func (x *Problem) GetCatalog() *Inventory {
@@ -3847,7 +3855,7 @@ var File_stowage_v1_problem_proto protoreflect.FileDescriptor
 const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\n" +
 	"\x18stowage/v1/problem.proto\x12\n" +
-	"stowage.v1\"\xe2\x06\n" +
+	"stowage.v1\"\x87\a\n" +
 	"\aProblem\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\x05R\rformatVersion\x12*\n" +
 	"\x05pools\x18\x02 \x03(\v2\x14.stowage.v1.NodePoolR\x05pools\x12&\n" +
@@ -3866,7 +3874,8 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"homeRegion\x12*\n" +
 	"\x06policy\x18\r \x01(\v2\x12.stowage.v1.PolicyR\x06policy\x120\n" +
 	"\bsettings\x18\x0e \x01(\v2\x14.stowage.v1.SettingsR\bsettings\x12\x10\n" +
-	"\x03now\x18\x0f \x01(\tR\x03now\x120\n" +
+	"\x03now\x18\x0f \x01(\tR\x03now\x12#\n" +
+	"\rplanning_only\x18\x10 \x03(\tR\fplanningOnly\x120\n" +
 	"\acatalog\x18\xe8\a \x01(\v2\x15.stowage.v1.InventoryR\acatalog\x1aX\n" +
 	"\x14NamespaceLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +

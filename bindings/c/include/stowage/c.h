@@ -118,7 +118,8 @@ typedef struct stowage_callbacks {
   stowage_callback apply; /* Actions ->. Needs no answer: whatever a later snapshot lacks is asked for again. */
 
   /* The provider. These are called on the library's threads, many at once. Answer STOWAGE_RESOURCE_EXHAUSTED for no
-   * stock or quota, STOWAGE_NOT_FOUND for no such machine, and STOWAGE_UNAVAILABLE if a repeat may succeed. */
+   * stock or quota, STOWAGE_NOT_FOUND for no such machine, and STOWAGE_UNAVAILABLE if a repeat may succeed.
+   * docs/providers/writing.md says what each code leads to. */
   stowage_callback list_offerings;     /* ListOfferingsRequest -> Inventory */
   stowage_callback launch;             /* LaunchRequest -> LaunchResult, which is read after a failure too */
   stowage_callback terminate;          /* MachineRequest -> */
