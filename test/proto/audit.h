@@ -38,6 +38,10 @@ constexpr bool IsEnumerator() {
   return signature.find("::k", signature.find("kValue =")) != std::string_view::npos;
 }
 
+// How many members of a struct have no field on purpose.
+template <typename Struct>
+inline constexpr int kMembersLeftOut = 0;
+
 // Walks a type of the model beside the field that holds it.
 struct Audit {
   template <typename T>
@@ -76,7 +80,7 @@ struct Audit {
       REQUIRE(message->FindFieldByName(name) != nullptr);
       Check(&member, message->FindFieldByName(name));
     });
-    CHECK(std::ssize(members) == CountMembers<Struct>());
+    CHECK(std::ssize(members) + kMembersLeftOut<Struct> == CountMembers<Struct>());
     for (int i = 0; i < message->field_count(); ++i) CHECK(names.contains(std::string(message->field(i)->name())));
   }
 };
