@@ -8,7 +8,7 @@ if(nlohmann_json_FOUND)
   file(GLOB sources CONFIGURE_DEPENDS autoscaler/*.cc)
   add_library(example_autoscaler OBJECT EXCLUDE_FROM_ALL ${sources})
   stowage_configure(example_autoscaler)
-  set_target_properties(example_autoscaler PROPERTIES UNITY_BUILD_BATCH_SIZE 2)
+  set_target_properties(example_autoscaler PROPERTIES UNITY_BUILD_BATCH_SIZE 1)
   target_link_libraries(example_autoscaler PRIVATE stowage::model nlohmann_json::nlohmann_json)
 endif()
 

@@ -10,6 +10,13 @@ else()
   target_link_libraries(stowage_test_main PUBLIC Catch2::Catch2)
 endif()
 
+# The sanitizers make a property ten to thirty times slower, so they take one seed in `step`. The release build takes all.
+function(stowage_thin_seeds test step)
+  if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT STOWAGE_ONE_SEED_IN=${step})
+  endif()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

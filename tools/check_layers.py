@@ -92,7 +92,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "sim": [*JUDGES, "core/consolidate/eligibility.h", "core/verify", "providers/common/scope.h", "support/document"],
     "bindings": ["core/problem/validate.h", "core/proto"],
     "bindings/c": [
-        *["core/problem/reasons.h", "core/problem/validate.h", "core/proto"],
+        *["core/proto", "sim/troubles.h"],
         *["kube/controller", "providers/config", "support/http"],
     ],
     "cli/base": ["kube/client"],

@@ -3,11 +3,8 @@
 #include "bindings/c/controller_fields.h"
 #include "bindings/c/handles.h"
 #include "bindings/c/input.h"
-#include "core/problem/reasons.h"
+#include "sim/troubles.h"
 #include "stowage/catalog_provider.h"
-#include "support/text/encoding.h"
-#include "support/text/strings.h"
-#include "support/text/words.h"
 
 struct stowage_catalog {
   std::shared_ptr<const stowage::Catalog> catalog;
@@ -105,7 +102,6 @@ Reply ServeVerify(const Arguments& arguments) {
 }
 
 Reply ServeSimulate(const Arguments& arguments) {
-  constexpr size_t kMostEvents = 10;
   return arguments.Serve<SimulateRequest>(
       "SimulateRequest", [&](SimulateRequest& request, const Manifests& reading) -> Reply {
         Manifest& file = request.scenario;
@@ -115,23 +111,15 @@ Reply ServeSimulate(const Arguments& arguments) {
         std::vector<std::string> warnings = reading.warnings;
         if (!reading.problem.nodes.empty())
           warnings.emplace_back("a simulation starts with no nodes, so the input's are left out");
-        const size_t most = warnings.size() + kMostEvents;
-        absl::Status failure;
+        sim::Troubles troubles;
         const auto observe = [&](const Snapshot& /*snapshot*/, const Actions& actions, FakeProvider& /*cloud*/) {
-          for (const Event& event : actions.events) {
-            if (text::IsOneOf(event.reason, {"SOLVE_FAILED", "CONSOLIDATION_FAILED"})) {
-              failure.Update(absl::InvalidArgumentError(event.message));
-            } else if (warnings.size() < most &&
-                       text::IsOneOf(event.reason, {reason::kUnschedulable, "LAUNCHES_STOPPED"})) {
-              warnings.push_back(
-                  text::Mended((event.pods.empty() ? "" : text::SomeOf(event.pods, 1) + ": ") + event.message));
-            }
-          }
+          troubles.Note(actions);
         };
         absl::StatusOr<SimulationReport> report =
             Simulate(*scenario, {.observe = observe, .cancellation = arguments.Flag()});
         if (!report.ok()) return report.status();
-        if (!failure.ok()) return failure;  // the run means nothing
+        if (!troubles.failure.ok()) return troubles.failure;
+        warnings.insert(warnings.end(), troubles.waits.begin(), troubles.waits.end());
         return Write("SimulationReport", SimulationReply{*std::move(report), std::move(warnings)});
       });
 }

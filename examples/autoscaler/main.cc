@@ -6,7 +6,7 @@
 
 int main(int argc, char** argv) {
   const auto setting = [](const char* name) {
-    const char* value = std::getenv(name);
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread runs yet
     return std::string(value == nullptr ? "" : value);
   };
   // With no token here, the controller mints one for each machine.

@@ -1,7 +1,7 @@
 stowage_test(consolidate LIBRARIES stowage::core)
 target_sources(consolidate_test PRIVATE ../properties/generator.cc ../properties/generator_pods.cc)
-# The longest under the sanitizers, so it starts first.
-set_tests_properties(consolidate PROPERTIES COST 90)
+set_tests_properties(consolidate PROPERTIES COST 60) # Long under the sanitizers, so it starts early.
+stowage_thin_seeds(consolidate 4)
 
 if(NOT TARGET stowage)
   return()

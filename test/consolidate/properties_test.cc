@@ -8,6 +8,7 @@
 #include "test/consolidate/cluster.h"
 #include "test/properties/generator.h"
 #include "test/support/catch.h"
+#include "test/support/seeds.h"
 
 namespace stowage::testing {
 namespace {
@@ -19,7 +20,7 @@ std::vector<unsigned> Seeds() {
   const char* wanted = std::getenv("STOWAGE_SEEDS");               // NOLINT(concurrency-mt-unsafe)
   const std::string range = wanted == nullptr ? "" : wanted;
   const unsigned first = range.empty() ? 0 : std::stoul(range);
-  unsigned end = count == nullptr ? kUsualSeeds : std::stoul(count);
+  unsigned end = count == nullptr ? SeedCount(kUsualSeeds) : std::stoul(count);
   if (!range.empty()) end = std::stoul(range.substr(range.find('-') + 1)) + 1;
   std::vector<unsigned> seeds;
   for (unsigned seed = first; seed < end; ++seed) seeds.push_back(seed);

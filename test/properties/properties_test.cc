@@ -21,6 +21,7 @@
 #include "test/properties/plain_matching.h"
 #include "test/properties/shrink.h"
 #include "test/support/catch.h"
+#include "test/support/seeds.h"
 
 namespace stowage::testing {
 namespace {
@@ -57,8 +58,7 @@ struct Tally {
 Tally ForRandomProblems(Size size, unsigned seeds, void (*property)(const Problem&)) {
   const std::string range = Environment("STOWAGE_SEEDS");
   const std::string show = Environment("STOWAGE_SHOW");
-  if (const std::string step = Environment("STOWAGE_ONE_SEED_IN"); !step.empty())
-    seeds = (seeds - 1) / std::stoul(step) + 1;
+  seeds = SeedCount(seeds);
   const unsigned first = range.empty() ? 0 : std::stoul(range);
   const unsigned last = range.empty() ? seeds - 1 : std::stoul(range.substr(range.find('-') + 1));
   int to_show = show.empty() ? 2 : std::stoi(show);

@@ -8,6 +8,7 @@
 #include "stowage/verify.h"
 #include "test/properties/generator.h"
 #include "test/provision/rig.h"
+#include "test/support/seeds.h"
 
 namespace stowage::testing {
 namespace {
@@ -102,7 +103,8 @@ std::multiset<std::string> ZonesBought(const Plan& plan) {
 TEST_CASE("a plan for the narrow view is valid on the whole cluster, and costs the same") {
   int bought = 0;
   int fitted = 0;
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  const unsigned seeds = testing::SeedCount(200);
+  for (unsigned seed = 0; seed < seeds; ++seed) {
     INFO("seed " << seed);
     const GrownCluster cluster(seed);
     if (cluster.problem.nodes.empty() || cluster.problem.pods.empty()) continue;
@@ -129,8 +131,8 @@ TEST_CASE("a plan for the narrow view is valid on the whole cluster, and costs t
     fitted += plan.existing_nodes.empty() ? 0 : 1;
   }
   // Of the cases in which most nodes were left out.
-  CHECK(bought >= 15);
-  CHECK(fitted >= 15);
+  CHECK(bought >= static_cast<int>(15 * seeds / 200));
+  CHECK(fitted >= static_cast<int>(15 * seeds / 200));
 }
 
 TEST_CASE("on a large cluster a refusal is told once, and other pods still get their places") {

@@ -63,7 +63,7 @@ std::shared_ptr<Reading> ReadProblem(Parts parts, const CatalogHandle& catalog, 
     ManifestReader reader;
     for (auto& [name, text] : parts) {
       if (cancellation.cancelled()) return;
-      ThrowIfError(text ? reader.AddText(name, *std::move(text)) : reader.AddPath(name));
+      ThrowIfError(text ? reader.AddText(name, std::move(*text)) : reader.AddPath(name));
     }
     const absl::Time now = absl::FromUnixMicros(now_micros);
     Manifests manifests =

@@ -22,7 +22,7 @@ class NodeFinder {
  public:
   explicit NodeFinder(const core::Cluster& cluster) : cluster_(cluster), launchers_(cluster, {}) {
     const std::vector<PodSet>& sets = cluster.problem().pods;
-    for (const PodSet& set : sets) set.ForEachPending([&](std::string pod) { spec_of_[std::move(pod)] = &set.spec; });
+    for (const PodSet& set : sets) set.ForEachPending([&](const std::string& pod) { spec_of_[pod] = &set.spec; });
   }
 
   // Of the nodes that are all that `node` states, it becomes the cheapest that admits its pods. If no pool launches

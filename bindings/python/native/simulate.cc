@@ -5,8 +5,7 @@
 
 #include "bindings/python/native/desk.h"
 #include "bindings/python/native/inputs.h"
-#include "core/problem/reasons.h"
-#include "support/text/words.h"
+#include "sim/troubles.h"
 
 namespace stowage::python {
 namespace {
@@ -36,26 +35,19 @@ void AddArrivals(const Arrivals& arrivals, Scenario& scenario) {
 
 // Stowage is refereed as any other policy is.
 SimulationReport RunOwnPolicy(Scenario scenario, std::vector<std::string>& warnings) {
-  constexpr size_t kMostWarnings = 3;
   SimulationOptions options;
   ProvisionerOptions& provisioner = scenario.provisioner;
   provisioner.solve.cancellation = provisioner.consolidate.solve.cancellation = options.cancellation;
-  absl::Status failure;
-  std::vector<std::string> refusals;
+  sim::Troubles troubles;
   options.observe = [&](const Snapshot& /*snapshot*/, const Actions& actions, FakeProvider& /*cloud*/) {
-    for (const Event& event : actions.events) {
-      if (event.reason == "SOLVE_FAILED" || event.reason == "CONSOLIDATION_FAILED") {
-        failure.Update(absl::InternalError(event.message));
-        options.cancellation.Cancel();
-      } else if (event.reason == reason::kUnschedulable && refusals.size() < kMostWarnings) {
-        refusals.push_back(text::SomeOf(event.pods, 1) + ": " + event.message);
-      }
-    }
+    troubles.Note(actions);
+    if (!troubles.failure.ok()) options.cancellation.Cancel();
   };
   absl::StatusOr<SimulationReport> report;
   RunInterruptibly(options.cancellation, [&] { report = sim::RunScenario(std::move(scenario), options); });
-  ThrowIfError(failure);
-  if (report.ok() && report->unserved_pods > 0) warnings.insert(warnings.end(), refusals.begin(), refusals.end());
+  ThrowIfError(troubles.failure);
+  if (report.ok() && report->unserved_pods > 0)
+    warnings.insert(warnings.end(), troubles.waits.begin(), troubles.waits.end());
   return ValueOf(std::move(report));
 }
 

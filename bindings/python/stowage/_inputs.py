@@ -90,6 +90,19 @@ def to_json(name: str, value: object) -> bytes:
         raise InputError(f"{name}: {error}", file=name) from None
 
 
+def named_text(argument: str, source: Path) -> tuple[bytes, bytes]:
+    """A name for messages and a text. The source is the text if it has a line break, and else its file."""
+    if isinstance(source, str) and "\n" in source:
+        return argument.encode(), source.encode(errors="surrogatepass")
+    path = path_bytes(argument, source)
+    try:
+        with open(path, "rb") as file:
+            return path, file.read()
+    except OSError as error:
+        name = os.fspath(source)
+        raise InputError(f"{name}: cannot read it: {error.strerror}", file=name) from None
+
+
 def _object_text(name: str, source: Any) -> bytes:
     fields = _plain(source)
     if "api_version" in fields:

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Unpack
 
 from stowage import _native
-from stowage._arguments import Effort, Path, Progress, amount, integer, path_bytes, solve_options
-from stowage._inputs import InputOptions, Source, read_problem, to_json, warn
-from stowage.errors import InputError, bad_argument
+from stowage._arguments import Effort, Path, Progress, amount, integer, solve_options
+from stowage._inputs import InputOptions, Source, named_text, read_problem, to_json, warn
+from stowage.errors import bad_argument
 from stowage.results import Consolidation, Plan, Verdict, Violation, plan_from
 
 PlanSource = Plan | Mapping[str, Any] | Path
@@ -83,14 +83,7 @@ def plan_text(plan: PlanSource) -> tuple[bytes, bytes]:
         return b"plan", to_json("plan", plan)
     if not isinstance(plan, str | os.PathLike):
         raise bad_argument("plan", f"expected a Plan, a dict or a path, found a {type(plan).__name__}")
-    if isinstance(plan, str) and "\n" in plan:
-        return b"plan", plan.encode(errors="surrogatepass")
-    path = path_bytes("plan", plan)
-    try:
-        with open(path, "rb") as file:
-            return path, file.read()
-    except OSError as error:
-        raise InputError(f"{os.fspath(plan)}: cannot read it: {error.strerror}", file=os.fspath(plan)) from None
+    return named_text("plan", plan)
 
 
 def verify(paths_or_objects: Source, plan: PlanSource, **options: Unpack[InputOptions]) -> Verdict:

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from stowage import _native
-from stowage._arguments import Effort, Path, one_of, path_bytes
-from stowage._inputs import Policy, Source, read_problem, to_json, warn
+from stowage._arguments import Effort, Path, one_of
+from stowage._inputs import Policy, Source, named_text, read_problem, to_json, warn
 from stowage.catalog import CatalogSource
-from stowage.errors import InputError, bad_argument
+from stowage.errors import bad_argument
 from stowage.simulation_results import NodeRecord, PodRecord, RefusedAction, Sample, Simulation
 from stowage.simulation_view import SimulationPolicy, decider
 from stowage.traces import Trace, TracePod
@@ -68,15 +68,7 @@ def _scenario_text(scenario: Mapping[str, Any] | Path | None) -> tuple[bytes, by
         raise bad_argument(
             "scenario", f"manifests need one, as a dict or a path, such as {{'duration': '6h'}}, not {scenario!r}"
         )
-    if isinstance(scenario, str) and "\n" in scenario:
-        return b"scenario", scenario.encode(errors="surrogatepass")
-    path = path_bytes("scenario", scenario)
-    try:
-        with open(path, "rb") as file:
-            return path, file.read()
-    except OSError as error:
-        name = os.fspath(scenario)
-        raise InputError(f"{name}: cannot read it: {error.strerror}", file=name) from None
+    return named_text("scenario", scenario)
 
 
 def simulate(
