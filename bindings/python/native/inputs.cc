@@ -63,7 +63,8 @@ std::shared_ptr<Reading> ReadProblem(Parts parts, const CatalogHandle& catalog, 
     ManifestReader reader;
     for (auto& [name, text] : parts) {
       if (cancellation.cancelled()) return;
-      ThrowIfError(text ? reader.AddText(name, std::move(*text)) : reader.AddPath(name));
+      const absl::Status status = text ? reader.AddText(name, *std::move(text)) : reader.AddPath(name);
+      ThrowIfError(status);
     }
     const absl::Time now = absl::FromUnixMicros(now_micros);
     Manifests manifests =
