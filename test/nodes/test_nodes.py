@@ -105,7 +105,10 @@ def hugepages_are_reported_as_planned(cluster):
 
 def pods_that_the_kubelet_refuses_buy_no_more_machines(cluster):
     unsafe = {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}
-    cluster.api.apply(own_pool("refused"), own_app("refused", securityContext=unsafe))
+    # The node is empty between a refused pod and its successor, when a pool with no wait may rightly give it back.
+    patient = own_pool("refused")
+    patient["spec"]["disruption"]["consolidateAfter"] = "1h"
+    cluster.api.apply(patient, own_app("refused", securityContext=unsafe))
     seen = set()
 
     def refused_often():
@@ -113,6 +116,7 @@ def pods_that_the_kubelet_refuses_buy_no_more_machines(cluster):
         return sum(pod["status"].get("reason") == "SysctlForbidden" for pod in cluster.pods("refused")) >= 20
 
     cluster.wait_until("the kubelet has refused twenty pods", refused_often)
+    cluster.api.apply(own_pool("refused"))
     cluster.wind_up("refused")
     assert len(seen) == 1
 
