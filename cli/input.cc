@@ -12,7 +12,6 @@
 #include "stowage/catalog.h"
 #include "stowage/manifests.h"
 #include "stowage/proto.h"
-#include "stowage/readings.h"
 #include "support/text/file.h"
 
 #ifdef __GLIBC__

@@ -18,7 +18,8 @@ Problem MachineRules(const Problem& problem) {
 
 }  // namespace
 
-MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals)
+MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals,
+                         bool trusted)
     : scenario_(&scenario),
       options_(&options),
       dice_(&dice),
@@ -27,7 +28,7 @@ MockCluster::MockCluster(const Scenario& scenario, const SimulationOptions& opti
       rules_(rules_problem_),
       snapshot_{scenario.problem},
       scheduler_(scenario.problem, dice),
-      binder_(scheduler_, snapshot_.problem, refusals, options.trust_policy) {
+      binder_(scheduler_, snapshot_.problem, refusals, trusted) {
   snapshot_.cluster_id = "simulated";
   Problem& problem = snapshot_.problem;
   problem.home_region = core::Cluster(scenario.problem).home_region();

@@ -33,7 +33,7 @@ class MockCluster {
   };
 
   // All four outlive this.
-  MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals);
+  MockCluster(const Scenario& scenario, const SimulationOptions& options, Dice& dice, Refusals& refusals, bool trusted);
   MockCluster(const MockCluster&) = delete;
   MockCluster& operator=(const MockCluster&) = delete;
 

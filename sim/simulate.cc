@@ -49,7 +49,7 @@ bool CutShort(Actions& actions, Dice& dice) {
 
 class Simulation {
  public:
-  Simulation(const Scenario& scenario, const SimulationOptions& options, const MakeInsider& make_insider)
+  Simulation(const Scenario& scenario, const SimulationOptions& options, const MakeInsider& make_insider, bool trusted)
       : scenario_(&scenario),
         options_(&options),
         make_insider_(&make_insider),
@@ -58,9 +58,9 @@ class Simulation {
         restart_(start_),
         dice_(scenario.cloud.seed),
         refusals_(start_, now_),
-        cluster_(scenario, options, dice_, refusals_),
+        cluster_(scenario, options, dice_, refusals_, trusted),
         steerer_(cluster_.steerer()) {
-    if (!options.trust_policy) referee_.emplace(scenario, cluster_, refusals_);
+    if (!trusted) referee_.emplace(scenario, cluster_, refusals_);
     for (const ScenarioEvent& event : scenario.events) events_.push_back(&event);
     std::stable_sort(events_.begin(), events_.end(), [](auto* a, auto* b) { return a->at < b->at; });
   }
@@ -291,22 +291,29 @@ class Simulation {
   double lost_writes_ = 0;
 };
 
+absl::StatusOr<SimulationReport> CheckAndRun(Scenario scenario, const SimulationOptions& options,
+                                             const MakeInsider& make_insider, bool trusted) {
+  FillDefaults(scenario);
+  if (absl::Status status = CheckScenario(scenario); !status.ok()) return status;
+  if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;
+  return Simulation(scenario, options, make_insider, trusted).Run();
+}
+
 }  // namespace
 
 absl::StatusOr<SimulationReport> RunScenario(Scenario scenario, const SimulationOptions& options,
                                              const MakeInsider& make_insider) {
-  FillDefaults(scenario);
-  if (absl::Status status = CheckScenario(scenario); !status.ok()) return status;
-  if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;
-  return Simulation(scenario, options, make_insider).Run();
+  return CheckAndRun(std::move(scenario), options, make_insider, /*trusted=*/false);
+}
+
+absl::StatusOr<SimulationReport> RunOnTrust(Scenario scenario, const SimulationOptions& options) {
+  return CheckAndRun(std::move(scenario), options, {}, /*trusted=*/true);
 }
 
 }  // namespace sim
 
 absl::StatusOr<SimulationReport> Simulate(const Scenario& scenario, const SimulationOptions& options) {
-  SimulationOptions chosen = options;
-  chosen.trust_policy |= !options.make_policy;
-  return sim::RunScenario(scenario, chosen);
+  return options.make_policy ? sim::RunScenario(scenario, options) : sim::RunOnTrust(scenario, options);
 }
 
 }  // namespace stowage

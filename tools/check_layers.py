@@ -57,7 +57,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "core/provision/driver": [],
     "core/proto": [],
     "providers/common": ["core/problem/kubelet.h", "core/problem/offering_id.h", "support/document", "support/http"],
-    "providers/bootstrap": ["providers/common", "support/document", "support/http"],
+    "providers/bootstrap": ["core/problem/label_syntax.h", "providers/common", "support/document", "support/http"],
     "providers/descriptor": ["providers/common", "support/document"],
     **{f"providers/{cloud}": CLOUD_SUPPORT for cloud in CLOUDS},
     "providers/built_in": [f"providers/{cloud}/descriptor/descriptor.h" for cloud in CLOUDS],
@@ -123,7 +123,6 @@ IMPLEMENTED_IN = {
     **dict.fromkeys(["boot_data.h", "bootstrap_options.h", "conformance.h"], "providers"),
     "controller.h": "kube",
     "manifests.h": "kube",
-    "readings.h": "kube",
     "simulator.h": "sim",
     "c.h": "bindings",
 }

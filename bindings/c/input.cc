@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "absl/time/clock.h"
-#include "stowage/readings.h"
+#include "stowage/manifests.h"
 #include "support/text/encoding.h"
 
 namespace stowage::c {

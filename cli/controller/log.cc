@@ -18,7 +18,7 @@ constexpr std::array<const char*, 4> kLevelNames = {"debug", "info", "warning", 
 Flags LogFlags::Describe() {
   return {ChoiceFlag("--log-level", "Log nothing that matters less than this (default: info)",
                      {kLevelNames.begin(), kLevelNames.end()},
-                     [this](size_t index) { least = static_cast<controller::Level>(index); }),
+                     [this](size_t index) { least = static_cast<LogLevel>(index); }),
           ChoiceFlag<Format>("--log-format", "The form of the log's lines (default: text)",
                              {{"text", Format::kText}, {"json", Format::kJson}}, format)};
 }
@@ -36,7 +36,7 @@ controller::Log LogTo(std::ostream& stream, const LogFlags& flags) {
       text::AppendJsonString(message, text::Escapes::kUnprintable, line);
       line += '}';
     } else {
-      line = time + ' ' + (level == controller::Level::kInfo ? "" : name + ": ") + text::Printable(message);
+      line = time + ' ' + (level == LogLevel::kInfo ? "" : name + ": ") + text::Printable(message);
     }
     stream << line + '\n' << std::flush;
   };

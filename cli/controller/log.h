@@ -10,7 +10,7 @@ namespace stowage::cli {
 
 struct LogFlags {
   enum class Format { kText, kJson };
-  controller::Level least = controller::Level::kInfo;
+  LogLevel least = LogLevel::kInfo;
   Format format = Format::kText;
 
   // --log-level and --log-format.

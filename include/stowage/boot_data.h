@@ -10,7 +10,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -48,8 +47,5 @@ struct Node {
 
 // InvalidArgument names a setting, label or taint that is missing, malformed or of no use to this kind of boot.
 absl::StatusOr<std::string> Render(const BootstrapOptions& options, const Node& node);
-
-// Whether a kubelet may register with this label. A controller has to add any other.
-bool KubeletMaySet(std::string_view key);
 
 }  // namespace stowage::bootstrap

@@ -111,4 +111,8 @@ class ManifestReader {
   std::unique_ptr<State> state_;
 };
 
+// Fills in each pool's `readings` from the ready nodes, as the program and the C library do with their manifests. A
+// provisioner has no need of it, as it learns from the nodes that it launches.
+void BelieveRunningNodes(Problem& problem);
+
 }  // namespace stowage

@@ -180,9 +180,6 @@ struct SimulationOptions {
   Cancellation cancellation;
   // Sees each pod but a daemon pod as it is bound. A successor is created when the pod before it is evicted.
   std::function<void(const Placement&, absl::Time created, absl::Time now)> observe_binding;
-  // For tests that show a provisioner another cluster than the simulator's. Only what a node cannot hold and what a pod
-  // disruption budget forbids is then refused, as without `make_policy`, where the provisioner verifies its own plans.
-  bool trust_policy = false;
 };
 
 // The same scenario gives the same report. InvalidArgument names the event or setting at fault; Cancelled; Internal if

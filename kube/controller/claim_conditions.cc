@@ -83,8 +83,9 @@ const ClaimObject* ClaimConditions::Stored(const std::string& name) const {
 void ClaimConditions::NoteRefusal(const absl::Status& refusal) {
   if (internal::SteadyNow() < refused_until_) return;
   refused_until_ = internal::SteadyNow() + kAfterRefusal;
-  writer_->reporter().Raise(Level::kError, "claims get no conditions (is this release's deploy/crds.yaml applied?): " +
-                                               std::string(refusal.message()));
+  writer_->reporter().Raise(
+      LogLevel::kError,
+      "claims get no conditions (is this release's deploy/crds.yaml applied?): " + std::string(refusal.message()));
 }
 
 Condition ClaimConditions::Kept(const Claim& claim, const Conditions& stored) const {

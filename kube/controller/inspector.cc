@@ -62,8 +62,8 @@ void Inspector::Take(Subject& subject, Result result) {
     for (const Finding& each : result->findings) {
       if (each.verdict == Finding::Verdict::kSound) continue;
       if (has_earlier && std::ranges::count((*subject.result)->findings, each) > 0) continue;
-      const Level level = each.verdict == Finding::Verdict::kFault ? Level::kError : Level::kWarning;
-      reporter_->Raise(subject.in_use ? level : Level::kInfo, fmt::format("{}: {}", about, DescribeFinding(each)));
+      const LogLevel level = each.verdict == Finding::Verdict::kFault ? LogLevel::kError : LogLevel::kWarning;
+      reporter_->Raise(subject.in_use ? level : LogLevel::kInfo, fmt::format("{}: {}", about, DescribeFinding(each)));
     }
   }
   subject.result = std::move(result);

@@ -65,7 +65,7 @@ absl::StatusOr<std::shared_ptr<Snapshot>> LiveCluster::ReadShared() {
   last_ = *std::move(reading);
   if (claims_.VetReleases(last_.snapshot.claims)) {
     reporter_->Raise(
-        Level::kError,
+        LogLevel::kError,
         "the CRD of NodeClaims is being deleted, so disruption is paused and the machines are left running");
     last_.snapshot.problem.settings.pause_disruption = true;
   }
@@ -80,7 +80,7 @@ void LiveCluster::ShowState() {
   Metrics::Series failing;
   for (const Outage& outage : mirror_.outages) {
     const kube::Resource& resource = outage.kind->resource;
-    reporter_->Raise(outage.PausesDisruption() ? Level::kError : Level::kWarning,
+    reporter_->Raise(outage.PausesDisruption() ? LogLevel::kError : LogLevel::kWarning,
                      outage.why + (outage.PausesDisruption() ? "; disruption is paused" : ""));
     failing[{{"api", std::string(resource.api_version)}, {"resource", std::string(resource.plural)}}] = 1;
   }

@@ -9,7 +9,6 @@
 
 namespace stowage::controller {
 
-using Level = LogLevel;
 using Log = decltype(ControllerOptions::log);
 // Lists what can be bought for these pools. It may name classes for them.
 using Lister =

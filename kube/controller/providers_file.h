@@ -10,7 +10,7 @@ inline void ShowProvidersFile(const Options& options, Reporter& reporter, Metric
   const absl::Status status = options.providers_file_status();
   metrics.Set(kProvidersFileValid, {{{}, status.ok() ? 1.0 : 0.0}});
   if (!status.ok())
-    reporter.Raise(Level::kError,
+    reporter.Raise(LogLevel::kError,
                    "the changed providers file is refused, so the old one serves: " + std::string(status.message()));
 }
 

@@ -19,9 +19,9 @@ constexpr std::string_view kGraveReasons[] = {
     "BadCatalog",      "ConsolidationFailed", "DrainBlocked",   "EvictionFailed",   "InvalidObject", "LaunchesStopped",
     "MachineNotFound", "SolveFailed",         "TooManyOrphans", "UnclaimedMachine", "Unreadable"};
 
-Level LevelOfEvent(std::string_view reason, bool warning) {
-  if (!warning) return Level::kInfo;
-  return std::ranges::count(kGraveReasons, reason) > 0 ? Level::kError : Level::kWarning;
+LogLevel LevelOfEvent(std::string_view reason, bool warning) {
+  if (!warning) return LogLevel::kInfo;
+  return std::ranges::count(kGraveReasons, reason) > 0 ? LogLevel::kError : LogLevel::kWarning;
 }
 
 std::string FirstOf(const std::string& name, std::ptrdiff_t count) {
@@ -72,7 +72,7 @@ Reporter::~Reporter() {
   if (poster_.joinable()) poster_.join();
 }
 
-void Reporter::Raise(Level level, const std::string& message) {
+void Reporter::Raise(LogLevel level, const std::string& message) {
   const absl::Time now = internal::SteadyNow();
   {
     const std::lock_guard lock(mutex_);

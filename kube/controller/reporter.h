@@ -22,11 +22,11 @@ class Reporter {
   Reporter& operator=(const Reporter&) = delete;
   ~Reporter();
 
-  void Trace(std::string_view message) const { log_(Level::kDebug, message); }
-  void Say(std::string_view message) const { log_(Level::kInfo, message); }
+  void Trace(std::string_view message) const { log_(LogLevel::kDebug, message); }
+  void Say(std::string_view message) const { log_(LogLevel::kInfo, message); }
   // The same words are logged once a minute at most.
-  void Raise(Level level, const std::string& message);
-  void Warn(const std::string& message) { Raise(Level::kWarning, message); }
+  void Raise(LogLevel level, const std::string& message);
+  void Warn(const std::string& message) { Raise(LogLevel::kWarning, message); }
   // Notices that differ only in their object are logged once.
   void Tell(const std::vector<Notice>& notices);
   void Tell(const Event& event, const Mirror& mirror);

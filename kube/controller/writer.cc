@@ -32,7 +32,7 @@ std::vector<absl::Status> Writer::RunEach(const std::string& action, size_t coun
     const bool expected = refusals == Refusals::kExpected && IsRefusal(result);
     if (result.ok() || lost_race || expected || std::exchange(warned, true)) continue;
     const bool lasts = IsRefusal(result) || absl::IsDataLoss(result);
-    reporter_->Raise(lasts ? Level::kError : Level::kWarning,
+    reporter_->Raise(lasts ? LogLevel::kError : LogLevel::kWarning,
                      "could not " + action + ": " + std::string(result.message()));
   }
   return results;

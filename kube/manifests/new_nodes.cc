@@ -1,7 +1,7 @@
 #include "kube/manifests/new_nodes.h"
 
 #include "core/problem/default_pool.h"
-#include "stowage/readings.h"
+#include "stowage/manifests.h"
 
 namespace stowage {
 namespace {

@@ -2,8 +2,8 @@
 // comma-separated flags, and catch at launch what would otherwise fail unseen on a machine already paid for.
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "core/problem/label_syntax.h"
 #include "providers/bootstrap/kinds.h"
 #include "providers/bootstrap/script.h"
 #include "support/text/strings.h"
@@ -11,20 +11,9 @@
 namespace stowage::bootstrap {
 namespace {
 
+using core::IsLabelKey;
+using core::IsLabelValue;
 using text::MadeOf;
-
-bool IsLabelValue(std::string_view text) {
-  return text.empty() || (text.size() <= 63 && MadeOf(text, "-_.") && absl::ascii_isalnum(text.front()) &&
-                          absl::ascii_isalnum(text.back()));
-}
-
-bool IsLabelKey(std::string_view text) {
-  if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
-    if (slash == 0 || slash > 253 || !MadeOf(text.substr(0, slash), "-.")) return false;
-    text.remove_prefix(slash + 1);
-  }
-  return !text.empty() && IsLabelValue(text);
-}
 
 absl::Status Malformed(const std::string& what, const std::string& text) {
   return absl::InvalidArgumentError("bootstrap: " + what + " \"" + absl::CHexEscape(text.substr(0, 100)) +

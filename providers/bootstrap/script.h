@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <string_view>
 
 #include "stowage/boot_data.h"
 #include "support/text/json.h"
@@ -38,6 +39,9 @@ std::optional<Quantity> PageSize(std::string_view resource);
 std::map<int64_t, int64_t, std::greater<>> PageCounts(const Resources& hugepages);
 // Lines of sh that reserve the pages now and after each restart.
 std::string HugepagesCommands(const Resources& hugepages);
+
+// Whether a kubelet may register with this label. A controller has to add any other.
+bool KubeletMaySet(std::string_view key);
 
 std::vector<std::string> LabelArguments(const Labels& labels);              // "key=value"
 std::vector<std::string> TaintArguments(const std::vector<Taint>& taints);  // "key=value:Effect"

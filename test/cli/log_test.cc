@@ -6,26 +6,24 @@
 namespace stowage::cli {
 namespace {
 
-using controller::Level;
-
 constexpr size_t kTimeWidth = std::size("2027-01-01T00:00:00.000Z") - 1;
 
-std::string Logged(const LogFlags& flags, Level level, std::string_view message) {
+std::string Logged(const LogFlags& flags, LogLevel level, std::string_view message) {
   std::ostringstream out;
   LogTo(out, flags)(level, message);
   return out.str();
 }
 
 TEST_CASE("a line of text has the time, any level but info, and the message") {
-  CHECK(Logged({}, Level::kInfo, "launched\na").substr(kTimeWidth) == " launched\\u000aa\n");
-  CHECK(Logged({}, Level::kWarning, "a").substr(kTimeWidth) == " warning: a\n");
-  CHECK(Logged({}, Level::kDebug, "a").empty());
-  CHECK(Logged({.least = Level::kDebug}, Level::kDebug, "a").substr(kTimeWidth) == " debug: a\n");
-  CHECK(Logged({.least = Level::kError}, Level::kWarning, "a").empty());
+  CHECK(Logged({}, LogLevel::kInfo, "launched\na").substr(kTimeWidth) == " launched\\u000aa\n");
+  CHECK(Logged({}, LogLevel::kWarning, "a").substr(kTimeWidth) == " warning: a\n");
+  CHECK(Logged({}, LogLevel::kDebug, "a").empty());
+  CHECK(Logged({.least = LogLevel::kDebug}, LogLevel::kDebug, "a").substr(kTimeWidth) == " debug: a\n");
+  CHECK(Logged({.least = LogLevel::kError}, LogLevel::kWarning, "a").empty());
 }
 
 TEST_CASE("a line of JSON is valid whatever the message holds") {
-  std::string line = Logged({.format = LogFlags::Format::kJson}, Level::kWarning, "\"\\\n\xff é");
+  std::string line = Logged({.format = LogFlags::Format::kJson}, LogLevel::kWarning, "\"\\\n\xff é");
   CHECK(line.erase(std::size(R"({"time":")") - 1, kTimeWidth) ==
         R"({"time":"","level":"warning","message":"\"\\\u000a\ufffd é"})"
         "\n");

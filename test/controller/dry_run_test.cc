@@ -11,7 +11,7 @@ TEST_CASE_METHOD(Fixture, "a dry run tells of closed pools and lost prices, and 
   PutPod("a");
   std::string log;
   Options options;
-  options.log = [&](Level, std::string_view line) { log.append(line).push_back('\n'); };
+  options.log = [&](LogLevel, std::string_view line) { log.append(line).push_back('\n'); };
   options.lister = [](auto&, auto&, const Cancellation&) {
     const Resources size = {{kCpu, Quantity::Units(4)}, {kPods, Quantity::Units(9)}};
     return Inventory{.instance_types = {{.name = "m", .capacity = size}},

@@ -304,7 +304,7 @@ TEST_CASE_METHOD(Claiming, "a claim is stored though the CRD refuses conditions"
   ClaimStore store(mirror, writer, conditions);
   store.Store({{.name = "new"}}, {});
   CHECK(Mentions(api.bodies.begin()->second, R"("status":{"revision":0,"phase":"Launching"})"));
-  CHECK(lines[Level::kError].starts_with("claims get no conditions"));
+  CHECK(lines[LogLevel::kError].starts_with("claims get no conditions"));
   store.Store({{.name = "next"}}, {});
   CHECK(api.requests == 3);
 }

@@ -40,12 +40,12 @@ struct Writing : Fixture {
   ScriptedApi api;
   Metrics metrics;
   std::string log;
-  std::map<Level, std::string> lines;  // the last of each
+  std::map<LogLevel, std::string> lines;  // the last of each
   Reporter reporter{nullptr,
-                    [this](Level level, std::string_view line) {
+                    [this](LogLevel level, std::string_view line) {
                       const std::lock_guard lock(api.mutex);
                       lines[level] = line;
-                      if (level != Level::kDebug) log.append(line);
+                      if (level != LogLevel::kDebug) log.append(line);
                     },
                     metrics};
   Writer writer{api, [] { return true; }, reporter, metrics};

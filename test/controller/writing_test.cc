@@ -54,18 +54,18 @@ TEST_CASE_METHOD(Writing, "each write is logged for debugging, and what needs a 
   const auto patch = [](kube::Api& to, const char* path) { return to.Patch(path, "a secret").status(); };
   api.replies = {{"/busy", absl::UnavailableError("later")}, {"/denied", absl::PermissionDeniedError("no")}};
   for (const char* path : {"/busy", "/denied", "/fine"}) tracing.Run("patch", std::vector{path}, patch);
-  CHECK(lines == std::map<Level, std::string>{{Level::kDebug, "cluster: PATCH /fine: OK"},
-                                              {Level::kWarning, "could not patch: later"},
-                                              {Level::kError, "could not patch: no"}});
+  CHECK(lines == std::map<LogLevel, std::string>{{LogLevel::kDebug, "cluster: PATCH /fine: OK"},
+                                                 {LogLevel::kWarning, "could not patch: later"},
+                                                 {LogLevel::kError, "could not patch: no"}});
   reporter.Tell(Event{.reason = "DRAIN_BLOCKED", .warning = true, .message = "stuck"}, mirror);
-  CHECK(lines[Level::kError] == "DrainBlocked: stuck");
+  CHECK(lines[LogLevel::kError] == "DrainBlocked: stuck");
 }
 
 TEST_CASE_METHOD(Writing, "a providers file that is refused is shown, and so is one that is taken") {
   absl::Status status = absl::InvalidArgumentError("line 3");
   const Options options{.providers_file_status = [&] { return status; }, .providers_generation = [] { return 7; }};
   ShowProvidersFile(options, reporter, metrics);
-  CHECK(lines[Level::kError].ends_with("the old one serves: line 3"));
+  CHECK(lines[LogLevel::kError].ends_with("the old one serves: line 3"));
   CHECK(metrics.Text().ends_with("stowage_providers_file_valid 0\n"));
   status = absl::OkStatus();
   ShowProvidersFile(options, reporter, metrics);

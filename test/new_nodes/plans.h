@@ -5,7 +5,7 @@
 #include <string>
 
 #include "stowage/catalog_provider.h"
-#include "stowage/readings.h"
+#include "stowage/manifests.h"
 #include "stowage/solve.h"
 #include "test/manifests/read.h"
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/simulate.h"
 #include "stowage/simulator.h"
 #include "test/support/builders.h"
 #include "test/support/catch.h"
@@ -54,10 +55,11 @@ class Rig {
       NoteFirsts(actions);
       if (observe) observe(snapshot, actions, cloud);
     };
+    const SimulationOptions options = {.make_policy = [&] { return std::make_unique<Wrapped>(*this); },
+                                       .observe = record};
+    const bool misled = distort || intercept || mishear || clock_error != absl::ZeroDuration();
     const absl::StatusOr<SimulationReport> result =
-        Simulate(scenario, {.make_policy = [&] { return std::make_unique<Wrapped>(*this); },
-                            .observe = record,
-                            .trust_policy = distort || intercept || mishear || clock_error != absl::ZeroDuration()});
+        misled ? sim::RunOnTrust(scenario, options) : Simulate(scenario, options);
     REQUIRE(result.status() == absl::OkStatus());
     report = *result;
     end = report.samples.back();

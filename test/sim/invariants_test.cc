@@ -6,6 +6,7 @@
 
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "sim/simulate.h"
 #include "test/sim/mishaps.h"
 #include "test/sim/watchdog.h"
 #include "test/support/builders.h"
@@ -194,9 +195,9 @@ void Weather(uint64_t seed, std::map<std::string, int>& counts) {
     }
     if (at + absl::Minutes(1) >= scenario.duration) last = snapshot;
   };
-  const absl::StatusOr<SimulationReport> report = Simulate(
-      scenario,
-      {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe, .trust_policy = mishaps.distorts()});
+  const SimulationOptions options = {.make_policy = [&] { return mishaps.MakePolicy(); }, .observe = observe};
+  const absl::StatusOr<SimulationReport> report =
+      mishaps.distorts() ? sim::RunOnTrust(scenario, options) : Simulate(scenario, options);
   CAPTURE(seed);
   INFO(log);
   REQUIRE(report.status() == absl::OkStatus());

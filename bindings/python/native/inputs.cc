@@ -7,7 +7,6 @@
 #include "providers/built_in/providers.h"
 #include "stowage/catalog_provider.h"
 #include "stowage/manifests.h"
-#include "stowage/readings.h"
 
 namespace stowage::python {
 namespace {
