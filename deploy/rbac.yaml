@@ -22,7 +22,8 @@ rules:
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups], verbs: [list, watch]}
-  - {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers], verbs: [list, watch]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers, provisioningrequests], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [nodepools, nodeclaims, nodeoverlays, quotas, settings], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [awsnodeclasses, azurenodeclasses], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeoverlays], verbs: [list, watch]}
@@ -41,6 +42,7 @@ rules:
     verbs: [get]
   - {apiGroups: [stowage.dev], resources: [nodepools/status], verbs: [patch]}
   - {apiGroups: [stowage.dev], resources: [awsnodeclasses/status, azurenodeclasses/status], verbs: [patch]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]} # when their node's deadline is near
   - {apiGroups: [""], resources: [pods], verbs: [patch]} # tolerations and deletion costs; policy.yaml allows no more

@@ -71,6 +71,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "kube/manifests": [
         "core/problem/closed_pool.h",
         "core/problem/default_pool.h",
+        "core/problem/placeholders.h",
         "kube/kinds",
         "providers/common",
         "support/document",

@@ -21,7 +21,7 @@ std::set<std::string> WantedPods(ProvisionPass& pass) {
   for (const auto& [pod, set] : pass.pending) {
     if (pass.state.nominations.contains(pod)) continue;
     const auto [known, added] = held.try_emplace(set);
-    if (added) known->second = IsHeld(pass, *set);
+    if (added) known->second = IsHeld(pass, *set) || TakesOnlySpareRoom(pass.state, *set);
     if (!known->second) {
       wanted.insert(pod);
     } else if (!set->spec.group.name.empty()) {
@@ -85,30 +85,6 @@ bool RollBackGroups(ProvisionPass& pass, const std::function<bool(const std::str
   }
   if (!undone.empty()) ReviewNominations(pass);
   return !undone.empty();
-}
-
-void Nominate(ProvisionPass& pass, const Plan& plan, const std::vector<std::string>& claims) {
-  State& state = pass.state;
-  const auto nominate = [&](const std::vector<std::string>& pods, Nomination nomination) {
-    for (const std::string& pod : pods) {
-      nomination.order = state.next_order++;
-      state.nominations[pod] = nomination;
-      state.refusals.erase(pod);
-    }
-  };
-  for (size_t i = 0; i < claims.size(); ++i) nominate(plan.nodes[i].pods, {.worker = claims[i], .launched_for = true});
-  for (const Assignment& assignment : plan.existing_nodes) {
-    const Worker& worker = *pass.FindWorker(assignment.node);
-    nominate(assignment.pods,
-             {.worker = assignment.node,
-              .launched_for = worker.claim != nullptr && worker.claim->probe && worker.claim->starting(),
-              .tentative = worker.In(ClaimPhase::kLaunching)});
-  }
-  for (const std::string& pod : plan.bind_order) {
-    if (const auto found = state.nominations.find(pod); found != state.nominations.end()) {
-      found->second.order = state.next_order++;
-    }
-  }
 }
 
 // The solver takes a closed pool for one at its limit, and offerings that have failed for sold out.
@@ -255,6 +231,30 @@ bool SolveFor(ProvisionPass& pass, const std::set<std::string>& wanted) {
 }
 
 }  // namespace
+
+void Nominate(ProvisionPass& pass, const Plan& plan, const std::vector<std::string>& claims) {
+  State& state = pass.state;
+  const auto nominate = [&](const std::vector<std::string>& pods, Nomination nomination) {
+    for (const std::string& pod : pods) {
+      nomination.order = state.next_order++;
+      state.nominations[pod] = nomination;
+      state.refusals.erase(pod);
+    }
+  };
+  for (size_t i = 0; i < claims.size(); ++i) nominate(plan.nodes[i].pods, {.worker = claims[i], .launched_for = true});
+  for (const Assignment& assignment : plan.existing_nodes) {
+    const Worker& worker = *pass.FindWorker(assignment.node);
+    nominate(assignment.pods,
+             {.worker = assignment.node,
+              .launched_for = worker.claim != nullptr && worker.claim->probe && worker.claim->starting(),
+              .tentative = worker.In(ClaimPhase::kLaunching)});
+  }
+  for (const std::string& pod : plan.bind_order) {
+    if (const auto found = state.nominations.find(pod); found != state.nominations.end()) {
+      found->second.order = state.next_order++;
+    }
+  }
+}
 
 bool HasStandingDemand(const Problem& problem) {
   return std::ranges::count(problem.pods, PodRole::kHeadroom, &PodSet::role) > 0 ||

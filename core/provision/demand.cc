@@ -8,9 +8,16 @@
 
 namespace stowage::provision {
 
-RealDemand::RealDemand(const Snapshot& seen) : seen_(&seen) {
+RealDemand::RealDemand(const Snapshot& seen, const State& state) : seen_(&seen) {
   DropPlanningOnly();
   DropExcessReplicas();
+  // Requests outlast their jobs, and those that are over must not cost a copy.
+  const auto counts = [&](const auto& entry) {
+    const auto& [key, booking] = entry;
+    return booking.open() ||
+           (booking.status.phase == RequestPhase::kFailed && !seen.requests.at(key).consumers.empty());
+  };
+  if (std::ranges::any_of(state.bookings, counts)) StandInForRequests(state, Copy());
 }
 
 void RealDemand::DropPlanningOnly() {

@@ -1,4 +1,4 @@
-// Takes out of a snapshot the pending pods that nothing may be bought for.
+// Takes out of a snapshot the pending pods that nothing may be bought for, and puts in those that requests stand for.
 #pragma once
 
 #include <optional>
@@ -14,15 +14,16 @@ inline constexpr int64_t kMostReplicas = 150'000;
 
 class RealDemand {
  public:
-  // `seen` outlives this. It is copied only if something must be taken out.
-  explicit RealDemand(const Snapshot& seen);
+  // `seen` outlives this. It is copied only if something must change.
+  RealDemand(const Snapshot& seen, const State& state);
 
   const Snapshot& snapshot() const { return narrowed_ ? *narrowed_ : *seen_; }
   // Raises an alarm for what was taken out.
   void Report(ProvisionPass& pass) const;
 
  private:
-  Problem& Edit() { return (narrowed_ ? *narrowed_ : narrowed_.emplace(*seen_)).problem; }
+  Snapshot& Copy() { return narrowed_ ? *narrowed_ : narrowed_.emplace(*seen_); }
+  Problem& Edit() { return Copy().problem; }
   void DropPlanningOnly();
   void DropExcessReplicas();
 

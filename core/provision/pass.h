@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/problem/free_nodes.h"
 #include "core/problem/node_shape.h"
+#include "core/provision/bookings.h"
 #include "core/provision/claims.h"
 #include "core/provision/history.h"
 #include "core/provision/offering_book.h"
@@ -123,6 +124,8 @@ struct State {
   absl::Time next_explanation = absl::InfinitePast();  // of the refusals that are known
   bool solve_now = false;
   bool crowded = false;  // the batch has a pod whose room another took
+
+  std::map<std::string, Booking> bookings;  // by request
 
   History history;
   std::map<std::string, Swing> swings;            // by workload

@@ -18,7 +18,8 @@ class StateMachine final : public Provisioner {
     state_.clock.Read(now, snapshot.uptime);
     for (const TrackedClaim* claim : state_.claims.Read(snapshot, state_.options.solve.seed, state_.clock))
       Resume(**claim);
-    const RealDemand demand(snapshot);
+    FollowRequests(snapshot, state_);
+    const RealDemand demand(snapshot, state_);
     ProvisionPass pass(state_, demand.snapshot());
     demand.Report(pass);
     TakeResults(pass, std::move(results));
@@ -26,9 +27,12 @@ class StateMachine final : public Provisioner {
     FollowNodes(pass);
     FollowSuccessors(pass);
     FollowWorkloads(pass);
+    GiveBackUnrequested(pass);
     ReviewNominations(pass);
     Buy(pass);
+    BookSpareRoom(pass);
     PlacePods(pass);
+    AnswerRequests(pass);
     ReviewHolds(pass);
     ReviewRemovals(pass);
     if (state_.offerings.catalog() != nullptr) {

@@ -19,12 +19,18 @@ void FollowNodes(ProvisionPass& pass);
 void FollowSuccessors(ProvisionPass& pass);
 // workloads.cc: notes how the workloads have changed.
 void FollowWorkloads(ProvisionPass& pass);
+// requests.cc: gives back the starting nodes that only a request which is over has wanted.
+void GiveBackUnrequested(ProvisionPass& pass);
 // steering.cc: drops nominations that no longer hold.
 void ReviewNominations(ProvisionPass& pass);
 // buying.cc: batches pending pods, solves, and makes claims.
 void Buy(ProvisionPass& pass);
+// requests.cc: nominates the placeholders that no node is bought for.
+void BookSpareRoom(ProvisionPass& pass);
 // steering.cc: opens nodes that are up, and places their pods.
 void PlacePods(ProvisionPass& pass);
+// requests.cc: moves each request on, and says where it stands.
+void AnswerRequests(ProvisionPass& pass);
 // holds.h has ReviewHolds, which comes here.
 // sparing.cc: spares the nodes on their way out that must not go after all.
 void ReviewRemovals(ProvisionPass& pass);
@@ -45,6 +51,8 @@ void CallCloud(ProvisionPass& pass);
 
 // buying.cc: makes a claim for each of the plan's nodes, and returns their names in the same order.
 std::vector<std::string> ClaimNodes(ProvisionPass& pass, const Problem& view, std::vector<PlannedNode> nodes);
+// buying.cc: keeps room for the plan's pods. `claims` are those of its new nodes.
+void Nominate(ProvisionPass& pass, const Plan& plan, const std::vector<std::string>& claims);
 // buying.cc: whether headroom or a static pool may want nodes though no pod does.
 bool HasStandingDemand(const Problem& problem);
 // "namespace/group", or empty for pods of no group.

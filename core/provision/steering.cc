@@ -1,6 +1,7 @@
 // Keeps room for pending pods while it is of use, and places them when their nodes are up.
 #include <algorithm>
 
+#include "core/problem/placeholders.h"
 #include "core/provision/holds.h"
 #include "core/provision/room.h"
 #include "core/provision/stages.h"
@@ -55,11 +56,13 @@ void NoteBindings(ProvisionPass& pass) {
 
 // A claim that missed a write, or could not be read, may still name pods of a group that has since gone elsewhere.
 void DropSplitGroups(ProvisionPass& pass) {
-  std::map<std::string, std::set<std::string_view>> domains;
+  std::map<std::pair<std::string, std::string_view>, std::string_view> domains;  // by group and key
+  std::set<std::string> split;
   const auto note = [&](const PodSet& set, const Worker& worker) {
     const std::string& key = set.spec.group.topology_key;
     const std::string* domain = key.empty() || !worker.Up() ? nullptr : FindLabel(worker.node->labels, key);
-    if (domain != nullptr) domains[GroupOf(set)].insert(*domain);
+    if (domain != nullptr && domains.try_emplace({GroupOf(set), key}, *domain).first->second != *domain)
+      split.insert(GroupOf(set));
   };
   for (const auto& [pod, nomination] : pass.state.nominations)
     note(*pass.pending[pod], *pass.FindWorker(nomination.worker));
@@ -70,8 +73,7 @@ void DropSplitGroups(ProvisionPass& pass) {
     }
   }
   pass.state.solve_now |= 0 < std::erase_if(pass.state.nominations, [&](const auto& entry) {
-                            const auto found = domains.find(GroupOf(*pass.pending[entry.first]));
-                            return found != domains.end() && found->second.size() > 1;
+                            return split.contains(GroupOf(*pass.pending[entry.first]));
                           });
 }
 
@@ -172,6 +174,7 @@ void PlacePods(ProvisionPass& pass) {
   }
   std::vector<Nominated> ready;
   for (auto each = pass.state.nominations.begin(); each != pass.state.nominations.end(); ++each) {
+    if (core::IsPlaceholder(each->first)) continue;
     if (each->second.placed > pass.now && pass.FindWorker(each->second.worker)->State() == NodeState::kReady &&
         !waiting_groups.contains(GroupOf(*pass.pending[each->first]))) {
       ready.push_back(each);

@@ -17,6 +17,7 @@
 
 #include "absl/status/statusor.h"
 #include "stowage/problem.h"
+#include "stowage/room_request.h"
 
 namespace stowage {
 
@@ -50,6 +51,8 @@ struct Manifests {
   std::map<std::string, std::string> faulty_pools;  // why each is closed
   // What is set aside, clashes among objects included. Only Follow leads to these, and to faulty pools.
   std::vector<ManifestFault> faults;
+  // The ProvisioningRequests, for the Snapshot too. Without Follow, the pods of the pending ones are in `problem`.
+  std::map<std::string, RoomRequest> requests;
 };
 
 // Collects objects in any order. It keeps only what bears on placement, not the texts. An object replaces an earlier
@@ -89,6 +92,7 @@ class ManifestReader {
   //   A NodeClaim               Its node stays, is not repaired and never expires
   //   A PersistentVolume        If it might be local, it keeps the nodes that it may be on
   //   A PodDisruptionBudget     It allows no eviction of the pods that it may select
+  //   A ProvisioningRequest     It has a `fault`, and fails
   //   Any other kind            The last good version stands, if there is one
   //
   // Bad syntax, an object with no kind or name, or a misspelt kind may hide anything. It pauses disruption, and closes

@@ -27,6 +27,7 @@
 #include "stowage/cloud_call.h"
 #include "stowage/consolidate.h"
 #include "stowage/problem.h"
+#include "stowage/room_request.h"
 
 namespace stowage {
 
@@ -122,6 +123,7 @@ struct Snapshot {
   std::optional<absl::Duration> uptime;
   // Change it when the provider has been set up anew. All is then listed again, and holds on launches are lifted.
   int64_t provider_generation = 0;
+  std::map<std::string, RoomRequest> requests;  // by "namespace/name"
 };
 
 // How a driver gets pods onto the nodes that they are placed on. docs/controller.md describes each.
@@ -185,6 +187,8 @@ struct Actions {
   // These two are only to be shown. Each comes whole: once it is first known, and then whenever it changes.
   std::optional<std::vector<KeptNode>> kept;        // why each ready claim's node stays
   std::optional<std::vector<MachineDrift>> drifts;  // the machines that the provider finds drifted
+  // What to store for each of the snapshot's requests that is pending or provisioned.
+  std::map<std::string, RequestStatus> requests;
 };
 
 struct ProvisionerOptions {

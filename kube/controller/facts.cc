@@ -110,4 +110,10 @@ PoolFacts ReadPoolFacts(Value pool) {
   return facts;
 }
 
+RequestFacts ReadRequestFacts(Value request) {
+  const Value metadata = request["metadata"];
+  return {metadata["uid"].String(), metadata["resourceVersion"].String(), metadata["generation"].Int(),
+          ReadConditions(request)};
+}
+
 }  // namespace stowage::controller

@@ -81,8 +81,16 @@ struct ClassFacts {
   Conditions conditions;
 };
 
+struct RequestFacts {
+  std::string uid;
+  std::string resource_version;
+  int64_t generation = 0;
+  Conditions conditions;
+};
+
 PodFacts ReadPodFacts(document::Value pod);
 NodeFacts ReadNodeFacts(document::Value node);
 PoolFacts ReadPoolFacts(document::Value pool);
+RequestFacts ReadRequestFacts(document::Value request);
 
 }  // namespace stowage::controller

@@ -5,6 +5,7 @@
 #include "kube/controller/class_status.h"
 #include "kube/controller/lifecycle.h"
 #include "kube/controller/names.h"
+#include "kube/controller/request_status.h"
 #include "kube/manifests/conventions.h"
 
 namespace stowage::controller {
@@ -36,6 +37,7 @@ LiveCluster::LiveCluster(const Options& options, Feed& feed, CloudProvider& clou
       pools_(mirror_, inspector_, options.driver.provisioner, reporter, metrics),
       pool_writer_("write a pool's status", writer, [this] { answered_ = true; }),
       class_writer_("write a node class's status", writer, [this] { answered_ = true; }),
+      request_writer_("write a ProvisioningRequest's status", writer, [this] { answered_ = true; }),
       evictor_(mirror_, writer),
       unclaimed_(cloud, [this] { answered_ = true; }),
       price_gap_(options, reporter, metrics, [this] { answered_ = true; }) {
@@ -145,7 +147,7 @@ void LiveCluster::Apply(const Actions& actions) {
   due_ = absl::ToUnixMillis(
       std::min({internal::SteadyNow() + kLongestIdle, nodes_.wake_at(), steerer_.wake_at(), reserver_.wake_at(),
                 costs_.wake_at(), price_gap_.wake_at(), karpenter_.wake_at(), inspector_.wake_at(),
-                pool_writer_.wake_at(), class_writer_.wake_at(), conditions_.wake_at()}));
+                pool_writer_.wake_at(), class_writer_.wake_at(), request_writer_.wake_at(), conditions_.wake_at()}));
 }
 
 // Nothing here waits for the cloud or the API server.
@@ -156,6 +158,7 @@ void LiveCluster::ShowStatuses(const Actions& actions) {
   pools_.Note(actions);
   pool_writer_.Write(pools_.Review(last_, now));
   class_writer_.Write(ClassStatuses(mirror_, inspector_, now));
+  request_writer_.Write(RequestStatuses(mirror_, actions, now));
   conditions_.Review(
       last_, [&](const std::string& claim) { return claims_.IsSettled(claim); }, internal::SteadyNow(), now);
 }

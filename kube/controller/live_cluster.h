@@ -66,6 +66,7 @@ class LiveCluster final : public ClusterAccess {
   PoolStatus pools_;
   StatusWriter pool_writer_;
   StatusWriter class_writer_;
+  StatusWriter request_writer_;
   Evictor evictor_;
   UnclaimedNodes unclaimed_;
   PriceGap price_gap_;

@@ -119,6 +119,8 @@ void Mirror::KeepFacts(const kube::Kind& kind, const std::string& key, document:
     (kind.role == Role::kPool ? pools : karpenter_pools)[key] = ReadPoolFacts(object);
   } else if (kind.role == Role::kNodeClass) {
     classes[{&kind, key}] = ReadClassFacts(object);
+  } else if (kind.role == Role::kRequest) {
+    requests[key] = ReadRequestFacts(object);
   } else if (kind.role == Role::kVolumeClaim) {
     bound_volume_claims.erase(key);
     if (object["status"]["phase"].Text() == "Bound") bound_volume_claims.insert(key);
@@ -138,6 +140,8 @@ void Mirror::DropFacts(const kube::Kind& kind, const std::string& key, absl::Tim
     (kind.role == Role::kPool ? pools : karpenter_pools).erase(key);
   } else if (kind.role == Role::kNodeClass) {
     classes.erase({&kind, key});
+  } else if (kind.role == Role::kRequest) {
+    requests.erase(key);
   } else if (kind.role == Role::kVolumeClaim) {
     bound_volume_claims.erase(key);
   }

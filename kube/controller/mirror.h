@@ -24,7 +24,8 @@ struct Outage {
   std::string why;
 
   bool PausesDisruption() const {
-    return kind->Has(kube::Kind::kGuards) || (!listed && !kind->Has(kube::Kind::kForeign));
+    return kind->Has(kube::Kind::kGuards) ||
+           (!listed && !kind->Has(kube::Kind::kForeign) && !kind->Has(kube::Kind::kDispensable));
   }
   bool ClosesEveryPool() const { return !listed && (kind->role == Role::kPool || kind->role == Role::kRule); }
 };
@@ -63,6 +64,7 @@ class Mirror {
   std::map<std::string, PoolFacts> pools;
   std::map<std::string, PoolFacts> karpenter_pools;
   std::map<std::pair<const kube::Kind*, std::string>, ClassFacts> classes;  // by kind and name
+  std::map<std::string, RequestFacts> requests;
   std::set<std::string> bound_volume_claims;
   std::map<std::string, absl::Time> last_pod_change;              // by node
   std::map<const kube::Kind*, std::set<std::string>> unreadable;  // keys

@@ -114,6 +114,18 @@ void SettleNodes(const Mirror& mirror, Reading& reading) {
   }
 }
 
+// A template that cannot be listed is not known to be missing, so its request waits.
+void SoftenRequestFaults(const Mirror& mirror, Snapshot& snapshot) {
+  for (auto& [key, request] : snapshot.requests) {
+    request.fault = WithoutPlace(std::move(request.fault));
+    for (const Outage& outage : mirror.outages) {
+      if (request.fault.empty() || outage.kind->role != Role::kRequestTemplate) continue;
+      request.fault = outage.why;
+      request.valid_until = absl::InfiniteFuture();
+    }
+  }
+}
+
 }  // namespace
 
 std::string KnownHome(const Reading& reading) {
@@ -173,6 +185,9 @@ absl::StatusOr<Reading> TakeReading(const Mirror& mirror, const Options& options
   reading.claims_of_nodes = ClaimsOfNodes(mirror, problem.nodes);
   reading.template_hashes = TemplateHashes(snapshot);
   SettleNodes(mirror, reading);
+  // With no pool, the requests may be Cluster Autoscaler's.
+  if (!mirror.pools.empty()) snapshot.requests = std::move(manifests->requests);
+  SoftenRequestFaults(mirror, snapshot);
   for (const auto& [name, object] : mirror.claims) snapshot.claims.push_back(object.claim);
   for (const auto& [name, object] : mirror.unreadable_claims) snapshot.unreadable_claims.push_back(name);
   // With no pool, the pending pods are not ours to serve.

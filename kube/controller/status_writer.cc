@@ -25,7 +25,9 @@ void StatusWriter::Write(const Statuses& wanted) {
   sending_.Start([this, changed = std::move(changed)](const Cancellation& cancellation) {
     const auto write = [&](kube::Api& api, const auto& each) {
       if (cancellation.cancelled()) return absl::CancelledError("not tried");
-      const text::Json patch = text::Json::Object({{"status", text::Json::Raw(each.second.json)}});
+      text::Json patch = text::Json::Object({{"status", text::Json::Raw(each.second.json)}});
+      if (const std::string& version = each.second.only_at_version; !version.empty())
+        patch.Set("metadata", text::Json::Object({{"resourceVersion", version}}));
       return api.Patch(each.second.path + "/status", patch.text()).status();
     };
     const std::vector<absl::Status> results = writer_->Run(action_, changed, write);

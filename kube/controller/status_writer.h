@@ -12,8 +12,9 @@ namespace stowage::controller {
 class StatusWriter {
  public:
   struct Status {
-    std::string path;  // of its object
-    std::string json;  // as a merge patch
+    std::string path;             // of its object
+    std::string json;             // as a merge patch
+    std::string only_at_version;  // if set, the resource version that the object must still have
 
     bool operator==(const Status&) const = default;
   };

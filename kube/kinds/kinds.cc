@@ -9,7 +9,7 @@ namespace stowage::manifests {
 extern const Reader kWorkloadReader, kDaemonSetReader, kPodReader, kNodeReader, kNamespaceReader, kLimitRangeReader,
     kClaimReader, kVolumeReader, kStorageClassReader, kCsiNodeReader, kPriorityClassReader, kRuntimeClassReader,
     kBudgetReader, kPodGroupReader, kCapacityBufferReader, kProvisionerReader, kNodePoolReader, kNodeClaimReader,
-    kNodeOverlayReader, kQuotaReader, kSettingsReader, kNodeClassReader, kAutoscalerReader;
+    kNodeOverlayReader, kQuotaReader, kSettingsReader, kNodeClassReader, kAutoscalerReader, kProvisioningRequestReader;
 
 namespace {
 
@@ -31,7 +31,8 @@ constexpr kube::Kind kKindTable[] = {
     {{"apps/v1", "statefulsets", "StatefulSet"}, kNamespaced, &kWorkloadReader},
     {{"apps/v1", "daemonsets", "DaemonSet"}, kNamespaced, &kDaemonSetReader, Role::kRule},
     {{"batch/v1", "jobs", "Job"}, kNamespaced, &kWorkloadReader},
-    {{"v1", "podtemplates", "PodTemplate"}, kNamespaced, &kWorkloadReader},
+    {kube::kProvisioningRequests, kNamespaced | kForeign | kDispensable, &kProvisioningRequestReader, Role::kRequest},
+    {{"v1", "podtemplates", "PodTemplate"}, kNamespaced | kDispensable, &kWorkloadReader, Role::kRequestTemplate},
     {kube::kPods, kNamespaced, &kPodReader, Role::kPod},
     {kube::kNodes, kClusterWide, &kNodeReader, Role::kNode},
     {{"v1", "namespaces", "Namespace"}, kClusterWide, &kNamespaceReader, Role::kRule},

@@ -20,6 +20,8 @@ enum class Role {
   kVolumeClaim,
   kRule,     // bears on every purchase, so nothing is bought until it has been listed
   kContext,  // is only read
+  kRequest,
+  kRequestTemplate,
   kNodeClass,
   kKarpenterPool,
   kKarpenterOverlay,

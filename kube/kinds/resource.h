@@ -31,6 +31,8 @@ inline constexpr char kOwnGroup[] = "stowage.dev";
 inline constexpr Resource kPods{"v1", "pods", "Pod"};
 inline constexpr Resource kNodes{"v1", "nodes", "Node"};
 inline constexpr Resource kLeases{"coordination.k8s.io/v1", "leases", "Lease"};
+inline constexpr Resource kProvisioningRequests{"autoscaling.x-k8s.io/v1", "provisioningrequests",
+                                                "ProvisioningRequest"};
 inline constexpr Resource kNodePools{"stowage.dev/v1", "nodepools", "NodePool"};
 inline constexpr Resource kNodeClaims{"stowage.dev/v1", "nodeclaims", "NodeClaim"};
 

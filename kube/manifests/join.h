@@ -55,6 +55,9 @@ void AddLocalVolumes(const Objects& objects, std::vector<Node>& nodes);
 
 // Fills `pods`. The nodes are in the problem already. What clashes is left out.
 void JoinPods(const Objects& objects, Joining how, Problem& problem, Warnings& warnings, std::vector<Fault>& clashes);
+// Fills `requests`, or without a live cluster adds their pods to the problem.
+void JoinRequests(const Objects& objects, Joining how, Manifests& manifests, Warnings& warnings,
+                  std::vector<Fault>& clashes);
 std::vector<DaemonSet> JoinDaemonSets(const Objects& objects, Joining how, Warnings& warnings);
 // Names what a plan of these objects leaves out or takes too lightly.
 void WarnOfOmissions(const Objects& objects, const Problem& problem, Warnings& warnings);

@@ -177,6 +177,10 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
                    .gated = !spec["schedulingGates"].Items().empty(),
                    .host_network = spec["hostNetwork"].Bool()};
   if (const std::string_view name = spec["schedulerName"].Text(); name != "default-scheduler") into.scheduler = name;
+  for (const char* key : {"cluster-autoscaler.kubernetes.io/consume-provisioning-request",
+                          "autoscaling.x-k8s.io/consume-provisioning-request"}) {
+    into.request = pod["metadata"]["annotations"][key].String(into.request);
+  }
   into.spec.labels.insert(implied.begin(), implied.end());
   if (spec["priority"]) into.priority = spec["priority"].Int(0, std::numeric_limits<int>::min());
 

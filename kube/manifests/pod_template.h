@@ -70,6 +70,7 @@ struct PodTemplate {
   std::optional<int32_t> priority;
   std::string priority_class;
   std::string runtime_class;
+  std::string request;          // the ProvisioningRequest whose room it takes
   std::string pod_group_api;    // if set, a PodGroup of this API group describes spec.group
   std::string scheduler;        // empty: Kubernetes' own
   bool gang_may_lapse = false;  // in time its scheduler lets members of spec.group run alone

@@ -102,6 +102,7 @@ absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) 
   std::vector<manifests::Fault> clashes;
   ApplySettings(objects, problem, clashes);
   JoinPods(objects, how, problem, warnings, clashes);
+  JoinRequests(objects, how, built, warnings, clashes);
   if (!clashes.empty() && !state_->live) return absl::InvalidArgumentError(clashes.front().report.message);
   problem.daemon_sets = JoinDaemonSets(objects, how, warnings);
   JoinOtherKinds(objects, problem);

@@ -17,9 +17,9 @@ namespace stowage::proto {
 template <>
 inline constexpr int kMembersLeftOut<SolveOptions> = 3;  // the clock, the cancellation and the progress
 template <>
-inline constexpr int kMembersLeftOut<Manifests> = 4;  // the count of kinds, and those for a live cluster
+inline constexpr int kMembersLeftOut<Manifests> = 5;  // the count of kinds, and those for a live cluster
 template <>
-inline constexpr int kMembersLeftOut<Actions> = 2;  // the driver's
+inline constexpr int kMembersLeftOut<Actions> = 3;  // the driver's, and the answers to requests
 template <>
 inline constexpr int kMembersLeftOut<ListOfferingsRequest> = 1;  // these have a context
 template <>
