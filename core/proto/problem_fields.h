@@ -1,6 +1,7 @@
 // The fields of stowage/v1/problem.proto.
 #pragma once
 
+#include "core/proto/device_fields.h"
 #include "core/proto/fields.h"
 #include "stowage/problem.h"
 
@@ -127,6 +128,7 @@ inline constexpr auto kFields<InstanceType> = std::tuple{
     Field{"name", &InstanceType::name},         Field{"provider", &InstanceType::provider},
     Field{"capacity", &InstanceType::capacity}, Field{"allocatable", &InstanceType::allocatable},
     Field{"labels", &InstanceType::labels},     Field{"image_defaults", &InstanceType::image_defaults},
+    Field{"devices", &InstanceType::devices},
 };
 
 template <>
@@ -243,6 +245,7 @@ inline constexpr auto kFields<PodSpec> = std::tuple{
     Field{"priority", &PodSpec::priority},
     Field{"group", &PodSpec::group},
     Field{"unsupported", &PodSpec::unsupported},
+    Field{"device_claims", &PodSpec::device_claims},
 };
 
 template <>
@@ -370,6 +373,7 @@ inline constexpr auto kFields<NodePool> = std::tuple{
     Field{"implied_labels", &NodePool::implied_labels},
     Field{"readings", &NodePool::readings},
     Field{"opt_ins", &NodePool::opt_ins},
+    Field{"devices", &NodePool::devices},
 };
 
 template <>
@@ -402,6 +406,8 @@ inline constexpr auto kFields<Node> = std::tuple{
     Field{"attached_volumes", &Node::attached_volumes},
     Field{"expire_after", &Node::expire_after},
     Field{"termination_grace_period", &Node::termination_grace_period},
+    Field{"devices", &Node::devices},
+    Field{"allocations", &Node::allocations},
 };
 
 template <>
@@ -450,6 +456,8 @@ inline constexpr auto kFields<Problem> = std::tuple{
     Field{"settings", &Problem::settings},
     Field{"now", &Problem::now},
     Field{"planning_only", &Problem::planning_only},
+    Field{"device_classes", &Problem::device_classes},
+    Field{"network_devices", &Problem::network_devices},
     Field{"catalog", &Problem::catalog},
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "stowage/devices.h"
 #include "stowage/kubelet.h"
 #include "stowage/money.h"
 #include "stowage/requirements.h"
@@ -28,6 +29,7 @@ struct InstanceType {
   // With an entry for an offering's operating system, stated kubelet settings replace these, so allocatable may rise
   // or fall. With none it can only fall.
   std::vector<ImageDefaults> image_defaults;
+  std::vector<DeviceSlice> devices;  // as their drivers will publish them
 
   bool operator==(const InstanceType&) const = default;
 };

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "stowage/devices.h"
 #include "stowage/requirements.h"
 #include "stowage/resources.h"
 #include "stowage/taints.h"
@@ -81,9 +82,10 @@ struct PodSpec {
   std::vector<Volume> volumes;
   int32_t priority = 0;
   Group group;
-  // Constraints that cannot be honoured, each a phrase such as "spec.resourceClaims (DRA) is not modelled". A pod
+  // Constraints that cannot be honoured, each a phrase such as "spec.volumes[0].iscsi is not modelled". A pod
   // with any is refused with these words, and is never moved.
   std::vector<std::string> unsupported;
+  std::vector<DeviceClaim> device_claims;
 
   bool operator==(const PodSpec&) const = default;
 };

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "stowage/devices.h"
 #include "stowage/disruption.h"
 #include "stowage/kubelet.h"
 #include "stowage/money.h"
@@ -110,6 +111,7 @@ struct NodePool {
   std::vector<ImpliedLabel> implied_labels;
   std::vector<TypeReadings> readings;
   Labels opt_ins;  // count as named, for Offering::on_request
+  std::vector<DeviceRule> devices;
 
   bool operator==(const NodePool&) const = default;
 };

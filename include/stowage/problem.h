@@ -52,6 +52,9 @@ struct Node {
   // What it was launched with. If missing, its pool's.
   std::optional<absl::Duration> expire_after;
   std::optional<absl::Duration> termination_grace_period;
+  // What its drivers have published. While it is kBooting, it has those of its type for each driver that has not.
+  std::vector<DeviceSlice> devices;
+  std::vector<DeviceAllocation> allocations;
 
   bool operator==(const Node&) const = default;
 };
@@ -147,6 +150,9 @@ struct Problem {
   // Pending pods that a plan places, but that a Provisioner buys nothing for, as they have not been made yet or wait in
   // another scheduler's queue. Each is "namespace/name", or "namespace/name-*" for all the `replicas` of that set.
   std::vector<std::string> planning_only;
+  std::vector<DeviceClass> device_classes;
+  // Devices that several nodes can reach. They are not modelled, so a pod with a claim that could get one is refused.
+  std::vector<DeviceSlice> network_devices;
 };
 
 }  // namespace stowage

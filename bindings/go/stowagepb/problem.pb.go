@@ -391,6 +391,58 @@ func (Node_State) EnumDescriptor() ([]byte, []int) {
 	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{33, 0}
 }
 
+type DeviceAttribute_Kind int32
+
+const (
+	DeviceAttribute_STRING  DeviceAttribute_Kind = 0
+	DeviceAttribute_INT     DeviceAttribute_Kind = 1
+	DeviceAttribute_BOOL    DeviceAttribute_Kind = 2
+	DeviceAttribute_VERSION DeviceAttribute_Kind = 3
+)
+
+// Enum value maps for DeviceAttribute_Kind.
+var (
+	DeviceAttribute_Kind_name = map[int32]string{
+		0: "STRING",
+		1: "INT",
+		2: "BOOL",
+		3: "VERSION",
+	}
+	DeviceAttribute_Kind_value = map[string]int32{
+		"STRING":  0,
+		"INT":     1,
+		"BOOL":    2,
+		"VERSION": 3,
+	}
+)
+
+func (x DeviceAttribute_Kind) Enum() *DeviceAttribute_Kind {
+	p := new(DeviceAttribute_Kind)
+	*p = x
+	return p
+}
+
+func (x DeviceAttribute_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DeviceAttribute_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_stowage_v1_problem_proto_enumTypes[7].Descriptor()
+}
+
+func (DeviceAttribute_Kind) Type() protoreflect.EnumType {
+	return &file_stowage_v1_problem_proto_enumTypes[7]
+}
+
+func (x DeviceAttribute_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DeviceAttribute_Kind.Descriptor instead.
+func (DeviceAttribute_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{34, 0}
+}
+
 type DisruptionPolicy_Consolidation int32
 
 const (
@@ -421,11 +473,11 @@ func (x DisruptionPolicy_Consolidation) String() string {
 }
 
 func (DisruptionPolicy_Consolidation) Descriptor() protoreflect.EnumDescriptor {
-	return file_stowage_v1_problem_proto_enumTypes[7].Descriptor()
+	return file_stowage_v1_problem_proto_enumTypes[8].Descriptor()
 }
 
 func (DisruptionPolicy_Consolidation) Type() protoreflect.EnumType {
-	return &file_stowage_v1_problem_proto_enumTypes[7]
+	return &file_stowage_v1_problem_proto_enumTypes[8]
 }
 
 func (x DisruptionPolicy_Consolidation) Number() protoreflect.EnumNumber {
@@ -434,7 +486,7 @@ func (x DisruptionPolicy_Consolidation) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DisruptionPolicy_Consolidation.Descriptor instead.
 func (DisruptionPolicy_Consolidation) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{34, 0}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{47, 0}
 }
 
 type DisruptionPolicy_Repair int32
@@ -470,11 +522,11 @@ func (x DisruptionPolicy_Repair) String() string {
 }
 
 func (DisruptionPolicy_Repair) Descriptor() protoreflect.EnumDescriptor {
-	return file_stowage_v1_problem_proto_enumTypes[8].Descriptor()
+	return file_stowage_v1_problem_proto_enumTypes[9].Descriptor()
 }
 
 func (DisruptionPolicy_Repair) Type() protoreflect.EnumType {
-	return &file_stowage_v1_problem_proto_enumTypes[8]
+	return &file_stowage_v1_problem_proto_enumTypes[9]
 }
 
 func (x DisruptionPolicy_Repair) Number() protoreflect.EnumNumber {
@@ -483,7 +535,7 @@ func (x DisruptionPolicy_Repair) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DisruptionPolicy_Repair.Descriptor instead.
 func (DisruptionPolicy_Repair) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{34, 1}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{47, 1}
 }
 
 type Problem struct {
@@ -504,6 +556,8 @@ type Problem struct {
 	Settings             *Settings              `protobuf:"bytes,14,opt,name=settings,proto3" json:"settings,omitempty"`
 	Now                  string                 `protobuf:"bytes,15,opt,name=now,proto3" json:"now,omitempty"`
 	PlanningOnly         []string               `protobuf:"bytes,16,rep,name=planning_only,json=planningOnly,proto3" json:"planning_only,omitempty"`
+	DeviceClasses        []*DeviceClass         `protobuf:"bytes,17,rep,name=device_classes,json=deviceClasses,proto3" json:"device_classes,omitempty"`
+	NetworkDevices       []*DeviceSlice         `protobuf:"bytes,18,rep,name=network_devices,json=networkDevices,proto3" json:"network_devices,omitempty"`
 	// Stays last, so that a file that is cut short lacks it and cannot pass for a smaller problem.
 	Catalog       *Inventory `protobuf:"bytes,1000,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -648,6 +702,20 @@ func (x *Problem) GetNow() string {
 func (x *Problem) GetPlanningOnly() []string {
 	if x != nil {
 		return x.PlanningOnly
+	}
+	return nil
+}
+
+func (x *Problem) GetDeviceClasses() []*DeviceClass {
+	if x != nil {
+		return x.DeviceClasses
+	}
+	return nil
+}
+
+func (x *Problem) GetNetworkDevices() []*DeviceSlice {
+	if x != nil {
+		return x.NetworkDevices
 	}
 	return nil
 }
@@ -1253,6 +1321,7 @@ type InstanceType struct {
 	Allocatable   map[string]string      `protobuf:"bytes,4,rep,name=allocatable,proto3" json:"allocatable,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Labels        map[string]string      `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	ImageDefaults []*ImageDefaults       `protobuf:"bytes,6,rep,name=image_defaults,json=imageDefaults,proto3" json:"image_defaults,omitempty"`
+	Devices       []*DeviceSlice         `protobuf:"bytes,7,rep,name=devices,proto3" json:"devices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1325,6 +1394,13 @@ func (x *InstanceType) GetLabels() map[string]string {
 func (x *InstanceType) GetImageDefaults() []*ImageDefaults {
 	if x != nil {
 		return x.ImageDefaults
+	}
+	return nil
+}
+
+func (x *InstanceType) GetDevices() []*DeviceSlice {
+	if x != nil {
+		return x.Devices
 	}
 	return nil
 }
@@ -2041,6 +2117,7 @@ type PodSpec struct {
 	Priority        int32                  `protobuf:"varint,12,opt,name=priority,proto3" json:"priority,omitempty"`
 	Group           *Group                 `protobuf:"bytes,13,opt,name=group,proto3" json:"group,omitempty"`
 	Unsupported     []string               `protobuf:"bytes,14,rep,name=unsupported,proto3" json:"unsupported,omitempty"`
+	DeviceClaims    []*DeviceClaim         `protobuf:"bytes,15,rep,name=device_claims,json=deviceClaims,proto3" json:"device_claims,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -2169,6 +2246,13 @@ func (x *PodSpec) GetGroup() *Group {
 func (x *PodSpec) GetUnsupported() []string {
 	if x != nil {
 		return x.Unsupported
+	}
+	return nil
+}
+
+func (x *PodSpec) GetDeviceClaims() []*DeviceClaim {
+	if x != nil {
+		return x.DeviceClaims
 	}
 	return nil
 }
@@ -2619,6 +2703,7 @@ type NodePool struct {
 	Readings         []*TypeReadings        `protobuf:"bytes,18,rep,name=readings,proto3" json:"readings,omitempty"`
 	OptIns           map[string]string      `protobuf:"bytes,19,rep,name=opt_ins,json=optIns,proto3" json:"opt_ins,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	WhyClosed        string                 `protobuf:"bytes,20,opt,name=why_closed,json=whyClosed,proto3" json:"why_closed,omitempty"`
+	Devices          []*DeviceRule          `protobuf:"bytes,21,rep,name=devices,proto3" json:"devices,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -2791,6 +2876,13 @@ func (x *NodePool) GetWhyClosed() string {
 		return x.WhyClosed
 	}
 	return ""
+}
+
+func (x *NodePool) GetDevices() []*DeviceRule {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
 }
 
 type ImpliedLabel struct {
@@ -3378,6 +3470,8 @@ type Node struct {
 	AttachedVolumes        int32                  `protobuf:"varint,17,opt,name=attached_volumes,json=attachedVolumes,proto3" json:"attached_volumes,omitempty"`
 	ExpireAfter            *string                `protobuf:"bytes,18,opt,name=expire_after,json=expireAfter,proto3,oneof" json:"expire_after,omitempty"`
 	TerminationGracePeriod *string                `protobuf:"bytes,19,opt,name=termination_grace_period,json=terminationGracePeriod,proto3,oneof" json:"termination_grace_period,omitempty"`
+	Devices                []*DeviceSlice         `protobuf:"bytes,20,rep,name=devices,proto3" json:"devices,omitempty"`
+	Allocations            []*DeviceAllocation    `protobuf:"bytes,21,rep,name=allocations,proto3" json:"allocations,omitempty"`
 	unknownFields          protoimpl.UnknownFields
 	sizeCache              protoimpl.SizeCache
 }
@@ -3545,6 +3639,880 @@ func (x *Node) GetTerminationGracePeriod() string {
 	return ""
 }
 
+func (x *Node) GetDevices() []*DeviceSlice {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *Node) GetAllocations() []*DeviceAllocation {
+	if x != nil {
+		return x.Allocations
+	}
+	return nil
+}
+
+type DeviceAttribute struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Value         string                 `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	Kind          DeviceAttribute_Kind   `protobuf:"varint,2,opt,name=kind,proto3,enum=stowage.v1.DeviceAttribute_Kind" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceAttribute) Reset() {
+	*x = DeviceAttribute{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceAttribute) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceAttribute) ProtoMessage() {}
+
+func (x *DeviceAttribute) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceAttribute.ProtoReflect.Descriptor instead.
+func (*DeviceAttribute) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *DeviceAttribute) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *DeviceAttribute) GetKind() DeviceAttribute_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return DeviceAttribute_STRING
+}
+
+type DeviceCapacity struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Value          string                 `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	DefaultRequest *string                `protobuf:"bytes,2,opt,name=default_request,json=defaultRequest,proto3,oneof" json:"default_request,omitempty"`
+	ValidValues    []string               `protobuf:"bytes,3,rep,name=valid_values,json=validValues,proto3" json:"valid_values,omitempty"`
+	Min            *string                `protobuf:"bytes,4,opt,name=min,proto3,oneof" json:"min,omitempty"`
+	Max            *string                `protobuf:"bytes,5,opt,name=max,proto3,oneof" json:"max,omitempty"`
+	Step           *string                `protobuf:"bytes,6,opt,name=step,proto3,oneof" json:"step,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *DeviceCapacity) Reset() {
+	*x = DeviceCapacity{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceCapacity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceCapacity) ProtoMessage() {}
+
+func (x *DeviceCapacity) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceCapacity.ProtoReflect.Descriptor instead.
+func (*DeviceCapacity) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *DeviceCapacity) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *DeviceCapacity) GetDefaultRequest() string {
+	if x != nil && x.DefaultRequest != nil {
+		return *x.DefaultRequest
+	}
+	return ""
+}
+
+func (x *DeviceCapacity) GetValidValues() []string {
+	if x != nil {
+		return x.ValidValues
+	}
+	return nil
+}
+
+func (x *DeviceCapacity) GetMin() string {
+	if x != nil && x.Min != nil {
+		return *x.Min
+	}
+	return ""
+}
+
+func (x *DeviceCapacity) GetMax() string {
+	if x != nil && x.Max != nil {
+		return *x.Max
+	}
+	return ""
+}
+
+func (x *DeviceCapacity) GetStep() string {
+	if x != nil && x.Step != nil {
+		return *x.Step
+	}
+	return ""
+}
+
+type CounterSet struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Counters      map[string]string      `protobuf:"bytes,2,rep,name=counters,proto3" json:"counters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CounterSet) Reset() {
+	*x = CounterSet{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CounterSet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CounterSet) ProtoMessage() {}
+
+func (x *CounterSet) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CounterSet.ProtoReflect.Descriptor instead.
+func (*CounterSet) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *CounterSet) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CounterSet) GetCounters() map[string]string {
+	if x != nil {
+		return x.Counters
+	}
+	return nil
+}
+
+type Device struct {
+	state                    protoimpl.MessageState      `protogen:"open.v1"`
+	Name                     string                      `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Attributes               map[string]*DeviceAttribute `protobuf:"bytes,2,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Capacity                 map[string]*DeviceCapacity  `protobuf:"bytes,3,rep,name=capacity,proto3" json:"capacity,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	AllowMultipleAllocations bool                        `protobuf:"varint,4,opt,name=allow_multiple_allocations,json=allowMultipleAllocations,proto3" json:"allow_multiple_allocations,omitempty"`
+	Taints                   []*Taint                    `protobuf:"bytes,5,rep,name=taints,proto3" json:"taints,omitempty"`
+	Consumes                 []*CounterSet               `protobuf:"bytes,6,rep,name=consumes,proto3" json:"consumes,omitempty"`
+	unknownFields            protoimpl.UnknownFields
+	sizeCache                protoimpl.SizeCache
+}
+
+func (x *Device) Reset() {
+	*x = Device{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Device) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Device) ProtoMessage() {}
+
+func (x *Device) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Device.ProtoReflect.Descriptor instead.
+func (*Device) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *Device) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Device) GetAttributes() map[string]*DeviceAttribute {
+	if x != nil {
+		return x.Attributes
+	}
+	return nil
+}
+
+func (x *Device) GetCapacity() map[string]*DeviceCapacity {
+	if x != nil {
+		return x.Capacity
+	}
+	return nil
+}
+
+func (x *Device) GetAllowMultipleAllocations() bool {
+	if x != nil {
+		return x.AllowMultipleAllocations
+	}
+	return false
+}
+
+func (x *Device) GetTaints() []*Taint {
+	if x != nil {
+		return x.Taints
+	}
+	return nil
+}
+
+func (x *Device) GetConsumes() []*CounterSet {
+	if x != nil {
+		return x.Consumes
+	}
+	return nil
+}
+
+type DeviceSlice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Driver        string                 `protobuf:"bytes,1,opt,name=driver,proto3" json:"driver,omitempty"`
+	Pool          string                 `protobuf:"bytes,2,opt,name=pool,proto3" json:"pool,omitempty"`
+	Devices       []*Device              `protobuf:"bytes,3,rep,name=devices,proto3" json:"devices,omitempty"`
+	CounterSets   []*CounterSet          `protobuf:"bytes,4,rep,name=counter_sets,json=counterSets,proto3" json:"counter_sets,omitempty"`
+	CountedAs     string                 `protobuf:"bytes,5,opt,name=counted_as,json=countedAs,proto3" json:"counted_as,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceSlice) Reset() {
+	*x = DeviceSlice{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceSlice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceSlice) ProtoMessage() {}
+
+func (x *DeviceSlice) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceSlice.ProtoReflect.Descriptor instead.
+func (*DeviceSlice) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *DeviceSlice) GetDriver() string {
+	if x != nil {
+		return x.Driver
+	}
+	return ""
+}
+
+func (x *DeviceSlice) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+func (x *DeviceSlice) GetDevices() []*Device {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *DeviceSlice) GetCounterSets() []*CounterSet {
+	if x != nil {
+		return x.CounterSets
+	}
+	return nil
+}
+
+func (x *DeviceSlice) GetCountedAs() string {
+	if x != nil {
+		return x.CountedAs
+	}
+	return ""
+}
+
+type DeviceRule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Slice         *DeviceSlice           `protobuf:"bytes,1,opt,name=slice,proto3" json:"slice,omitempty"`
+	Requirements  []*Requirement         `protobuf:"bytes,2,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceRule) Reset() {
+	*x = DeviceRule{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceRule) ProtoMessage() {}
+
+func (x *DeviceRule) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceRule.ProtoReflect.Descriptor instead.
+func (*DeviceRule) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *DeviceRule) GetSlice() *DeviceSlice {
+	if x != nil {
+		return x.Slice
+	}
+	return nil
+}
+
+func (x *DeviceRule) GetRequirements() []*Requirement {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
+type DeviceClass struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Name             string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Selectors        []string               `protobuf:"bytes,2,rep,name=selectors,proto3" json:"selectors,omitempty"`
+	ExtendedResource string                 `protobuf:"bytes,3,opt,name=extended_resource,json=extendedResource,proto3" json:"extended_resource,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *DeviceClass) Reset() {
+	*x = DeviceClass{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceClass) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceClass) ProtoMessage() {}
+
+func (x *DeviceClass) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceClass.ProtoReflect.Descriptor instead.
+func (*DeviceClass) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *DeviceClass) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeviceClass) GetSelectors() []string {
+	if x != nil {
+		return x.Selectors
+	}
+	return nil
+}
+
+func (x *DeviceClass) GetExtendedResource() string {
+	if x != nil {
+		return x.ExtendedResource
+	}
+	return ""
+}
+
+type DeviceChoice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	DeviceClass   string                 `protobuf:"bytes,2,opt,name=device_class,json=deviceClass,proto3" json:"device_class,omitempty"`
+	Selectors     []string               `protobuf:"bytes,3,rep,name=selectors,proto3" json:"selectors,omitempty"`
+	Count         *int32                 `protobuf:"varint,4,opt,name=count,proto3,oneof" json:"count,omitempty"`
+	All           bool                   `protobuf:"varint,5,opt,name=all,proto3" json:"all,omitempty"`
+	Capacity      map[string]string      `protobuf:"bytes,6,rep,name=capacity,proto3" json:"capacity,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Tolerations   []*Toleration          `protobuf:"bytes,7,rep,name=tolerations,proto3" json:"tolerations,omitempty"`
+	AdminAccess   bool                   `protobuf:"varint,8,opt,name=admin_access,json=adminAccess,proto3" json:"admin_access,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceChoice) Reset() {
+	*x = DeviceChoice{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceChoice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceChoice) ProtoMessage() {}
+
+func (x *DeviceChoice) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceChoice.ProtoReflect.Descriptor instead.
+func (*DeviceChoice) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *DeviceChoice) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeviceChoice) GetDeviceClass() string {
+	if x != nil {
+		return x.DeviceClass
+	}
+	return ""
+}
+
+func (x *DeviceChoice) GetSelectors() []string {
+	if x != nil {
+		return x.Selectors
+	}
+	return nil
+}
+
+func (x *DeviceChoice) GetCount() int32 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
+func (x *DeviceChoice) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *DeviceChoice) GetCapacity() map[string]string {
+	if x != nil {
+		return x.Capacity
+	}
+	return nil
+}
+
+func (x *DeviceChoice) GetTolerations() []*Toleration {
+	if x != nil {
+		return x.Tolerations
+	}
+	return nil
+}
+
+func (x *DeviceChoice) GetAdminAccess() bool {
+	if x != nil {
+		return x.AdminAccess
+	}
+	return false
+}
+
+type DeviceRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Choices       []*DeviceChoice        `protobuf:"bytes,2,rep,name=choices,proto3" json:"choices,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceRequest) Reset() {
+	*x = DeviceRequest{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceRequest) ProtoMessage() {}
+
+func (x *DeviceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceRequest.ProtoReflect.Descriptor instead.
+func (*DeviceRequest) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *DeviceRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeviceRequest) GetChoices() []*DeviceChoice {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+type DeviceConstraint struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Attribute     string                 `protobuf:"bytes,1,opt,name=attribute,proto3" json:"attribute,omitempty"`
+	Requests      []string               `protobuf:"bytes,2,rep,name=requests,proto3" json:"requests,omitempty"`
+	Distinct      bool                   `protobuf:"varint,3,opt,name=distinct,proto3" json:"distinct,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceConstraint) Reset() {
+	*x = DeviceConstraint{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceConstraint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceConstraint) ProtoMessage() {}
+
+func (x *DeviceConstraint) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceConstraint.ProtoReflect.Descriptor instead.
+func (*DeviceConstraint) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *DeviceConstraint) GetAttribute() string {
+	if x != nil {
+		return x.Attribute
+	}
+	return ""
+}
+
+func (x *DeviceConstraint) GetRequests() []string {
+	if x != nil {
+		return x.Requests
+	}
+	return nil
+}
+
+func (x *DeviceConstraint) GetDistinct() bool {
+	if x != nil {
+		return x.Distinct
+	}
+	return false
+}
+
+type DeviceClaim struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Requests      []*DeviceRequest       `protobuf:"bytes,2,rep,name=requests,proto3" json:"requests,omitempty"`
+	Constraints   []*DeviceConstraint    `protobuf:"bytes,3,rep,name=constraints,proto3" json:"constraints,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceClaim) Reset() {
+	*x = DeviceClaim{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceClaim) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceClaim) ProtoMessage() {}
+
+func (x *DeviceClaim) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceClaim.ProtoReflect.Descriptor instead.
+func (*DeviceClaim) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *DeviceClaim) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeviceClaim) GetRequests() []*DeviceRequest {
+	if x != nil {
+		return x.Requests
+	}
+	return nil
+}
+
+func (x *DeviceClaim) GetConstraints() []*DeviceConstraint {
+	if x != nil {
+		return x.Constraints
+	}
+	return nil
+}
+
+type AllocatedDevice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Driver        string                 `protobuf:"bytes,1,opt,name=driver,proto3" json:"driver,omitempty"`
+	Pool          string                 `protobuf:"bytes,2,opt,name=pool,proto3" json:"pool,omitempty"`
+	Device        string                 `protobuf:"bytes,3,opt,name=device,proto3" json:"device,omitempty"`
+	Consumed      map[string]string      `protobuf:"bytes,4,rep,name=consumed,proto3" json:"consumed,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AllocatedDevice) Reset() {
+	*x = AllocatedDevice{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AllocatedDevice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AllocatedDevice) ProtoMessage() {}
+
+func (x *AllocatedDevice) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AllocatedDevice.ProtoReflect.Descriptor instead.
+func (*AllocatedDevice) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *AllocatedDevice) GetDriver() string {
+	if x != nil {
+		return x.Driver
+	}
+	return ""
+}
+
+func (x *AllocatedDevice) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+func (x *AllocatedDevice) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
+func (x *AllocatedDevice) GetConsumed() map[string]string {
+	if x != nil {
+		return x.Consumed
+	}
+	return nil
+}
+
+type DeviceAllocation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Claim         string                 `protobuf:"bytes,1,opt,name=claim,proto3" json:"claim,omitempty"`
+	Pod           string                 `protobuf:"bytes,2,opt,name=pod,proto3" json:"pod,omitempty"`
+	Devices       []*AllocatedDevice     `protobuf:"bytes,3,rep,name=devices,proto3" json:"devices,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceAllocation) Reset() {
+	*x = DeviceAllocation{}
+	mi := &file_stowage_v1_problem_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceAllocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceAllocation) ProtoMessage() {}
+
+func (x *DeviceAllocation) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_problem_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceAllocation.ProtoReflect.Descriptor instead.
+func (*DeviceAllocation) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *DeviceAllocation) GetClaim() string {
+	if x != nil {
+		return x.Claim
+	}
+	return ""
+}
+
+func (x *DeviceAllocation) GetPod() string {
+	if x != nil {
+		return x.Pod
+	}
+	return ""
+}
+
+func (x *DeviceAllocation) GetDevices() []*AllocatedDevice {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
 type DisruptionPolicy struct {
 	state                  protoimpl.MessageState         `protogen:"open.v1"`
 	Consolidation          DisruptionPolicy_Consolidation `protobuf:"varint,1,opt,name=consolidation,proto3,enum=stowage.v1.DisruptionPolicy_Consolidation" json:"consolidation,omitempty"`
@@ -3560,7 +4528,7 @@ type DisruptionPolicy struct {
 
 func (x *DisruptionPolicy) Reset() {
 	*x = DisruptionPolicy{}
-	mi := &file_stowage_v1_problem_proto_msgTypes[34]
+	mi := &file_stowage_v1_problem_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3572,7 +4540,7 @@ func (x *DisruptionPolicy) String() string {
 func (*DisruptionPolicy) ProtoMessage() {}
 
 func (x *DisruptionPolicy) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_problem_proto_msgTypes[34]
+	mi := &file_stowage_v1_problem_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3585,7 +4553,7 @@ func (x *DisruptionPolicy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisruptionPolicy.ProtoReflect.Descriptor instead.
 func (*DisruptionPolicy) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{34}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *DisruptionPolicy) GetConsolidation() DisruptionPolicy_Consolidation {
@@ -3642,7 +4610,7 @@ type DisruptionBudget struct {
 
 func (x *DisruptionBudget) Reset() {
 	*x = DisruptionBudget{}
-	mi := &file_stowage_v1_problem_proto_msgTypes[35]
+	mi := &file_stowage_v1_problem_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3654,7 +4622,7 @@ func (x *DisruptionBudget) String() string {
 func (*DisruptionBudget) ProtoMessage() {}
 
 func (x *DisruptionBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_problem_proto_msgTypes[35]
+	mi := &file_stowage_v1_problem_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3667,7 +4635,7 @@ func (x *DisruptionBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisruptionBudget.ProtoReflect.Descriptor instead.
 func (*DisruptionBudget) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{35}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *DisruptionBudget) GetNodes() *CountOrPercent {
@@ -3708,7 +4676,7 @@ type CountOrPercent struct {
 
 func (x *CountOrPercent) Reset() {
 	*x = CountOrPercent{}
-	mi := &file_stowage_v1_problem_proto_msgTypes[36]
+	mi := &file_stowage_v1_problem_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3720,7 +4688,7 @@ func (x *CountOrPercent) String() string {
 func (*CountOrPercent) ProtoMessage() {}
 
 func (x *CountOrPercent) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_problem_proto_msgTypes[36]
+	mi := &file_stowage_v1_problem_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3733,7 +4701,7 @@ func (x *CountOrPercent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountOrPercent.ProtoReflect.Descriptor instead.
 func (*CountOrPercent) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{36}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CountOrPercent) GetValue() int32 {
@@ -3766,7 +4734,7 @@ type PodDisruptionBudget struct {
 
 func (x *PodDisruptionBudget) Reset() {
 	*x = PodDisruptionBudget{}
-	mi := &file_stowage_v1_problem_proto_msgTypes[37]
+	mi := &file_stowage_v1_problem_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3778,7 +4746,7 @@ func (x *PodDisruptionBudget) String() string {
 func (*PodDisruptionBudget) ProtoMessage() {}
 
 func (x *PodDisruptionBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_problem_proto_msgTypes[37]
+	mi := &file_stowage_v1_problem_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3791,7 +4759,7 @@ func (x *PodDisruptionBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodDisruptionBudget.ProtoReflect.Descriptor instead.
 func (*PodDisruptionBudget) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{37}
+	return file_stowage_v1_problem_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *PodDisruptionBudget) GetName() string {
@@ -3855,7 +4823,7 @@ var File_stowage_v1_problem_proto protoreflect.FileDescriptor
 const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\n" +
 	"\x18stowage/v1/problem.proto\x12\n" +
-	"stowage.v1\"\x87\a\n" +
+	"stowage.v1\"\x89\b\n" +
 	"\aProblem\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\x05R\rformatVersion\x12*\n" +
 	"\x05pools\x18\x02 \x03(\v2\x14.stowage.v1.NodePoolR\x05pools\x12&\n" +
@@ -3875,7 +4843,9 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\x06policy\x18\r \x01(\v2\x12.stowage.v1.PolicyR\x06policy\x120\n" +
 	"\bsettings\x18\x0e \x01(\v2\x14.stowage.v1.SettingsR\bsettings\x12\x10\n" +
 	"\x03now\x18\x0f \x01(\tR\x03now\x12#\n" +
-	"\rplanning_only\x18\x10 \x03(\tR\fplanningOnly\x120\n" +
+	"\rplanning_only\x18\x10 \x03(\tR\fplanningOnly\x12>\n" +
+	"\x0edevice_classes\x18\x11 \x03(\v2\x17.stowage.v1.DeviceClassR\rdeviceClasses\x12@\n" +
+	"\x0fnetwork_devices\x18\x12 \x03(\v2\x17.stowage.v1.DeviceSliceR\x0enetworkDevices\x120\n" +
 	"\acatalog\x18\xe8\a \x01(\v2\x15.stowage.v1.InventoryR\acatalog\x1aX\n" +
 	"\x14NamespaceLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
@@ -3966,14 +4936,15 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\x0einstance_types\x18\x01 \x03(\v2\x18.stowage.v1.InstanceTypeR\rinstanceTypes\x122\n" +
 	"\tofferings\x18\x02 \x03(\v2\x14.stowage.v1.OfferingR\tofferings\x12)\n" +
 	"\x06quotas\x18\x03 \x03(\v2\x11.stowage.v1.QuotaR\x06quotas\x12\x14\n" +
-	"\x05notes\x18\x04 \x03(\tR\x05notes\"\x87\x04\n" +
+	"\x05notes\x18\x04 \x03(\tR\x05notes\"\xba\x04\n" +
 	"\fInstanceType\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12B\n" +
 	"\bcapacity\x18\x03 \x03(\v2&.stowage.v1.InstanceType.CapacityEntryR\bcapacity\x12K\n" +
 	"\vallocatable\x18\x04 \x03(\v2).stowage.v1.InstanceType.AllocatableEntryR\vallocatable\x12<\n" +
 	"\x06labels\x18\x05 \x03(\v2$.stowage.v1.InstanceType.LabelsEntryR\x06labels\x12@\n" +
-	"\x0eimage_defaults\x18\x06 \x03(\v2\x19.stowage.v1.ImageDefaultsR\rimageDefaults\x1a;\n" +
+	"\x0eimage_defaults\x18\x06 \x03(\v2\x19.stowage.v1.ImageDefaultsR\rimageDefaults\x121\n" +
+	"\adevices\x18\a \x03(\v2\x17.stowage.v1.DeviceSliceR\adevices\x1a;\n" +
 	"\rCapacityEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -4077,7 +5048,7 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
 	"\x0enamespace_name\x18\x02 \x01(\tH\x00R\rnamespaceName\x88\x01\x01\x12'\n" +
 	"\x04spec\x18\x03 \x01(\v2\x13.stowage.v1.PodSpecR\x04specB\x11\n" +
-	"\x0f_namespace_name\"\xbc\a\n" +
+	"\x0f_namespace_name\"\xfa\a\n" +
 	"\aPodSpec\x127\n" +
 	"\x06labels\x18\x01 \x03(\v2\x1f.stowage.v1.PodSpec.LabelsEntryR\x06labels\x12=\n" +
 	"\brequests\x18\x02 \x03(\v2!.stowage.v1.PodSpec.RequestsEntryR\brequests\x12J\n" +
@@ -4094,7 +5065,8 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\avolumes\x18\v \x03(\v2\x12.stowage.v1.VolumeR\avolumes\x12\x1a\n" +
 	"\bpriority\x18\f \x01(\x05R\bpriority\x12'\n" +
 	"\x05group\x18\r \x01(\v2\x11.stowage.v1.GroupR\x05group\x12 \n" +
-	"\vunsupported\x18\x0e \x03(\tR\vunsupported\x1a9\n" +
+	"\vunsupported\x18\x0e \x03(\tR\vunsupported\x12<\n" +
+	"\rdevice_claims\x18\x0f \x03(\v2\x17.stowage.v1.DeviceClaimR\fdeviceClaims\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -4145,7 +5117,7 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\ftopology_key\x18\x02 \x01(\tR\vtopologyKey\x12\x12\n" +
 	"\x04size\x18\x03 \x01(\x05R\x04size\x12\x1b\n" +
-	"\tmin_count\x18\x04 \x01(\x05R\bminCount\"\xc8\t\n" +
+	"\tmin_count\x18\x04 \x01(\x05R\bminCount\"\xfa\t\n" +
 	"\bNodePool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
 	"\frequirements\x18\x02 \x03(\v2\x17.stowage.v1.RequirementR\frequirements\x128\n" +
@@ -4171,7 +5143,8 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\breadings\x18\x12 \x03(\v2\x18.stowage.v1.TypeReadingsR\breadings\x129\n" +
 	"\aopt_ins\x18\x13 \x03(\v2 .stowage.v1.NodePool.OptInsEntryR\x06optIns\x12\x1d\n" +
 	"\n" +
-	"why_closed\x18\x14 \x01(\tR\twhyClosed\x1a9\n" +
+	"why_closed\x18\x14 \x01(\tR\twhyClosed\x120\n" +
+	"\adevices\x18\x15 \x03(\v2\x16.stowage.v1.DeviceRuleR\adevices\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
@@ -4273,7 +5246,7 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\bcapacity\x18\x05 \x03(\v2%.stowage.v1.NodeOverlay.CapacityEntryR\bcapacity\x1a;\n" +
 	"\rCapacityEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd6\b\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc9\t\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\x06labels\x18\x02 \x03(\v2\x1c.stowage.v1.Node.LabelsEntryR\x06labels\x12)\n" +
@@ -4297,7 +5270,9 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\rlocal_volumes\x18\x10 \x03(\tR\flocalVolumes\x12)\n" +
 	"\x10attached_volumes\x18\x11 \x01(\x05R\x0fattachedVolumes\x12&\n" +
 	"\fexpire_after\x18\x12 \x01(\tH\x01R\vexpireAfter\x88\x01\x01\x12=\n" +
-	"\x18termination_grace_period\x18\x13 \x01(\tH\x02R\x16terminationGracePeriod\x88\x01\x01\x1a9\n" +
+	"\x18termination_grace_period\x18\x13 \x01(\tH\x02R\x16terminationGracePeriod\x88\x01\x01\x121\n" +
+	"\adevices\x18\x14 \x03(\v2\x17.stowage.v1.DeviceSliceR\adevices\x12>\n" +
+	"\vallocations\x18\x15 \x03(\v2\x1c.stowage.v1.DeviceAllocationR\vallocations\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a;\n" +
@@ -4315,7 +5290,100 @@ const file_stowage_v1_problem_proto_rawDesc = "" +
 	"\bDELETING\x10\x04B\x11\n" +
 	"\x0f_nanos_per_hourB\x0f\n" +
 	"\r_expire_afterB\x1b\n" +
-	"\x19_termination_grace_period\"\xd7\x03\n" +
+	"\x19_termination_grace_period\"\x91\x01\n" +
+	"\x0fDeviceAttribute\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\tR\x05value\x124\n" +
+	"\x04kind\x18\x02 \x01(\x0e2 .stowage.v1.DeviceAttribute.KindR\x04kind\"2\n" +
+	"\x04Kind\x12\n" +
+	"\n" +
+	"\x06STRING\x10\x00\x12\a\n" +
+	"\x03INT\x10\x01\x12\b\n" +
+	"\x04BOOL\x10\x02\x12\v\n" +
+	"\aVERSION\x10\x03\"\xeb\x01\n" +
+	"\x0eDeviceCapacity\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\tR\x05value\x12,\n" +
+	"\x0fdefault_request\x18\x02 \x01(\tH\x00R\x0edefaultRequest\x88\x01\x01\x12!\n" +
+	"\fvalid_values\x18\x03 \x03(\tR\vvalidValues\x12\x15\n" +
+	"\x03min\x18\x04 \x01(\tH\x01R\x03min\x88\x01\x01\x12\x15\n" +
+	"\x03max\x18\x05 \x01(\tH\x02R\x03max\x88\x01\x01\x12\x17\n" +
+	"\x04step\x18\x06 \x01(\tH\x03R\x04step\x88\x01\x01B\x12\n" +
+	"\x10_default_requestB\x06\n" +
+	"\x04_minB\x06\n" +
+	"\x04_maxB\a\n" +
+	"\x05_step\"\x9f\x01\n" +
+	"\n" +
+	"CounterSet\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12@\n" +
+	"\bcounters\x18\x02 \x03(\v2$.stowage.v1.CounterSet.CountersEntryR\bcounters\x1a;\n" +
+	"\rCountersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf0\x03\n" +
+	"\x06Device\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12B\n" +
+	"\n" +
+	"attributes\x18\x02 \x03(\v2\".stowage.v1.Device.AttributesEntryR\n" +
+	"attributes\x12<\n" +
+	"\bcapacity\x18\x03 \x03(\v2 .stowage.v1.Device.CapacityEntryR\bcapacity\x12<\n" +
+	"\x1aallow_multiple_allocations\x18\x04 \x01(\bR\x18allowMultipleAllocations\x12)\n" +
+	"\x06taints\x18\x05 \x03(\v2\x11.stowage.v1.TaintR\x06taints\x122\n" +
+	"\bconsumes\x18\x06 \x03(\v2\x16.stowage.v1.CounterSetR\bconsumes\x1aZ\n" +
+	"\x0fAttributesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.stowage.v1.DeviceAttributeR\x05value:\x028\x01\x1aW\n" +
+	"\rCapacityEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.stowage.v1.DeviceCapacityR\x05value:\x028\x01\"\xc1\x01\n" +
+	"\vDeviceSlice\x12\x16\n" +
+	"\x06driver\x18\x01 \x01(\tR\x06driver\x12\x12\n" +
+	"\x04pool\x18\x02 \x01(\tR\x04pool\x12,\n" +
+	"\adevices\x18\x03 \x03(\v2\x12.stowage.v1.DeviceR\adevices\x129\n" +
+	"\fcounter_sets\x18\x04 \x03(\v2\x16.stowage.v1.CounterSetR\vcounterSets\x12\x1d\n" +
+	"\n" +
+	"counted_as\x18\x05 \x01(\tR\tcountedAs\"x\n" +
+	"\n" +
+	"DeviceRule\x12-\n" +
+	"\x05slice\x18\x01 \x01(\v2\x17.stowage.v1.DeviceSliceR\x05slice\x12;\n" +
+	"\frequirements\x18\x02 \x03(\v2\x17.stowage.v1.RequirementR\frequirements\"l\n" +
+	"\vDeviceClass\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
+	"\tselectors\x18\x02 \x03(\tR\tselectors\x12+\n" +
+	"\x11extended_resource\x18\x03 \x01(\tR\x10extendedResource\"\xf8\x02\n" +
+	"\fDeviceChoice\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
+	"\fdevice_class\x18\x02 \x01(\tR\vdeviceClass\x12\x1c\n" +
+	"\tselectors\x18\x03 \x03(\tR\tselectors\x12\x19\n" +
+	"\x05count\x18\x04 \x01(\x05H\x00R\x05count\x88\x01\x01\x12\x10\n" +
+	"\x03all\x18\x05 \x01(\bR\x03all\x12B\n" +
+	"\bcapacity\x18\x06 \x03(\v2&.stowage.v1.DeviceChoice.CapacityEntryR\bcapacity\x128\n" +
+	"\vtolerations\x18\a \x03(\v2\x16.stowage.v1.TolerationR\vtolerations\x12!\n" +
+	"\fadmin_access\x18\b \x01(\bR\vadminAccess\x1a;\n" +
+	"\rCapacityEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
+	"\x06_count\"W\n" +
+	"\rDeviceRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x122\n" +
+	"\achoices\x18\x02 \x03(\v2\x18.stowage.v1.DeviceChoiceR\achoices\"h\n" +
+	"\x10DeviceConstraint\x12\x1c\n" +
+	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x1a\n" +
+	"\brequests\x18\x02 \x03(\tR\brequests\x12\x1a\n" +
+	"\bdistinct\x18\x03 \x01(\bR\bdistinct\"\x98\x01\n" +
+	"\vDeviceClaim\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
+	"\brequests\x18\x02 \x03(\v2\x19.stowage.v1.DeviceRequestR\brequests\x12>\n" +
+	"\vconstraints\x18\x03 \x03(\v2\x1c.stowage.v1.DeviceConstraintR\vconstraints\"\xd9\x01\n" +
+	"\x0fAllocatedDevice\x12\x16\n" +
+	"\x06driver\x18\x01 \x01(\tR\x06driver\x12\x12\n" +
+	"\x04pool\x18\x02 \x01(\tR\x04pool\x12\x16\n" +
+	"\x06device\x18\x03 \x01(\tR\x06device\x12E\n" +
+	"\bconsumed\x18\x04 \x03(\v2).stowage.v1.AllocatedDevice.ConsumedEntryR\bconsumed\x1a;\n" +
+	"\rConsumedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"q\n" +
+	"\x10DeviceAllocation\x12\x14\n" +
+	"\x05claim\x18\x01 \x01(\tR\x05claim\x12\x10\n" +
+	"\x03pod\x18\x02 \x01(\tR\x03pod\x125\n" +
+	"\adevices\x18\x03 \x03(\v2\x1b.stowage.v1.AllocatedDeviceR\adevices\"\xd7\x03\n" +
 	"\x10DisruptionPolicy\x12P\n" +
 	"\rconsolidation\x18\x01 \x01(\x0e2*.stowage.v1.DisruptionPolicy.ConsolidationR\rconsolidation\x12+\n" +
 	"\x11consolidate_after\x18\x02 \x01(\tR\x10consolidateAfter\x12!\n" +
@@ -4366,8 +5434,8 @@ func file_stowage_v1_problem_proto_rawDescGZIP() []byte {
 	return file_stowage_v1_problem_proto_rawDescData
 }
 
-var file_stowage_v1_problem_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_stowage_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
+var file_stowage_v1_problem_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
+var file_stowage_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 80)
 var file_stowage_v1_problem_proto_goTypes = []any{
 	(Requirement_Operator)(0),           // 0: stowage.v1.Requirement.Operator
 	(Taint_Effect)(0),                   // 1: stowage.v1.Taint.Effect
@@ -4376,171 +5444,216 @@ var file_stowage_v1_problem_proto_goTypes = []any{
 	(NodeSpread_Measure)(0),             // 4: stowage.v1.NodeSpread.Measure
 	(ResourceRule_Kind)(0),              // 5: stowage.v1.ResourceRule.Kind
 	(Node_State)(0),                     // 6: stowage.v1.Node.State
-	(DisruptionPolicy_Consolidation)(0), // 7: stowage.v1.DisruptionPolicy.Consolidation
-	(DisruptionPolicy_Repair)(0),        // 8: stowage.v1.DisruptionPolicy.Repair
-	(*Problem)(nil),                     // 9: stowage.v1.Problem
-	(*Policy)(nil),                      // 10: stowage.v1.Policy
-	(*Settings)(nil),                    // 11: stowage.v1.Settings
-	(*LabelSet)(nil),                    // 12: stowage.v1.LabelSet
-	(*Requirement)(nil),                 // 13: stowage.v1.Requirement
-	(*Requirements)(nil),                // 14: stowage.v1.Requirements
-	(*Taint)(nil),                       // 15: stowage.v1.Taint
-	(*Toleration)(nil),                  // 16: stowage.v1.Toleration
-	(*Inventory)(nil),                   // 17: stowage.v1.Inventory
-	(*InstanceType)(nil),                // 18: stowage.v1.InstanceType
-	(*ImageDefaults)(nil),               // 19: stowage.v1.ImageDefaults
-	(*ImageRules)(nil),                  // 20: stowage.v1.ImageRules
-	(*Offering)(nil),                    // 21: stowage.v1.Offering
-	(*Quota)(nil),                       // 22: stowage.v1.Quota
-	(*PriceChange)(nil),                 // 23: stowage.v1.PriceChange
-	(*PodSet)(nil),                      // 24: stowage.v1.PodSet
-	(*Pod)(nil),                         // 25: stowage.v1.Pod
-	(*DaemonSet)(nil),                   // 26: stowage.v1.DaemonSet
-	(*PodSpec)(nil),                     // 27: stowage.v1.PodSpec
-	(*NodePreference)(nil),              // 28: stowage.v1.NodePreference
-	(*PodAffinityTerm)(nil),             // 29: stowage.v1.PodAffinityTerm
-	(*PodSpread)(nil),                   // 30: stowage.v1.PodSpread
-	(*HostPort)(nil),                    // 31: stowage.v1.HostPort
-	(*Volume)(nil),                      // 32: stowage.v1.Volume
-	(*Group)(nil),                       // 33: stowage.v1.Group
-	(*NodePool)(nil),                    // 34: stowage.v1.NodePool
-	(*ImpliedLabel)(nil),                // 35: stowage.v1.ImpliedLabel
-	(*TypeReadings)(nil),                // 36: stowage.v1.TypeReadings
-	(*NodeSpread)(nil),                  // 37: stowage.v1.NodeSpread
-	(*ResourceRule)(nil),                // 38: stowage.v1.ResourceRule
-	(*KubeletSettings)(nil),             // 39: stowage.v1.KubeletSettings
-	(*NodeClass)(nil),                   // 40: stowage.v1.NodeClass
-	(*NodeOverlay)(nil),                 // 41: stowage.v1.NodeOverlay
-	(*Node)(nil),                        // 42: stowage.v1.Node
-	(*DisruptionPolicy)(nil),            // 43: stowage.v1.DisruptionPolicy
-	(*DisruptionBudget)(nil),            // 44: stowage.v1.DisruptionBudget
-	(*CountOrPercent)(nil),              // 45: stowage.v1.CountOrPercent
-	(*PodDisruptionBudget)(nil),         // 46: stowage.v1.PodDisruptionBudget
-	nil,                                 // 47: stowage.v1.Problem.NamespaceLabelsEntry
-	nil,                                 // 48: stowage.v1.LabelSet.LabelsEntry
-	nil,                                 // 49: stowage.v1.InstanceType.CapacityEntry
-	nil,                                 // 50: stowage.v1.InstanceType.AllocatableEntry
-	nil,                                 // 51: stowage.v1.InstanceType.LabelsEntry
-	nil,                                 // 52: stowage.v1.Offering.LabelsEntry
-	nil,                                 // 53: stowage.v1.Offering.CapacityEntry
-	nil,                                 // 54: stowage.v1.Offering.AllocatableEntry
-	nil,                                 // 55: stowage.v1.PodSpec.LabelsEntry
-	nil,                                 // 56: stowage.v1.PodSpec.RequestsEntry
-	nil,                                 // 57: stowage.v1.PodSpec.NodeSelectorEntry
-	nil,                                 // 58: stowage.v1.NodePool.LabelsEntry
-	nil,                                 // 59: stowage.v1.NodePool.LimitsEntry
-	nil,                                 // 60: stowage.v1.NodePool.OptInsEntry
-	nil,                                 // 61: stowage.v1.ImpliedLabel.TranslationsEntry
-	nil,                                 // 62: stowage.v1.TypeReadings.AttachLimitsEntry
-	nil,                                 // 63: stowage.v1.NodeSpread.WeightsEntry
-	nil,                                 // 64: stowage.v1.KubeletSettings.KubeReservedEntry
-	nil,                                 // 65: stowage.v1.KubeletSettings.SystemReservedEntry
-	nil,                                 // 66: stowage.v1.KubeletSettings.EvictionHardEntry
-	nil,                                 // 67: stowage.v1.NodeOverlay.CapacityEntry
-	nil,                                 // 68: stowage.v1.Node.LabelsEntry
-	nil,                                 // 69: stowage.v1.Node.CapacityEntry
-	nil,                                 // 70: stowage.v1.Node.AllocatableEntry
+	(DeviceAttribute_Kind)(0),           // 7: stowage.v1.DeviceAttribute.Kind
+	(DisruptionPolicy_Consolidation)(0), // 8: stowage.v1.DisruptionPolicy.Consolidation
+	(DisruptionPolicy_Repair)(0),        // 9: stowage.v1.DisruptionPolicy.Repair
+	(*Problem)(nil),                     // 10: stowage.v1.Problem
+	(*Policy)(nil),                      // 11: stowage.v1.Policy
+	(*Settings)(nil),                    // 12: stowage.v1.Settings
+	(*LabelSet)(nil),                    // 13: stowage.v1.LabelSet
+	(*Requirement)(nil),                 // 14: stowage.v1.Requirement
+	(*Requirements)(nil),                // 15: stowage.v1.Requirements
+	(*Taint)(nil),                       // 16: stowage.v1.Taint
+	(*Toleration)(nil),                  // 17: stowage.v1.Toleration
+	(*Inventory)(nil),                   // 18: stowage.v1.Inventory
+	(*InstanceType)(nil),                // 19: stowage.v1.InstanceType
+	(*ImageDefaults)(nil),               // 20: stowage.v1.ImageDefaults
+	(*ImageRules)(nil),                  // 21: stowage.v1.ImageRules
+	(*Offering)(nil),                    // 22: stowage.v1.Offering
+	(*Quota)(nil),                       // 23: stowage.v1.Quota
+	(*PriceChange)(nil),                 // 24: stowage.v1.PriceChange
+	(*PodSet)(nil),                      // 25: stowage.v1.PodSet
+	(*Pod)(nil),                         // 26: stowage.v1.Pod
+	(*DaemonSet)(nil),                   // 27: stowage.v1.DaemonSet
+	(*PodSpec)(nil),                     // 28: stowage.v1.PodSpec
+	(*NodePreference)(nil),              // 29: stowage.v1.NodePreference
+	(*PodAffinityTerm)(nil),             // 30: stowage.v1.PodAffinityTerm
+	(*PodSpread)(nil),                   // 31: stowage.v1.PodSpread
+	(*HostPort)(nil),                    // 32: stowage.v1.HostPort
+	(*Volume)(nil),                      // 33: stowage.v1.Volume
+	(*Group)(nil),                       // 34: stowage.v1.Group
+	(*NodePool)(nil),                    // 35: stowage.v1.NodePool
+	(*ImpliedLabel)(nil),                // 36: stowage.v1.ImpliedLabel
+	(*TypeReadings)(nil),                // 37: stowage.v1.TypeReadings
+	(*NodeSpread)(nil),                  // 38: stowage.v1.NodeSpread
+	(*ResourceRule)(nil),                // 39: stowage.v1.ResourceRule
+	(*KubeletSettings)(nil),             // 40: stowage.v1.KubeletSettings
+	(*NodeClass)(nil),                   // 41: stowage.v1.NodeClass
+	(*NodeOverlay)(nil),                 // 42: stowage.v1.NodeOverlay
+	(*Node)(nil),                        // 43: stowage.v1.Node
+	(*DeviceAttribute)(nil),             // 44: stowage.v1.DeviceAttribute
+	(*DeviceCapacity)(nil),              // 45: stowage.v1.DeviceCapacity
+	(*CounterSet)(nil),                  // 46: stowage.v1.CounterSet
+	(*Device)(nil),                      // 47: stowage.v1.Device
+	(*DeviceSlice)(nil),                 // 48: stowage.v1.DeviceSlice
+	(*DeviceRule)(nil),                  // 49: stowage.v1.DeviceRule
+	(*DeviceClass)(nil),                 // 50: stowage.v1.DeviceClass
+	(*DeviceChoice)(nil),                // 51: stowage.v1.DeviceChoice
+	(*DeviceRequest)(nil),               // 52: stowage.v1.DeviceRequest
+	(*DeviceConstraint)(nil),            // 53: stowage.v1.DeviceConstraint
+	(*DeviceClaim)(nil),                 // 54: stowage.v1.DeviceClaim
+	(*AllocatedDevice)(nil),             // 55: stowage.v1.AllocatedDevice
+	(*DeviceAllocation)(nil),            // 56: stowage.v1.DeviceAllocation
+	(*DisruptionPolicy)(nil),            // 57: stowage.v1.DisruptionPolicy
+	(*DisruptionBudget)(nil),            // 58: stowage.v1.DisruptionBudget
+	(*CountOrPercent)(nil),              // 59: stowage.v1.CountOrPercent
+	(*PodDisruptionBudget)(nil),         // 60: stowage.v1.PodDisruptionBudget
+	nil,                                 // 61: stowage.v1.Problem.NamespaceLabelsEntry
+	nil,                                 // 62: stowage.v1.LabelSet.LabelsEntry
+	nil,                                 // 63: stowage.v1.InstanceType.CapacityEntry
+	nil,                                 // 64: stowage.v1.InstanceType.AllocatableEntry
+	nil,                                 // 65: stowage.v1.InstanceType.LabelsEntry
+	nil,                                 // 66: stowage.v1.Offering.LabelsEntry
+	nil,                                 // 67: stowage.v1.Offering.CapacityEntry
+	nil,                                 // 68: stowage.v1.Offering.AllocatableEntry
+	nil,                                 // 69: stowage.v1.PodSpec.LabelsEntry
+	nil,                                 // 70: stowage.v1.PodSpec.RequestsEntry
+	nil,                                 // 71: stowage.v1.PodSpec.NodeSelectorEntry
+	nil,                                 // 72: stowage.v1.NodePool.LabelsEntry
+	nil,                                 // 73: stowage.v1.NodePool.LimitsEntry
+	nil,                                 // 74: stowage.v1.NodePool.OptInsEntry
+	nil,                                 // 75: stowage.v1.ImpliedLabel.TranslationsEntry
+	nil,                                 // 76: stowage.v1.TypeReadings.AttachLimitsEntry
+	nil,                                 // 77: stowage.v1.NodeSpread.WeightsEntry
+	nil,                                 // 78: stowage.v1.KubeletSettings.KubeReservedEntry
+	nil,                                 // 79: stowage.v1.KubeletSettings.SystemReservedEntry
+	nil,                                 // 80: stowage.v1.KubeletSettings.EvictionHardEntry
+	nil,                                 // 81: stowage.v1.NodeOverlay.CapacityEntry
+	nil,                                 // 82: stowage.v1.Node.LabelsEntry
+	nil,                                 // 83: stowage.v1.Node.CapacityEntry
+	nil,                                 // 84: stowage.v1.Node.AllocatableEntry
+	nil,                                 // 85: stowage.v1.CounterSet.CountersEntry
+	nil,                                 // 86: stowage.v1.Device.AttributesEntry
+	nil,                                 // 87: stowage.v1.Device.CapacityEntry
+	nil,                                 // 88: stowage.v1.DeviceChoice.CapacityEntry
+	nil,                                 // 89: stowage.v1.AllocatedDevice.ConsumedEntry
 }
 var file_stowage_v1_problem_proto_depIdxs = []int32{
-	34, // 0: stowage.v1.Problem.pools:type_name -> stowage.v1.NodePool
-	24, // 1: stowage.v1.Problem.pods:type_name -> stowage.v1.PodSet
-	26, // 2: stowage.v1.Problem.daemon_sets:type_name -> stowage.v1.DaemonSet
-	42, // 3: stowage.v1.Problem.nodes:type_name -> stowage.v1.Node
-	40, // 4: stowage.v1.Problem.node_classes:type_name -> stowage.v1.NodeClass
-	41, // 5: stowage.v1.Problem.overlays:type_name -> stowage.v1.NodeOverlay
-	22, // 6: stowage.v1.Problem.quotas:type_name -> stowage.v1.Quota
-	46, // 7: stowage.v1.Problem.pod_disruption_budgets:type_name -> stowage.v1.PodDisruptionBudget
-	47, // 8: stowage.v1.Problem.namespace_labels:type_name -> stowage.v1.Problem.NamespaceLabelsEntry
-	10, // 9: stowage.v1.Problem.policy:type_name -> stowage.v1.Policy
-	11, // 10: stowage.v1.Problem.settings:type_name -> stowage.v1.Settings
-	17, // 11: stowage.v1.Problem.catalog:type_name -> stowage.v1.Inventory
-	30, // 12: stowage.v1.Settings.default_spreads:type_name -> stowage.v1.PodSpread
-	48, // 13: stowage.v1.LabelSet.labels:type_name -> stowage.v1.LabelSet.LabelsEntry
-	0,  // 14: stowage.v1.Requirement.op:type_name -> stowage.v1.Requirement.Operator
-	13, // 15: stowage.v1.Requirements.all:type_name -> stowage.v1.Requirement
-	1,  // 16: stowage.v1.Taint.effect:type_name -> stowage.v1.Taint.Effect
-	1,  // 17: stowage.v1.Toleration.effect:type_name -> stowage.v1.Taint.Effect
-	18, // 18: stowage.v1.Inventory.instance_types:type_name -> stowage.v1.InstanceType
-	21, // 19: stowage.v1.Inventory.offerings:type_name -> stowage.v1.Offering
-	22, // 20: stowage.v1.Inventory.quotas:type_name -> stowage.v1.Quota
-	49, // 21: stowage.v1.InstanceType.capacity:type_name -> stowage.v1.InstanceType.CapacityEntry
-	50, // 22: stowage.v1.InstanceType.allocatable:type_name -> stowage.v1.InstanceType.AllocatableEntry
-	51, // 23: stowage.v1.InstanceType.labels:type_name -> stowage.v1.InstanceType.LabelsEntry
-	19, // 24: stowage.v1.InstanceType.image_defaults:type_name -> stowage.v1.ImageDefaults
-	39, // 25: stowage.v1.ImageDefaults.kubelet:type_name -> stowage.v1.KubeletSettings
-	20, // 26: stowage.v1.ImageDefaults.rules:type_name -> stowage.v1.ImageRules
-	52, // 27: stowage.v1.Offering.labels:type_name -> stowage.v1.Offering.LabelsEntry
-	53, // 28: stowage.v1.Offering.capacity:type_name -> stowage.v1.Offering.CapacityEntry
-	54, // 29: stowage.v1.Offering.allocatable:type_name -> stowage.v1.Offering.AllocatableEntry
-	13, // 30: stowage.v1.Quota.requirements:type_name -> stowage.v1.Requirement
-	23, // 31: stowage.v1.Quota.discount:type_name -> stowage.v1.PriceChange
-	25, // 32: stowage.v1.PodSet.pods:type_name -> stowage.v1.Pod
-	27, // 33: stowage.v1.PodSet.spec:type_name -> stowage.v1.PodSpec
-	2,  // 34: stowage.v1.PodSet.role:type_name -> stowage.v1.PodSet.Role
-	27, // 35: stowage.v1.DaemonSet.spec:type_name -> stowage.v1.PodSpec
-	55, // 36: stowage.v1.PodSpec.labels:type_name -> stowage.v1.PodSpec.LabelsEntry
-	56, // 37: stowage.v1.PodSpec.requests:type_name -> stowage.v1.PodSpec.RequestsEntry
-	57, // 38: stowage.v1.PodSpec.node_selector:type_name -> stowage.v1.PodSpec.NodeSelectorEntry
-	14, // 39: stowage.v1.PodSpec.node_affinity:type_name -> stowage.v1.Requirements
-	28, // 40: stowage.v1.PodSpec.node_preferences:type_name -> stowage.v1.NodePreference
-	16, // 41: stowage.v1.PodSpec.tolerations:type_name -> stowage.v1.Toleration
-	29, // 42: stowage.v1.PodSpec.affinity:type_name -> stowage.v1.PodAffinityTerm
-	29, // 43: stowage.v1.PodSpec.anti_affinity:type_name -> stowage.v1.PodAffinityTerm
-	30, // 44: stowage.v1.PodSpec.spreads:type_name -> stowage.v1.PodSpread
-	31, // 45: stowage.v1.PodSpec.host_ports:type_name -> stowage.v1.HostPort
-	32, // 46: stowage.v1.PodSpec.volumes:type_name -> stowage.v1.Volume
-	33, // 47: stowage.v1.PodSpec.group:type_name -> stowage.v1.Group
-	13, // 48: stowage.v1.NodePreference.requirements:type_name -> stowage.v1.Requirement
-	14, // 49: stowage.v1.PodAffinityTerm.selector:type_name -> stowage.v1.Requirements
-	14, // 50: stowage.v1.PodAffinityTerm.namespace_selector:type_name -> stowage.v1.Requirements
-	14, // 51: stowage.v1.PodSpread.selector:type_name -> stowage.v1.Requirements
-	14, // 52: stowage.v1.Volume.node_affinity:type_name -> stowage.v1.Requirements
-	13, // 53: stowage.v1.NodePool.requirements:type_name -> stowage.v1.Requirement
-	58, // 54: stowage.v1.NodePool.labels:type_name -> stowage.v1.NodePool.LabelsEntry
-	15, // 55: stowage.v1.NodePool.taints:type_name -> stowage.v1.Taint
-	15, // 56: stowage.v1.NodePool.startup_taints:type_name -> stowage.v1.Taint
-	59, // 57: stowage.v1.NodePool.limits:type_name -> stowage.v1.NodePool.LimitsEntry
-	39, // 58: stowage.v1.NodePool.kubelet:type_name -> stowage.v1.KubeletSettings
-	3,  // 59: stowage.v1.NodePool.region_policy:type_name -> stowage.v1.NodePool.RegionPolicy
-	37, // 60: stowage.v1.NodePool.spreads:type_name -> stowage.v1.NodeSpread
-	38, // 61: stowage.v1.NodePool.resources:type_name -> stowage.v1.ResourceRule
-	43, // 62: stowage.v1.NodePool.disruption:type_name -> stowage.v1.DisruptionPolicy
-	35, // 63: stowage.v1.NodePool.implied_labels:type_name -> stowage.v1.ImpliedLabel
-	36, // 64: stowage.v1.NodePool.readings:type_name -> stowage.v1.TypeReadings
-	60, // 65: stowage.v1.NodePool.opt_ins:type_name -> stowage.v1.NodePool.OptInsEntry
-	61, // 66: stowage.v1.ImpliedLabel.translations:type_name -> stowage.v1.ImpliedLabel.TranslationsEntry
-	62, // 67: stowage.v1.TypeReadings.attach_limits:type_name -> stowage.v1.TypeReadings.AttachLimitsEntry
-	4,  // 68: stowage.v1.NodeSpread.by:type_name -> stowage.v1.NodeSpread.Measure
-	63, // 69: stowage.v1.NodeSpread.weights:type_name -> stowage.v1.NodeSpread.WeightsEntry
-	5,  // 70: stowage.v1.ResourceRule.kind:type_name -> stowage.v1.ResourceRule.Kind
-	13, // 71: stowage.v1.ResourceRule.requirements:type_name -> stowage.v1.Requirement
-	64, // 72: stowage.v1.KubeletSettings.kube_reserved:type_name -> stowage.v1.KubeletSettings.KubeReservedEntry
-	65, // 73: stowage.v1.KubeletSettings.system_reserved:type_name -> stowage.v1.KubeletSettings.SystemReservedEntry
-	66, // 74: stowage.v1.KubeletSettings.eviction_hard:type_name -> stowage.v1.KubeletSettings.EvictionHardEntry
-	39, // 75: stowage.v1.NodeClass.kubelet:type_name -> stowage.v1.KubeletSettings
-	20, // 76: stowage.v1.NodeClass.image_rules:type_name -> stowage.v1.ImageRules
-	13, // 77: stowage.v1.NodeClass.requirements:type_name -> stowage.v1.Requirement
-	13, // 78: stowage.v1.NodeOverlay.requirements:type_name -> stowage.v1.Requirement
-	23, // 79: stowage.v1.NodeOverlay.price:type_name -> stowage.v1.PriceChange
-	67, // 80: stowage.v1.NodeOverlay.capacity:type_name -> stowage.v1.NodeOverlay.CapacityEntry
-	68, // 81: stowage.v1.Node.labels:type_name -> stowage.v1.Node.LabelsEntry
-	15, // 82: stowage.v1.Node.taints:type_name -> stowage.v1.Taint
-	69, // 83: stowage.v1.Node.capacity:type_name -> stowage.v1.Node.CapacityEntry
-	70, // 84: stowage.v1.Node.allocatable:type_name -> stowage.v1.Node.AllocatableEntry
-	6,  // 85: stowage.v1.Node.state:type_name -> stowage.v1.Node.State
-	7,  // 86: stowage.v1.DisruptionPolicy.consolidation:type_name -> stowage.v1.DisruptionPolicy.Consolidation
-	44, // 87: stowage.v1.DisruptionPolicy.budgets:type_name -> stowage.v1.DisruptionBudget
-	8,  // 88: stowage.v1.DisruptionPolicy.repair:type_name -> stowage.v1.DisruptionPolicy.Repair
-	45, // 89: stowage.v1.DisruptionBudget.nodes:type_name -> stowage.v1.CountOrPercent
-	14, // 90: stowage.v1.PodDisruptionBudget.selector:type_name -> stowage.v1.Requirements
-	45, // 91: stowage.v1.PodDisruptionBudget.min_available:type_name -> stowage.v1.CountOrPercent
-	45, // 92: stowage.v1.PodDisruptionBudget.max_unavailable:type_name -> stowage.v1.CountOrPercent
-	12, // 93: stowage.v1.Problem.NamespaceLabelsEntry.value:type_name -> stowage.v1.LabelSet
-	94, // [94:94] is the sub-list for method output_type
-	94, // [94:94] is the sub-list for method input_type
-	94, // [94:94] is the sub-list for extension type_name
-	94, // [94:94] is the sub-list for extension extendee
-	0,  // [0:94] is the sub-list for field type_name
+	35,  // 0: stowage.v1.Problem.pools:type_name -> stowage.v1.NodePool
+	25,  // 1: stowage.v1.Problem.pods:type_name -> stowage.v1.PodSet
+	27,  // 2: stowage.v1.Problem.daemon_sets:type_name -> stowage.v1.DaemonSet
+	43,  // 3: stowage.v1.Problem.nodes:type_name -> stowage.v1.Node
+	41,  // 4: stowage.v1.Problem.node_classes:type_name -> stowage.v1.NodeClass
+	42,  // 5: stowage.v1.Problem.overlays:type_name -> stowage.v1.NodeOverlay
+	23,  // 6: stowage.v1.Problem.quotas:type_name -> stowage.v1.Quota
+	60,  // 7: stowage.v1.Problem.pod_disruption_budgets:type_name -> stowage.v1.PodDisruptionBudget
+	61,  // 8: stowage.v1.Problem.namespace_labels:type_name -> stowage.v1.Problem.NamespaceLabelsEntry
+	11,  // 9: stowage.v1.Problem.policy:type_name -> stowage.v1.Policy
+	12,  // 10: stowage.v1.Problem.settings:type_name -> stowage.v1.Settings
+	50,  // 11: stowage.v1.Problem.device_classes:type_name -> stowage.v1.DeviceClass
+	48,  // 12: stowage.v1.Problem.network_devices:type_name -> stowage.v1.DeviceSlice
+	18,  // 13: stowage.v1.Problem.catalog:type_name -> stowage.v1.Inventory
+	31,  // 14: stowage.v1.Settings.default_spreads:type_name -> stowage.v1.PodSpread
+	62,  // 15: stowage.v1.LabelSet.labels:type_name -> stowage.v1.LabelSet.LabelsEntry
+	0,   // 16: stowage.v1.Requirement.op:type_name -> stowage.v1.Requirement.Operator
+	14,  // 17: stowage.v1.Requirements.all:type_name -> stowage.v1.Requirement
+	1,   // 18: stowage.v1.Taint.effect:type_name -> stowage.v1.Taint.Effect
+	1,   // 19: stowage.v1.Toleration.effect:type_name -> stowage.v1.Taint.Effect
+	19,  // 20: stowage.v1.Inventory.instance_types:type_name -> stowage.v1.InstanceType
+	22,  // 21: stowage.v1.Inventory.offerings:type_name -> stowage.v1.Offering
+	23,  // 22: stowage.v1.Inventory.quotas:type_name -> stowage.v1.Quota
+	63,  // 23: stowage.v1.InstanceType.capacity:type_name -> stowage.v1.InstanceType.CapacityEntry
+	64,  // 24: stowage.v1.InstanceType.allocatable:type_name -> stowage.v1.InstanceType.AllocatableEntry
+	65,  // 25: stowage.v1.InstanceType.labels:type_name -> stowage.v1.InstanceType.LabelsEntry
+	20,  // 26: stowage.v1.InstanceType.image_defaults:type_name -> stowage.v1.ImageDefaults
+	48,  // 27: stowage.v1.InstanceType.devices:type_name -> stowage.v1.DeviceSlice
+	40,  // 28: stowage.v1.ImageDefaults.kubelet:type_name -> stowage.v1.KubeletSettings
+	21,  // 29: stowage.v1.ImageDefaults.rules:type_name -> stowage.v1.ImageRules
+	66,  // 30: stowage.v1.Offering.labels:type_name -> stowage.v1.Offering.LabelsEntry
+	67,  // 31: stowage.v1.Offering.capacity:type_name -> stowage.v1.Offering.CapacityEntry
+	68,  // 32: stowage.v1.Offering.allocatable:type_name -> stowage.v1.Offering.AllocatableEntry
+	14,  // 33: stowage.v1.Quota.requirements:type_name -> stowage.v1.Requirement
+	24,  // 34: stowage.v1.Quota.discount:type_name -> stowage.v1.PriceChange
+	26,  // 35: stowage.v1.PodSet.pods:type_name -> stowage.v1.Pod
+	28,  // 36: stowage.v1.PodSet.spec:type_name -> stowage.v1.PodSpec
+	2,   // 37: stowage.v1.PodSet.role:type_name -> stowage.v1.PodSet.Role
+	28,  // 38: stowage.v1.DaemonSet.spec:type_name -> stowage.v1.PodSpec
+	69,  // 39: stowage.v1.PodSpec.labels:type_name -> stowage.v1.PodSpec.LabelsEntry
+	70,  // 40: stowage.v1.PodSpec.requests:type_name -> stowage.v1.PodSpec.RequestsEntry
+	71,  // 41: stowage.v1.PodSpec.node_selector:type_name -> stowage.v1.PodSpec.NodeSelectorEntry
+	15,  // 42: stowage.v1.PodSpec.node_affinity:type_name -> stowage.v1.Requirements
+	29,  // 43: stowage.v1.PodSpec.node_preferences:type_name -> stowage.v1.NodePreference
+	17,  // 44: stowage.v1.PodSpec.tolerations:type_name -> stowage.v1.Toleration
+	30,  // 45: stowage.v1.PodSpec.affinity:type_name -> stowage.v1.PodAffinityTerm
+	30,  // 46: stowage.v1.PodSpec.anti_affinity:type_name -> stowage.v1.PodAffinityTerm
+	31,  // 47: stowage.v1.PodSpec.spreads:type_name -> stowage.v1.PodSpread
+	32,  // 48: stowage.v1.PodSpec.host_ports:type_name -> stowage.v1.HostPort
+	33,  // 49: stowage.v1.PodSpec.volumes:type_name -> stowage.v1.Volume
+	34,  // 50: stowage.v1.PodSpec.group:type_name -> stowage.v1.Group
+	54,  // 51: stowage.v1.PodSpec.device_claims:type_name -> stowage.v1.DeviceClaim
+	14,  // 52: stowage.v1.NodePreference.requirements:type_name -> stowage.v1.Requirement
+	15,  // 53: stowage.v1.PodAffinityTerm.selector:type_name -> stowage.v1.Requirements
+	15,  // 54: stowage.v1.PodAffinityTerm.namespace_selector:type_name -> stowage.v1.Requirements
+	15,  // 55: stowage.v1.PodSpread.selector:type_name -> stowage.v1.Requirements
+	15,  // 56: stowage.v1.Volume.node_affinity:type_name -> stowage.v1.Requirements
+	14,  // 57: stowage.v1.NodePool.requirements:type_name -> stowage.v1.Requirement
+	72,  // 58: stowage.v1.NodePool.labels:type_name -> stowage.v1.NodePool.LabelsEntry
+	16,  // 59: stowage.v1.NodePool.taints:type_name -> stowage.v1.Taint
+	16,  // 60: stowage.v1.NodePool.startup_taints:type_name -> stowage.v1.Taint
+	73,  // 61: stowage.v1.NodePool.limits:type_name -> stowage.v1.NodePool.LimitsEntry
+	40,  // 62: stowage.v1.NodePool.kubelet:type_name -> stowage.v1.KubeletSettings
+	3,   // 63: stowage.v1.NodePool.region_policy:type_name -> stowage.v1.NodePool.RegionPolicy
+	38,  // 64: stowage.v1.NodePool.spreads:type_name -> stowage.v1.NodeSpread
+	39,  // 65: stowage.v1.NodePool.resources:type_name -> stowage.v1.ResourceRule
+	57,  // 66: stowage.v1.NodePool.disruption:type_name -> stowage.v1.DisruptionPolicy
+	36,  // 67: stowage.v1.NodePool.implied_labels:type_name -> stowage.v1.ImpliedLabel
+	37,  // 68: stowage.v1.NodePool.readings:type_name -> stowage.v1.TypeReadings
+	74,  // 69: stowage.v1.NodePool.opt_ins:type_name -> stowage.v1.NodePool.OptInsEntry
+	49,  // 70: stowage.v1.NodePool.devices:type_name -> stowage.v1.DeviceRule
+	75,  // 71: stowage.v1.ImpliedLabel.translations:type_name -> stowage.v1.ImpliedLabel.TranslationsEntry
+	76,  // 72: stowage.v1.TypeReadings.attach_limits:type_name -> stowage.v1.TypeReadings.AttachLimitsEntry
+	4,   // 73: stowage.v1.NodeSpread.by:type_name -> stowage.v1.NodeSpread.Measure
+	77,  // 74: stowage.v1.NodeSpread.weights:type_name -> stowage.v1.NodeSpread.WeightsEntry
+	5,   // 75: stowage.v1.ResourceRule.kind:type_name -> stowage.v1.ResourceRule.Kind
+	14,  // 76: stowage.v1.ResourceRule.requirements:type_name -> stowage.v1.Requirement
+	78,  // 77: stowage.v1.KubeletSettings.kube_reserved:type_name -> stowage.v1.KubeletSettings.KubeReservedEntry
+	79,  // 78: stowage.v1.KubeletSettings.system_reserved:type_name -> stowage.v1.KubeletSettings.SystemReservedEntry
+	80,  // 79: stowage.v1.KubeletSettings.eviction_hard:type_name -> stowage.v1.KubeletSettings.EvictionHardEntry
+	40,  // 80: stowage.v1.NodeClass.kubelet:type_name -> stowage.v1.KubeletSettings
+	21,  // 81: stowage.v1.NodeClass.image_rules:type_name -> stowage.v1.ImageRules
+	14,  // 82: stowage.v1.NodeClass.requirements:type_name -> stowage.v1.Requirement
+	14,  // 83: stowage.v1.NodeOverlay.requirements:type_name -> stowage.v1.Requirement
+	24,  // 84: stowage.v1.NodeOverlay.price:type_name -> stowage.v1.PriceChange
+	81,  // 85: stowage.v1.NodeOverlay.capacity:type_name -> stowage.v1.NodeOverlay.CapacityEntry
+	82,  // 86: stowage.v1.Node.labels:type_name -> stowage.v1.Node.LabelsEntry
+	16,  // 87: stowage.v1.Node.taints:type_name -> stowage.v1.Taint
+	83,  // 88: stowage.v1.Node.capacity:type_name -> stowage.v1.Node.CapacityEntry
+	84,  // 89: stowage.v1.Node.allocatable:type_name -> stowage.v1.Node.AllocatableEntry
+	6,   // 90: stowage.v1.Node.state:type_name -> stowage.v1.Node.State
+	48,  // 91: stowage.v1.Node.devices:type_name -> stowage.v1.DeviceSlice
+	56,  // 92: stowage.v1.Node.allocations:type_name -> stowage.v1.DeviceAllocation
+	7,   // 93: stowage.v1.DeviceAttribute.kind:type_name -> stowage.v1.DeviceAttribute.Kind
+	85,  // 94: stowage.v1.CounterSet.counters:type_name -> stowage.v1.CounterSet.CountersEntry
+	86,  // 95: stowage.v1.Device.attributes:type_name -> stowage.v1.Device.AttributesEntry
+	87,  // 96: stowage.v1.Device.capacity:type_name -> stowage.v1.Device.CapacityEntry
+	16,  // 97: stowage.v1.Device.taints:type_name -> stowage.v1.Taint
+	46,  // 98: stowage.v1.Device.consumes:type_name -> stowage.v1.CounterSet
+	47,  // 99: stowage.v1.DeviceSlice.devices:type_name -> stowage.v1.Device
+	46,  // 100: stowage.v1.DeviceSlice.counter_sets:type_name -> stowage.v1.CounterSet
+	48,  // 101: stowage.v1.DeviceRule.slice:type_name -> stowage.v1.DeviceSlice
+	14,  // 102: stowage.v1.DeviceRule.requirements:type_name -> stowage.v1.Requirement
+	88,  // 103: stowage.v1.DeviceChoice.capacity:type_name -> stowage.v1.DeviceChoice.CapacityEntry
+	17,  // 104: stowage.v1.DeviceChoice.tolerations:type_name -> stowage.v1.Toleration
+	51,  // 105: stowage.v1.DeviceRequest.choices:type_name -> stowage.v1.DeviceChoice
+	52,  // 106: stowage.v1.DeviceClaim.requests:type_name -> stowage.v1.DeviceRequest
+	53,  // 107: stowage.v1.DeviceClaim.constraints:type_name -> stowage.v1.DeviceConstraint
+	89,  // 108: stowage.v1.AllocatedDevice.consumed:type_name -> stowage.v1.AllocatedDevice.ConsumedEntry
+	55,  // 109: stowage.v1.DeviceAllocation.devices:type_name -> stowage.v1.AllocatedDevice
+	8,   // 110: stowage.v1.DisruptionPolicy.consolidation:type_name -> stowage.v1.DisruptionPolicy.Consolidation
+	58,  // 111: stowage.v1.DisruptionPolicy.budgets:type_name -> stowage.v1.DisruptionBudget
+	9,   // 112: stowage.v1.DisruptionPolicy.repair:type_name -> stowage.v1.DisruptionPolicy.Repair
+	59,  // 113: stowage.v1.DisruptionBudget.nodes:type_name -> stowage.v1.CountOrPercent
+	15,  // 114: stowage.v1.PodDisruptionBudget.selector:type_name -> stowage.v1.Requirements
+	59,  // 115: stowage.v1.PodDisruptionBudget.min_available:type_name -> stowage.v1.CountOrPercent
+	59,  // 116: stowage.v1.PodDisruptionBudget.max_unavailable:type_name -> stowage.v1.CountOrPercent
+	13,  // 117: stowage.v1.Problem.NamespaceLabelsEntry.value:type_name -> stowage.v1.LabelSet
+	44,  // 118: stowage.v1.Device.AttributesEntry.value:type_name -> stowage.v1.DeviceAttribute
+	45,  // 119: stowage.v1.Device.CapacityEntry.value:type_name -> stowage.v1.DeviceCapacity
+	120, // [120:120] is the sub-list for method output_type
+	120, // [120:120] is the sub-list for method input_type
+	120, // [120:120] is the sub-list for extension type_name
+	120, // [120:120] is the sub-list for extension extendee
+	0,   // [0:120] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_problem_proto_init() }
@@ -4568,14 +5681,16 @@ func file_stowage_v1_problem_proto_init() {
 	file_stowage_v1_problem_proto_msgTypes[30].OneofWrappers = []any{}
 	file_stowage_v1_problem_proto_msgTypes[31].OneofWrappers = []any{}
 	file_stowage_v1_problem_proto_msgTypes[33].OneofWrappers = []any{}
-	file_stowage_v1_problem_proto_msgTypes[37].OneofWrappers = []any{}
+	file_stowage_v1_problem_proto_msgTypes[35].OneofWrappers = []any{}
+	file_stowage_v1_problem_proto_msgTypes[41].OneofWrappers = []any{}
+	file_stowage_v1_problem_proto_msgTypes[50].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_problem_proto_rawDesc), len(file_stowage_v1_problem_proto_rawDesc)),
-			NumEnums:      9,
-			NumMessages:   62,
+			NumEnums:      10,
+			NumMessages:   80,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
