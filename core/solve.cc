@@ -1,6 +1,7 @@
 #include "stowage/solve.h"
 
 #include "core/components/planner.h"
+#include "core/devices/lowered.h"
 #include "core/explain/refusals/refusals.h"
 #include "core/left_out.h"
 #include "core/problem/reasons.h"
@@ -70,11 +71,7 @@ absl::StatusOr<Plan> Complete(const core::Cluster& cluster, Solution solution, c
   return std::move(plan);
 }
 
-}  // namespace
-
-absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) {
-  core::Stopper stopper(options);
-  if (absl::Status status = core::ValidateProblem(problem); !status.ok()) return status;
+absl::StatusOr<Plan> SolveLowered(const Problem& problem, const SolveOptions& options, core::Stopper& stopper) {
   const core::Cluster cluster(problem);
   Solution solution = core::components::PlanCluster(cluster, options, stopper);
   SolveOptions quiet = options;
@@ -97,6 +94,17 @@ absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) 
     }
   }
   return Complete(cluster, std::move(solution), options, quiet, stopper);
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> Solve(const Problem& problem, const SolveOptions& options) {
+  core::Stopper stopper(options);
+  if (absl::Status status = core::ValidateProblem(problem); !status.ok()) return status;
+  const devices::Lowered lowered(problem);
+  absl::StatusOr<Plan> plan = SolveLowered(lowered.problem(), options, stopper);
+  if (plan.ok()) lowered.Raise(*plan);
+  return plan;
 }
 
 absl::StatusOr<core::SolvedPart> core::SolvePart(const Problem& problem, const Surroundings* around,

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include "core/components/planner.h"
+#include "core/devices/lowered.h"
 #include "core/left_out.h"
 #include "core/outcome/outcome.h"
 #include "core/problem/reasons.h"
+#include "core/problem/validate.h"
 #include "core/verify/check.h"
 
 namespace stowage {
@@ -124,9 +126,7 @@ std::optional<Violation> FalseClaim(const core::Cluster& cluster, const Plan& pl
   return gives_up || claims_best ? RivalPlan(cluster, plan).Disproof() : std::nullopt;
 }
 
-}  // namespace
-
-std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
+std::vector<Violation> VerifyLowered(const Problem& problem, const Plan& plan) {
   std::vector<Violation> violations = verify::CheckRules(problem, plan);
   if (!violations.empty()) return violations;
   const core::Cluster cluster(problem);
@@ -140,6 +140,20 @@ std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
   }
   if (found) violations.push_back(*std::move(found));
   return violations;
+}
+
+}  // namespace
+
+std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
+  if (!devices::HasDevices(problem)) return VerifyLowered(problem, plan);
+  if (const absl::Status status = core::ValidateProblem(problem); !status.ok()) return {{reason::kInvalidProblem, std::string(status.message())}};
+  const devices::Lowered lowered(problem);
+  // Another tool may share out devices more tightly than the solver dares. Its claims are then not tested.
+  const std::optional<Problem> relaxed = lowered.Relaxed();
+  const bool is_tighter = relaxed && !verify::CheckRules(lowered.problem(), plan).empty();
+  std::vector<Violation> violations = is_tighter ? verify::CheckRules(*relaxed, plan) : VerifyLowered(lowered.problem(), plan);
+  lowered.Raise(violations);
+  return violations.empty() ? lowered.CheckDevices(plan) : violations;
 }
 
 }  // namespace stowage

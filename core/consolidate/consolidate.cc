@@ -7,6 +7,7 @@
 #include "core/consolidate/reuse.h"
 #include "core/consolidate/search.h"
 #include "core/consolidate/steps.h"
+#include "core/devices/lowered.h"
 #include "core/problem/validate.h"
 #include "core/verify/check.h"
 
@@ -113,12 +114,14 @@ absl::StatusOr<Checked> RunSearch(const core::Cluster& cluster, const Consolidat
 absl::StatusOr<Consolidation> Consolidate(const Problem& problem, const ConsolidateOptions& options) {
   core::Stopper stopper(options.solve);
   if (absl::Status status = consolidate::ValidateInput(problem, options); !status.ok()) return status;
-  const core::Cluster cluster(problem);
+  const devices::Lowered lowered(problem);
+  const core::Cluster cluster(lowered.problem());
   // Moves that are each sound can add up to a plan that is not, as when one needs the limit that another frees. That
   // is rare, so the slower search only runs after the quick one has failed.
   absl::StatusOr<consolidate::Checked> checked = consolidate::RunSearch(cluster, options, stopper, false);
   if (checked.ok() && !checked->violations.empty()) checked = consolidate::RunSearch(cluster, options, stopper, true);
   if (!checked.ok()) return checked.status();
+  lowered.Raise(checked->result);
   if (checked->violations.empty()) return std::move(checked->result);
   return absl::InternalError("the consolidation failed its own check: " + checked->violations.front().message);
 }

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/consolidate/returning.h"
 #include "core/problem/apply.h"
+#include "core/devices/lowered.h"
 #include "core/problem/validate.h"
 #include "core/verify/check.h"
 #include "core/verify/rules.h"
@@ -229,30 +230,19 @@ Violations CheckProblem(const Problem& problem) {
   return status.ok() ? Violations() : Violations{{reason::kInvalidProblem, std::string(status.message())}};
 }
 
-}  // namespace
-}  // namespace consolidate
-
-std::vector<Violation> VerifyStep(const Problem& problem, const Step& step, const ConsolidateOptions& options) {
-  std::vector<Violation> found = consolidate::CheckProblem(problem);
-  return found.empty() ? consolidate::CheckStep(core::Cluster(problem), step, options) : found;
-}
-
-std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consolidation& result,
-                                           const ConsolidateOptions& options) {
-  std::vector<Violation> found = consolidate::CheckProblem(problem);
-  if (!found.empty()) return found;
+Violations CheckConsolidation(const Problem& problem, const Consolidation& result, const ConsolidateOptions& options) {
   const core::Cluster cluster(problem);
-  found = consolidate::CheckPlan(cluster, result.plan);
+  Violations found = CheckPlan(cluster, result.plan);
   if (!found.empty()) return found;
-  consolidate::Deeds whole;
-  consolidate::Deeds parts;
+  Deeds whole;
+  Deeds parts;
   whole.Add(result.plan);
   std::vector<Removal> removals;
   std::optional<Problem> later;
   for (size_t at = 0; at < result.steps.size(); ++at) {
     const Step& step = result.steps[at];
-    found = later ? consolidate::CheckStep(core::Cluster(*later), step, options)
-                  : consolidate::CheckStep(cluster, step, options);
+    found = later ? CheckStep(core::Cluster(*later), step, options)
+                  : CheckStep(cluster, step, options);
     for (Violation& each : found) each.message = fmt::format("step {}: {}", at + 1, each.message);
     if (!found.empty()) return found;
     parts.Add(step.plan);
@@ -264,8 +254,30 @@ std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consoli
   }
   if (whole.Sort() != parts.Sort()) found.push_back({"STEP", "the steps do not add up to the plan"});
   const core::PodBudgets budgets(problem);
-  consolidate::CheckBudgets(cluster, budgets, consolidate::EligibilitiesOf(cluster, budgets, options, removals),
+  CheckBudgets(cluster, budgets, EligibilitiesOf(cluster, budgets, options, removals),
                             removals, options, found);
+  return found;
+}
+
+}  // namespace
+}  // namespace consolidate
+
+std::vector<Violation> VerifyStep(const Problem& problem, const Step& step, const ConsolidateOptions& options) {
+  std::vector<Violation> found = consolidate::CheckProblem(problem);
+  if (!found.empty()) return found;
+  const devices::Lowered lowered(problem);
+  found = consolidate::CheckStep(core::Cluster(lowered.problem()), step, options);
+  lowered.Raise(found);
+  return found;
+}
+
+std::vector<Violation> VerifyConsolidation(const Problem& problem, const Consolidation& result,
+                                           const ConsolidateOptions& options) {
+  std::vector<Violation> found = consolidate::CheckProblem(problem);
+  if (!found.empty()) return found;
+  const devices::Lowered lowered(problem);
+  found = consolidate::CheckConsolidation(lowered.problem(), result, options);
+  lowered.Raise(found);
   return found;
 }
 

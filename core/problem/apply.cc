@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/problem/matching.h"
+#include "core/problem/node_devices.h"
 #include "core/problem/node_shape.h"
 #include "core/problem/pairing.h"
 #include "stowage/consolidate.h"
@@ -153,12 +154,17 @@ absl::StatusOr<Problem> ApplyPlan(Problem problem, const Plan& plan) {
   std::vector<Node> launched;
   {
     const core::Cluster cluster(problem);
+    std::optional<core::ExpectedDevices> expected;
+    if (!problem.device_classes.empty()) expected.emplace(problem);
     for (const PlannedNode& node : plan.nodes) {
       if (cluster.FindPool(node.pool) == nullptr || cluster.catalog().FindOffering(node.offering_id) == nullptr) {
         return absl::InvalidArgumentError("node " + node.name + ": there is no pool \"" + node.pool +
                                           "\" or no offering \"" + node.offering_id + '"');
       }
-      launched.push_back(core::ReadyNode(cluster, node));
+      Node& ready = launched.emplace_back(core::ReadyNode(cluster, node));
+      if (!expected) continue;
+      const InstanceType& type = cluster.catalog().TypeOf(*cluster.catalog().FindOffering(node.offering_id));
+      for (const DeviceSlice* slice : expected->Of(*cluster.FindPool(node.pool), type)) ready.devices.push_back(*slice);
     }
     // Home must not move with the first node.
     problem.home_region = cluster.home_region();

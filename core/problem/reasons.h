@@ -32,6 +32,7 @@ inline constexpr char kPriorityCutoff[] = "PRIORITY_CUTOFF";
 inline constexpr char kQuota[] = "QUOTA";
 inline constexpr char kSoldOut[] = "SOLD_OUT";
 inline constexpr char kTaint[] = "TAINT";
+inline constexpr char kTooLarge[] = "TOO_LARGE";
 inline constexpr char kUnknownResource[] = "UNKNOWN_RESOURCE";
 inline constexpr char kUnschedulable[] = "UNSCHEDULABLE";
 inline constexpr char kUnsupported[] = "UNSUPPORTED";

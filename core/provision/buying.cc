@@ -104,8 +104,9 @@ std::string TrueCause(const ProvisionPass& pass, const Refusal& refusal, const s
 void ReportRefusals(ProvisionPass& pass, const std::vector<Refusal>& refusals) {
   std::map<std::string, std::vector<std::string>> news;
   const std::string last_failure = pass.state.offerings.LastFailure(pass.now);
-  for (const Refusal& refusal : refusals) {
+  for (Refusal refusal : refusals) {
     if (!pass.pending.contains(refusal.pod)) continue;
+    if (pass.lowered != nullptr) pass.lowered->Raise(refusal);
     const std::string message = TrueCause(pass, refusal, last_failure);
     if (std::exchange(pass.state.refusals[refusal.pod], message) != message) news[message].push_back(refusal.pod);
   }
@@ -115,6 +116,7 @@ void ReportRefusals(ProvisionPass& pass, const std::vector<Refusal>& refusals) {
 Claim ClaimFor(ProvisionPass& pass, PlannedNode node) {
   const core::Cluster& rules = pass.rules();
   const NodePool& pool = *rules.FindPool(node.pool);
+  if (pass.lowered != nullptr) pass.lowered->Raise(node);
   Claim claim{.attempt = FailuresOf(pass.state, pool.name) + 1,
               .pool = pool.name,
               .offerings = {*rules.catalog().FindOffering(node.offering_id)},

@@ -21,12 +21,12 @@ absl::Duration PauseAfter(const ProvisionerOptions& options, int failures) {
 
 // With its spec, so that an edit of the workload starts afresh.
 std::string KeyOf(const PodSet& set) {
-  return fmt::format("{}/{}@{}", set.namespace_name, set.name, Digest::Of(set.spec));
+  return fmt::format("{}/{}@{}", set.namespace_name, set.name, Digest::Of(devices::WithoutStandIns(set.spec)));
 }
 
 std::string SettingsOf(const ProvisionPass& pass, const std::string& name) {
   const NodePool* pool = pass.FindPool(name);
-  return pool == nullptr ? "" : Digest::Of(*pool, core::ClassesNamed(pool->node_class, pass.node_classes));
+  return pool == nullptr ? "" : Digest::Of(devices::WithoutStandIns(*pool), core::ClassesNamed(pool->node_class, pass.node_classes));
 }
 
 // When the latest of the pool's launches began that may yet work.

@@ -31,9 +31,11 @@ bool Worker::Up() const {
   if (node == nullptr || node->state != NodeState::kReady) return false;
   if (claim == nullptr || In(ClaimPhase::kReady)) return true;
   if (!In(ClaimPhase::kBooting)) return false;
-  // A device plugin reports its resource some time after the node is ready.
+  // A device plugin reports its resource some time after the node is ready, and so does a driver its slices.
   return std::none_of((*claim)->requests.begin(), (*claim)->requests.end(), [&](const Resources::Entry& wanted) {
     const std::string& name = wanted.first;
+    if (name.starts_with(kDevicesPrefix))
+      return std::ranges::count(node->devices, name.substr(std::string_view(kDevicesPrefix).size()), &DeviceSlice::driver) == 0;
     return name.find('/') != std::string::npos && !name.starts_with(kAttachLimitPrefix) && wanted.second > Quantity() &&
            (*claim)->allocatable.Get(name) > Quantity() && node->allocatable.Get(name) == Quantity();
   });
@@ -53,11 +55,12 @@ bool Worker::LetGo() const {
          (node != nullptr && node->state == NodeState::kDeleting);
 }
 
-ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen)
+ProvisionPass::ProvisionPass(State& memory, const Snapshot& seen, const devices::Lowered* of_devices)
     : state(memory),
       options(memory.options),
       snapshot(seen),
       problem(seen.problem),
+      lowered(of_devices),
       pools(problem.pools),
       node_classes(problem.node_classes),
       now(memory.clock.now()),
@@ -250,6 +253,8 @@ void ExpectOffering(const core::Cluster& rules, std::string_view offering_id, Cl
   if (const std::optional<core::NodeShape> promise = PromiseOf(rules, claim, offering_id)) {
     claim.capacity = promise->resources.capacity;
     claim.allocatable = promise->resources.allocatable;
+    // Their names are good for one pass.
+    for (Resources* amounts : {&claim.capacity, &claim.allocatable}) devices::DropStandIns(*amounts);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "core/problem/node_shape.h"
 #include "core/provision/bookings.h"
 #include "core/provision/claims.h"
+#include "core/provision/device_view.h"
 #include "core/provision/history.h"
 #include "core/provision/offering_book.h"
 #include "core/provision/search_pace.h"
@@ -98,6 +99,7 @@ struct State {
   ClaimBook claims;
   OfferingBook offerings;
   Seating seating;
+  devices::LoweringMemory device_memory;
   absl::Time lessons_expire = absl::InfinitePast();
 
   int64_t next_call = 1;
@@ -186,12 +188,13 @@ struct Worker {
 // One call of Provisioner::Step.
 class ProvisionPass {
  public:
-  ProvisionPass(State& memory, const Snapshot& seen);
+  ProvisionPass(State& memory, const Snapshot& seen, const devices::Lowered* of_devices = nullptr);
 
   State& state;
   const ProvisionerOptions& options;
   const Snapshot& snapshot;
   const Problem& problem;
+  const devices::Lowered* lowered;  // null, or what the snapshot's devices were lowered by
   // These stand in for the problem's, as core::NameClasses leaves them.
   std::vector<NodePool> pools;
   std::vector<NodeClass> node_classes;

@@ -10,6 +10,13 @@ namespace stowage {
 namespace provision {
 namespace {
 
+void Reword(const devices::Lowered& lowered, Actions& actions) {
+  if (!lowered.has_devices()) return;
+  for (Event& event : actions.events) event.message = lowered.Reworded(std::move(event.message));
+  if (!actions.kept) return;
+  for (KeptNode& kept : *actions.kept) kept.message = lowered.Reworded(std::move(kept.message));
+}
+
 class StateMachine final : public Provisioner {
  public:
   explicit StateMachine(ProvisionerOptions options) { state_.options = std::move(options); }
@@ -20,7 +27,8 @@ class StateMachine final : public Provisioner {
       Resume(**claim);
     FollowRequests(snapshot, state_);
     const RealDemand demand(snapshot, state_);
-    ProvisionPass pass(state_, demand.snapshot());
+    const DeviceView devices(demand.snapshot(), state_);
+    ProvisionPass pass(state_, devices.snapshot(), &devices.lowered());
     demand.Report(pass);
     TakeResults(pass, std::move(results));
     pass.CompleteLabels();
@@ -29,13 +37,19 @@ class StateMachine final : public Provisioner {
     FollowWorkloads(pass);
     GiveBackUnrequested(pass);
     ReviewNominations(pass);
-    Buy(pass);
-    BookSpareRoom(pass);
+    // A catalog that has come during this pass is solved on in the next.
+    const bool may_solve = devices.HoldsFor(state_.offerings.catalog());
+    if (may_solve) {
+      Buy(pass);
+      BookSpareRoom(pass);
+    } else {
+      pass.actions.wake_at = pass.now;
+    }
     PlacePods(pass);
-    AnswerRequests(pass);
+    if (may_solve) AnswerRequests(pass);
     ReviewHolds(pass);
     ReviewRemovals(pass);
-    if (state_.offerings.catalog() != nullptr) {
+    if (may_solve && state_.offerings.catalog() != nullptr) {
       AdvanceSteps(pass);
       SeekSteps(pass);
       StartSteps(pass);
@@ -43,6 +57,7 @@ class StateMachine final : public Provisioner {
     Drain(pass);
     OrderDeletions(pass);
     CallCloud(pass);
+    Reword(devices.lowered(), pass.actions);
     state_.claims.Write(state_.clock, pass.actions);
     pass.actions.wake_at = state_.clock.TimeOfDay(pass.actions.wake_at);
     return std::move(pass.actions);

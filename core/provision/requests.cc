@@ -78,8 +78,9 @@ std::string WhyNever(ProvisionPass& pass, const std::set<std::string>& pods) {
   const Problem view = AtBest(pass, pods);
   const auto needs_others = [](const PodSet& set) { return !set.spec.affinity.empty(); };
   if (!pass.closed_pools.empty() || std::ranges::any_of(view.pods, needs_others)) return "";
-  const absl::StatusOr<Plan> plan = Solve(view, pass.Hurried(pass.options.solve));
+  absl::StatusOr<Plan> plan = Solve(view, pass.Hurried(pass.options.solve));
   if (!plan.ok()) return "";
+  if (pass.lowered != nullptr) pass.lowered->Raise(*plan);
   for (const Refusal& refusal : plan->unschedulable) {
     if (!text::IsOneOf(refusal.reason, {reason::kGroupMember, reason::kNoOfferings, reason::kNotAttempted,
                                         reason::kNotFound, reason::kPodSpread, reason::kPriorityCutoff})) {

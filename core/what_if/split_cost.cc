@@ -1,6 +1,7 @@
 // Divides the price of each node among its pods.
 #include <map>
 
+#include "core/devices/lowered.h"
 #include "core/outcome/outcome.h"
 #include "core/problem/validate.h"
 #include "stowage/what_if.h"
@@ -67,7 +68,8 @@ void SplitNode(const outcome::Outcome& outcome, const outcome::Host& host, const
 absl::StatusOr<std::vector<CostShare>> SplitCost(const Problem& problem, const Plan& plan,
                                                  const CostGrouping& grouping) {
   if (absl::Status status = core::ValidateProblem(problem); !status.ok()) return status;
-  const core::Cluster cluster(problem);
+  const devices::Lowered lowered(problem);
+  const core::Cluster cluster(lowered.problem());
   const outcome::Outcome outcome(cluster, plan);
   if (!outcome.violations.empty()) return absl::InvalidArgumentError(outcome.violations.front().message);
 

@@ -143,7 +143,7 @@ struct AllocatedDevice {
 // Devices of a node that a claim holds. A pod on the node with no allocation is taken to be about to get its devices.
 struct DeviceAllocation {
   std::string claim;  // "namespace/name"
-  std::string pod;    // "namespace/name", if the claim was made for one pod
+  std::string pod;    // "namespace/name" of the pod that it was made for, or else of one that it is reserved for
   std::vector<AllocatedDevice> devices;
 
   bool operator==(const DeviceAllocation&) const = default;

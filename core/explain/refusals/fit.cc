@@ -248,7 +248,7 @@ Verdict Fitter::SizeMiss(const Applicant& pod, const std::vector<int>& offerings
   if (node.resources.headroom_percent > 0) taken.insert("headroom");
   if (!node.resources.Hugepages({}).empty()) taken.insert("hugepages");
   return {
-      only_volumes ? "VOLUME_LIMIT" : "TOO_LARGE",
+      only_volumes ? "VOLUME_LIMIT" : reason::kTooLarge,
       fmt::format("it needs {}, but the largest node that pool {} can launch for it, {}, has {}{}", text::Listed(wants),
                   supply_.pool().name, supply_.cluster().offering(supply_.kinds().example[kind]).instance_type,
                   text::Listed(has), taken.empty() ? "" : " after " + text::Listed(taken)),
