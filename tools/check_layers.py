@@ -36,6 +36,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "support/document": [],
     "support/http": [],
     "core/problem": [],
+    "core/devices": [],
+    "core/devices/cel": ["core/devices"],
     "core/solver/compile": ["core/problem"],
     "core/solver/rules": ["core/problem/id.h", "core/problem/load_share.h", "core/solver/compile"],
     "core/solver/state": ["core/problem/id.h", "core/problem/stopper.h", "core/solver/compile", "core/solver/rules"],
