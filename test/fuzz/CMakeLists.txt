@@ -28,4 +28,5 @@ fuzz_target(config stowage::aws stowage::bootstrap stowage::config stowage::fake
   stowage::kube_client stowage::sim)
 fuzz_target(formats stowage::catalog stowage::manifests stowage::proto stowage_cli)
 fuzz_target(manifests stowage::core stowage::document stowage::manifests)
+fuzz_target(selectors stowage::core)
 fuzz_target(watch stowage::document stowage::kube_client)

@@ -21,6 +21,7 @@ case $target in
   config) parsers=(providers/{bootstrap,config,descriptor}/*.cc providers/*/descriptor/config.cc
     providers/aws/node_class.cc sim/scenario_file.cc kube/client/kubeconfig.cc kube/fake_cloud/events.cc) ;;
   manifests) parsers=(kube/{kinds,manifests}/*.cc providers/*/descriptor/{descriptor.h,node_class.cc}) ;;
+  selectors) parsers=(core/devices/cel/{checker,functions}.cc test/fuzz/selectors.cc) ;;
   watch) parsers=(kube/client/{channel,list,survey,watch}.cc) ;;
   *) parsers=(core/proto/*_fields.h) ;;
 esac

@@ -12,7 +12,8 @@ namespace {
 TEST_CASE("each fuzz target accepts its seeds, and keeps its promises when they are cut short") {
   const std::pair<std::string, int (*)(std::string_view)> targets[] = {
       {"aws", aws::Run},       {"azure", azure::Run},     {"c_api", c_api::Run},         {"catalog", catalog::Run},
-      {"config", config::Run}, {"formats", formats::Run}, {"manifests", manifests::Run}, {"watch", watch::Run},
+      {"config", config::Run}, {"formats", formats::Run}, {"manifests", manifests::Run}, {"selectors", selectors::Run},
+      {"watch", watch::Run},
   };
   for (const auto& [name, run] : targets) {
     for (const auto& file : std::filesystem::directory_iterator("test/fuzz/seeds/" + name)) {

@@ -19,6 +19,7 @@ namespace catalog { int Run(std::string_view input); }
 namespace config { int Run(std::string_view input); }
 namespace formats { int Run(std::string_view input); }
 namespace manifests { int Run(std::string_view input); }
+namespace selectors { int Run(std::string_view input); }
 namespace watch { int Run(std::string_view input); }
 // clang-format on
 

@@ -49,7 +49,7 @@ class Evaluator {
   }
 
  private:
-  // Kubernetes' charges for building a list, and for a macro's own work on one member.
+  // Kubernetes' charges for building a list, and for a macro's own work on one member or on its result.
   static constexpr int64_t kListCost = 10;
   static constexpr int64_t kIterationCost = 5;
 
@@ -178,6 +178,7 @@ class Evaluator {
   }
 
   Value Quantifier(const Node& node) {
+    Afford(kIterationCost);
     Value range = ValueOf(node.children[0]);
     if (range.Failed()) return range;
     const auto members = Members(range);
@@ -212,9 +213,9 @@ class Evaluator {
     Value first = ValueOf(node.children[0]);
     if (first.Fatal()) return first;
     Value second = node.children.size() > 1 ? ValueOf(node.children[1]) : Value::None();
+    if (!Afford(CostOf(node, first, second))) return TooCostly();
     if (first.Failed() && !second.Fatal()) return first;
     if (second.Failed()) return second;
-    if (!Afford(CostOf(node, first, second))) return TooCostly();
     return Apply(node, first, second);
   }
 

@@ -1,0 +1,1 @@
+stowage_test(devices LIBRARIES stowage::core)

@@ -1,0 +1,51 @@
+package main
+
+// Selectors of the kinds that device classes and claims hold. All must be supported.
+var typical = []string{
+	`device.driver == 'gpu.nvidia.com' && device.attributes['gpu.nvidia.com'].type == 'gpu'`,
+	`device.driver == "gpu.nvidia.com" && device.attributes["gpu.nvidia.com"].type == "mig"`,
+	`device.attributes['gpu.nvidia.com'].profile == '1g.10gb'`,
+	`device.attributes['gpu.nvidia.com'].productName.lowerAscii().matches('^.*a100.*$')`,
+	`device.attributes['gpu.nvidia.com'].productName.matches('(?i)[ah]100[ -](sxm\\d|\\d{2,3}gb)')`,
+	`device.attributes['gpu.nvidia.com'].productName.contains('H100')`,
+	`device.attributes['gpu.nvidia.com'].architecture in ['Ampere', 'Hopper']`,
+	`device.attributes['gpu.nvidia.com'].index % 2 == 0`,
+	`device.attributes['gpu.nvidia.com'].cudaComputeCapability.compareTo(semver('8.9.0')) >= 0`,
+	`device.attributes['gpu.nvidia.com'].cudaComputeCapability.major() == 9`,
+	`device.attributes['gpu.nvidia.com'].driverVersion.isGreaterThan(semver('550.0.0'))`,
+	`device.capacity['gpu.nvidia.com'].memory.compareTo(quantity('10Gi')) >= 0`,
+	`device.capacity['gpu.nvidia.com'].memory == quantity("40Gi")`,
+	`!device.capacity['gpu.nvidia.com'].multiprocessors.isLessThan(quantity('14'))`,
+	`device.attributes['resource.kubernetes.io'].pcieRoot.startsWith('pci0000')`,
+	`has(device.attributes['gpu.nvidia.com'].profile) && device.attributes['gpu.nvidia.com'].profile.endsWith('gb')`,
+	`'profile' in device.attributes['gpu.nvidia.com']`,
+	`'dra.net' in device.attributes`,
+	`device.attributes["dra.net"].rdma`,
+	`device.attributes["dra.net"].rdma == true && device.attributes["dra.net"].ifName != "eth0"`,
+	`device.attributes["dra.net"].?mtu.orValue(1500) >= 8000`,
+	`device.allowMultipleAllocations && device.capacity['dra.net'].bandwidth.isGreaterThan(quantity('25G'))`,
+	`['A100', 'L4'].exists(model, device.attributes[device.driver].productName.contains(model))`,
+	"cel.bind(gpu, device.attributes['gpu.nvidia.com'],\n  // whole cards only\n  gpu.type == 'gpu' && gpu.index < 4)\n",
+}
+
+// Where Kubernetes does what one might not expect, or where the grammar seldom leads.
+var corners = []string{
+	``, `// nothing`, `device`, `device.name == 'a'`, `device['driver'] == 'b'`, `has(device)`, `1`, `in`, `true true`,
+	`true || 1`, `true || 1 == 'a'`, `true || int('a') == 1`, `true || quantity('a') == quantity('1')`,
+	`true || 'a'.matches('(')`, `true || ['a', device.attributes.b.s][0] == 'a'`, `!!1 == 1`, `--'a' == 'a'`, `!-1`, `-!true`,
+	`--9223372036854775808 < 0`, `-9223372036854775808 % -1 == 0`, `-9223372036854775808 / -1 > 0`, `-7 % 2 == -1`,
+	`9223372036854775808 > 0`, `1in[1]`, `1 in [,]`, `1 in [1,,]`, `1 / 0 in []`, `0X1 == 1`, `0x == 0`, `1 < 2 == true`,
+	`true ? true ? true : false : false`, `false ? false : false ? false : true`, `int('+1') == 1`, `'\ud800' == ''`,
+	`device.attributes.b.v in ['1.2.3'] || true`, `device.attributes.b.v in [device.driver] || true`,
+	`cel.bind(x, device.attributes.b.v in [1], true)`, `cel.bind(x, 1 / 0, true)`, `cel.bind(x, 1, cel.bind(x, x + 1, x == 2))`,
+	`cel.bind(device, device.driver, device == 'b')`, `cel.bind(d, device, d.driver == 'b')`, `cel.bind(1, 1, true)`,
+	`cel.bind(a, device.attributes, size(a['none']) == 0)`, `cel.bind(cel, 1, cel.bind(x, cel, x == 1))`,
+	`cel.bind(if, 1, true)`, `has(device.attributes.b.if)`, `has(device.attributes.none)`, `has(device.attributes.b['s'])`,
+	`device.attributes.b.v == '1.2.3'`, `'1.2.3' == device.attributes.b.v`, `device.attributes.b.v != '1.2.3'`,
+	`device.attributes.b.b + device.attributes.b.b`, `true ? device.attributes.b.b : -device.attributes.b.i`,
+	`true ? -device.attributes.b.i : device.attributes.b.b`, `device.attributes.b.?b`,
+	`quantity('8Ei') == quantity('9Ei')`, `quantity('0.1n') == quantity('1n')`, `quantity('1u') == quantity('1m')`,
+	`quantity('1e40').isLessThan(quantity('1e41'))`, `quantity('1') < quantity('2')`, `quantity('1').sign() == 1`,
+	`'\u212a\u017f'.matches('(?i)^KS$')`, `'\u212a'.matches(r'(?i)\W')`, `'a\n'.matches('a$')`, `'\v'.matches(r'\s')`,
+	`'a'.matches('a{1001}')`, `'a'.matches('((){100}){100}')`, `'a'.matches('a**')`, `''.matches('')`,
+}
