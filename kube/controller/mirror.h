@@ -24,7 +24,8 @@ struct Outage {
   std::string why;
 
   bool PausesDisruption() const {
-    return kind->Has(kube::Kind::kGuards) || (!listed && !kind->Has(kube::Kind::kForeign));
+    return kind->Has(kube::Kind::kGuards) ||
+           (!listed && !kind->Has(kube::Kind::kForeign) && !kind->Has(kube::Kind::kAdvisory));
   }
   bool ClosesEveryPool() const { return !listed && (kind->role == Role::kPool || kind->role == Role::kRule); }
 };

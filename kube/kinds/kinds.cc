@@ -9,28 +9,41 @@ namespace stowage::manifests {
 extern const Reader kWorkloadReader, kDaemonSetReader, kPodReader, kNodeReader, kNamespaceReader, kLimitRangeReader,
     kClaimReader, kVolumeReader, kStorageClassReader, kCsiNodeReader, kPriorityClassReader, kRuntimeClassReader,
     kBudgetReader, kPodGroupReader, kCapacityBufferReader, kProvisionerReader, kNodePoolReader, kNodeClaimReader,
-    kNodeOverlayReader, kQuotaReader, kSettingsReader, kNodeClassReader, kAutoscalerReader;
+    kNodeOverlayReader, kQuotaReader, kSettingsReader, kNodeClassReader, kAutoscalerReader, kCompositeReader,
+    kWorkloadKindReader;
 
 namespace {
 
 using enum kube::Kind::Trait;
 using kube::Role;
 
+// A kind that kube/manifests/built_in_kinds.cc describes.
+constexpr unsigned kDescribed = kNamespaced | kForeign | kDispensable;
+
 // deploy/rbac.yaml lets the controller list and watch each kind that has a role.
 //
 // A cluster is listed in this order. An object comes before those that it names, so that they exist when they are
 // listed; and a workload before its pods, so that none that has just been made counts as missing. An object with no
-// apiVersion takes the first row of its kind.
+// apiVersion takes Kubernetes' own row of its kind, or else the first.
 // clang-format off
 constexpr kube::Kind kKindTable[] = {
     {{"autoscaling/v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler"}, kNamespaced | kForeign | kDispensable,
      &kAutoscalerReader},
     {{"keda.sh/v1alpha1", "scaledobjects", "ScaledObject"}, kNamespaced | kForeign | kDispensable, &kAutoscalerReader},
+    {{"argoproj.io/v1alpha1", "rollouts", "Rollout"}, kDescribed, &kCompositeReader},
+    {{"batch/v1", "cronjobs", "CronJob"}, kDescribed, &kCompositeReader},
+    {{"jobset.x-k8s.io/v1alpha2", "jobsets", "JobSet"}, kDescribed, &kCompositeReader},
+    {{"leaderworkerset.x-k8s.io/v1", "leaderworkersets", "LeaderWorkerSet"}, kDescribed, &kCompositeReader},
+    {{"ray.io/v1", "rayjobs", "RayJob"}, kDescribed, &kCompositeReader},
+    {{"ray.io/v1", "rayclusters", "RayCluster"}, kDescribed, &kCompositeReader},
+    {{"kubeflow.org/v1", "pytorchjobs", "PyTorchJob"}, kDescribed, &kCompositeReader},
+    {{"kubeflow.org/v2beta1", "mpijobs", "MPIJob"}, kDescribed, &kCompositeReader},
+    {{"batch.volcano.sh/v1alpha1", "jobs", "Job"}, kDescribed, &kCompositeReader},
     {{"apps/v1", "deployments", "Deployment"}, kNamespaced, &kWorkloadReader},
     {{"apps/v1", "replicasets", "ReplicaSet"}, kNamespaced, &kWorkloadReader},
     {{"apps/v1", "statefulsets", "StatefulSet"}, kNamespaced, &kWorkloadReader},
     {{"apps/v1", "daemonsets", "DaemonSet"}, kNamespaced, &kDaemonSetReader, Role::kRule},
-    {{"batch/v1", "jobs", "Job"}, kNamespaced, &kWorkloadReader},
+    {{"batch/v1", "jobs", "Job"}, kNamespaced | kAdvisory, &kWorkloadReader, Role::kContext},
     {{"v1", "podtemplates", "PodTemplate"}, kNamespaced, &kWorkloadReader},
     {kube::kPods, kNamespaced, &kPodReader, Role::kPod},
     {kube::kNodes, kClusterWide, &kNodeReader, Role::kNode},
@@ -66,6 +79,7 @@ constexpr kube::Kind kKindTable[] = {
     {{"stowage.dev/v1", "nodeoverlays", "NodeOverlay"}, kClusterWide, &kNodeOverlayReader, Role::kRule},
     {{"stowage.dev/v1", "quotas", "Quota"}, kClusterWide, &kQuotaReader, Role::kRule},
     {{"stowage.dev/v1", "settings", "Settings"}, kClusterWide | kGuards, &kSettingsReader, Role::kRule},
+    {{"stowage.dev/v1", "workloadkinds", "WorkloadKind"}, kClusterWide | kFilesOnly, &kWorkloadKindReader},
 };
 // clang-format on
 

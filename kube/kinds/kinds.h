@@ -34,6 +34,8 @@ struct Kind {
     kForeign = 2,      // another project's, or behind a feature gate, so a cluster may lack it
     kGuards = 4,       // a change to one may be all that protects a pod or its data
     kDispensable = 8,  // a user who may not list it still gets a plan
+    kAdvisory = 16,    // a controller that cannot list it goes on as though there were none
+    kFilesOnly = 32,   // it has no CRD
   };
 
   Resource resource;  // at the version that the controller watches; any version is read

@@ -152,6 +152,8 @@ void Admission::ApplyPodGroup(const PodTemplate& pod, PodSpec& spec) const {
     if (job != nullptr && job->group && IsOneOf(group.name, {"", job->group->name})) {
       group.name = job->group->name;
       group.min_count = std::max(group.min_count, job->group->min_count);
+      // Its pods appear a few at a time. A JobSet may hold the rest back until the first has a node.
+      if (live_ && job->owner.kind != "JobSet") group.size = std::max(group.size, job->replicas);
     }
   }
   if (pod.pod_group_api.empty()) return;

@@ -66,15 +66,20 @@ int ScaledBy(const Autoscaler& scaler, int replicas, bool at_maximum) {
 
 }  // namespace
 
-Scales::Scales(const Objects& objects, bool at_maximum, Warnings& warnings) {
+Scales::Scales(const Objects& objects, const std::vector<Composite>& composites, bool at_maximum, Warnings& warnings) {
+  std::unordered_map<std::string, const Composite*> by_key;
+  for (const Composite& each : composites) by_key.emplace(WorkloadKey(each.namespace_name, each.self), &each);
   std::vector<Autoscaler> scalers = objects.All<Autoscaler>();
   // KEDA makes an HPA for each of its objects. That follows the object, which may have been edited, so it yields.
   std::stable_partition(scalers.begin(), scalers.end(),
                         [](const Autoscaler& each) { return each.kind == "ScaledObject"; });
   for (const Autoscaler& scaler : scalers) {
-    const Workload* target = objects.workloads.Find(WorkloadKey(scaler.namespace_name, scaler.target));
-    if (target != nullptr) {
+    const std::string key = WorkloadKey(scaler.namespace_name, scaler.target);
+    if (const Workload* target = objects.workloads.Find(key)) {
       if (target->scalable) scaled_.try_emplace(target, ScaledBy(scaler, target->replicas, at_maximum));
+    } else if (const auto found = by_key.find(key); found != by_key.end()) {
+      const std::optional<int> scale = found->second->scale;
+      if (scale) scaled_composites_.try_emplace(found->second, ScaledBy(scaler, *scale, at_maximum));
     } else if (at_maximum || objects.pods.empty()) {  // else the listed pods show the present scale
       warnings.Add(fmt::format("{} {}/{} for {} {}: its target is not a workload of the input, so it adds no pods",
                                scaler.kind, text::Excerpt(scaler.namespace_name), text::Excerpt(scaler.name),

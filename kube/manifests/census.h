@@ -17,9 +17,10 @@ class Census {
   Owner TopOwner(const PodTemplate& pod) const;
   // Whether the workload's Deployment is listed too, and so speaks for it.
   bool IsSpokenFor(const Workload& workload) const;
+  // Its top owner, if that is a listed workload.
+  const Workload* ListedOwner(const PodTemplate& pod) const;
 
  private:
-  const Workload* ListedOwner(const PodTemplate& pod) const;
   std::vector<size_t> Candidates(const std::string& namespace_name, const Requirements& selector) const;
 
   const Objects& objects_;

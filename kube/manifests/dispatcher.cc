@@ -3,8 +3,11 @@
 #include <cctype>
 
 #include "kube/kinds/kinds.h"
+#include "kube/manifests/composite.h"
 #include "kube/manifests/operators.h"
 #include "kube/manifests/warnings.h"
+#include "kube/manifests/workload_kind.h"
+#include "support/text/escape.h"
 
 namespace stowage::manifests {
 namespace {
@@ -15,12 +18,14 @@ std::string KeyOfFault(const Meta& meta) { return fmt::format("{}/{}/{}", meta.k
 bool IsBuiltIn(std::string_view group) { return group.find('.') == std::string_view::npos; }
 
 const kube::Kind* FindKind(const Meta& meta) {
+  const kube::Kind* first = nullptr;
   for (const kube::Kind& each : kube::Kinds()) {
     if (each.resource.kind != meta.kind) continue;
     const std::string_view group = each.resource.group();
-    if (meta.version.empty() || group == meta.group || (IsBuiltIn(group) && IsBuiltIn(meta.group))) return &each;
+    if (group == meta.group || (IsBuiltIn(group) && IsBuiltIn(meta.group))) return &each;
+    if (first == nullptr && meta.version.empty()) first = &each;
   }
-  return nullptr;
+  return first;
 }
 
 Meta TypeOf(std::string_view kind, std::string_view api_version) {
@@ -32,7 +37,6 @@ std::string_view ItemKind(std::string_view list_kind) { return list_kind.substr(
 
 // Returns whether it looks like a known kind that is misspelt.
 bool WarnOfSkipped(Value object, const Meta& meta) {
-  WarnIfItMakesPods(object, meta);
   for (const kube::Kind& known : kube::Kinds()) {
     const kube::Resource& each = known.resource;
     const bool same_group = each.group() == meta.group;
@@ -88,12 +92,14 @@ bool Dispatcher::TakeItem(Value item, Value list) {
 }
 
 absl::Status Dispatcher::Add(std::string_view name, std::string text, const std::function<void(std::string)>& warn) {
+  file_ = name;
   const auto take_item = [&](Value item, Value list) { return TakeItem(item, list); };
   return document::Parse(name, std::move(text), [&](Value root) { Read(root, {}, {}); }, {take_item, warn});
 }
 
 absl::Status Dispatcher::Add(std::string_view name, std::istream& stream, size_t expected_size,
                              const std::function<void(std::string)>& warn) {
+  file_ = name;
   const auto take_item = [&](Value item, Value list) { return TakeItem(item, list); };
   return document::ParseStream(name, stream, expected_size, [&](Value root) { Read(root, {}, {}); }, {take_item, warn});
 }
@@ -101,9 +107,11 @@ absl::Status Dispatcher::Add(std::string_view name, std::istream& stream, size_t
 absl::StatusOr<std::vector<std::string>> Dispatcher::Update(std::string_view name, std::string text) {
   std::map<std::string, int> counted = std::exchange(kinds_, {});
   Warnings warnings;
+  updating_ = true;
   absl::Status status = Add(name, std::move(text), [&](std::string warning) {
     if (!warning.ends_with(kDuplicateWarning)) warnings.Add(std::move(warning));
   });
+  updating_ = false;
   kinds_ = std::move(counted);
   DropUnusedShapes(objects_);
   if (!status.ok()) return status;
@@ -130,18 +138,18 @@ void Dispatcher::SetAsideUnknown(const absl::Status& fault) {
 void Dispatcher::StartOver() {
   before_ = std::exchange(objects_, {});
   kinds_.clear();
-  generated_names_ = 0;
+  generated_names_ = held_names_ = 0;
 }
 
 void Dispatcher::Forget(std::string_view api_version, std::string_view kind, std::string_view key) {
   Meta meta = TypeOf(kind, api_version);
   const kube::Kind* known = FindKind(meta);
-  if (known == nullptr) return;
-  meta.group = known->resource.group();
   const size_t slash = key.find('/');
   meta.name = slash == std::string_view::npos ? key : key.substr(slash + 1);
-  if (known->Has(kube::Kind::kNamespaced))
+  if (known == nullptr || known->Has(kube::Kind::kNamespaced))
     meta.namespace_name = slash == std::string_view::npos ? "default" : key.substr(0, slash);
+  if (known == nullptr) return ForgetUndescribed(meta, objects_);
+  meta.group = known->resource.group();
   known->reader->shelf.forget(meta, objects_);
   known->reader->shelf.forget(meta, before_);
   objects_.faults.erase(KeyOfFault(meta));
@@ -184,6 +192,29 @@ std::string Dispatcher::NameOf(Value metadata) {
   return ReadName(metadata["name"].Required());
 }
 
+// For an unknown kind. Whether it is skipped is known only once every WorkloadKind has been read.
+void Dispatcher::HoldOrSkip(Value object, Meta meta, const std::string& subject) {
+  std::string warning = WarningIfItMakesPods(object, meta);
+  const Value metadata = object["metadata"];
+  const bool held = !text_ && MayBeDescribed(meta.group) && object["spec"] && metadata.is_map();
+  if (!held || updating_) {
+    const auto describes = [&](const WorkloadKind& each) { return each.group == meta.group && each.kind == meta.kind; };
+    if (!warning.empty() && !(held && std::ranges::any_of(objects_.TableOf<WorkloadKind>(), describes))) {
+      object.Warn(warning);
+    }
+    warning.clear();
+  }
+  if (!held) return;
+  const auto word = [&](const char* key) { return metadata[key].is_scalar() ? metadata[key].Verbatim() : ""; };
+  meta.name = word("name");
+  if (meta.name.empty() && !word("generateName").empty()) {
+    meta.name = fmt::format("{}new{}", word("generateName"), ++held_names_);
+  }
+  meta.namespace_name = word("namespace").empty() ? "default" : word("namespace");
+  if (!warning.empty()) warning = fmt::format("{}: {}", text::Excerpt(subject), warning);
+  HoldUndescribed(object, meta, file_, std::move(warning), objects_);
+}
+
 void Dispatcher::ReadObject(Value object, std::string_view kind, std::string_view api_version) {
   if (kind.ends_with("List") && !object["spec"]) return;  // an empty one
   Meta meta = TypeOf(kind, api_version);
@@ -192,7 +223,9 @@ void Dispatcher::ReadObject(Value object, std::string_view kind, std::string_vie
   const kube::Kind* known = FindKind(meta);
   if (known == nullptr) {
     const bool named = metadata.is_map() && metadata["name"].is_scalar();
-    object.SetSubject(named ? fmt::format("{} {}", kind, metadata["name"].Verbatim()) : std::string(kind));
+    const std::string subject = named ? fmt::format("{} {}", kind, metadata["name"].Verbatim()) : std::string(kind);
+    object.SetSubject(subject);
+    HoldOrSkip(object, meta, subject);
     const bool misspelt = WarnOfSkipped(object, meta);
     if (!text_) return;
     object.TakeFault().IgnoreError();  // it has no bearing

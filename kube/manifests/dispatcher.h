@@ -33,14 +33,18 @@ class Dispatcher {
   void Read(Value object, std::string_view list_kind, std::string_view list_api_version);
   void ReadMap(Value object, std::string_view list_kind, std::string_view list_api_version);
   void ReadObject(Value object, std::string_view kind, std::string_view api_version);
+  void HoldOrSkip(Value object, Meta meta, const std::string& subject);
   std::string NameOf(Value metadata);
   void SetAsideUnknown(const absl::Status& fault);
 
   Objects objects_;
   Objects before_;                    // as they were at StartOver
   std::optional<FollowedText> text_;  // during Follow
+  std::string file_;                  // that is being read
+  bool updating_ = false;
   std::map<std::string, int> kinds_;
   int generated_names_ = 0;
+  int held_names_ = 0;  // apart, so that an object that is skipped renames no other
 };
 
 }  // namespace stowage::manifests

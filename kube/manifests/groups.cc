@@ -150,9 +150,9 @@ void ReadGroup(Value pod, PodTemplate& into) {
   }
 }
 
-Group ReadWorkloadGang(Value workload, const Meta& meta) {
+Group ReadWorkloadGang(Value workload, Value pod_template, const Meta& meta) {
   Group gang;
-  for (const Value holder : {workload["spec"]["template"], workload}) {
+  for (const Value holder : {pod_template, workload}) {
     const Value annotations = holder["metadata"]["annotations"];
     for (const char* key : {"scheduling.volcano.sh/group-min-member", "kai.scheduler/batch-min-member"}) {
       gang.min_count = annotations[key].Int(gang.min_count, 0, kMaxReplicas);

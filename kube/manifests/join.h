@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "kube/manifests/composite.h"
 #include "kube/manifests/objects.h"
 #include "kube/manifests/warnings.h"
 
@@ -54,10 +55,12 @@ std::vector<std::optional<std::set<size_t>>> HostsOf(const std::vector<const Per
 void AddLocalVolumes(const Objects& objects, std::vector<Node>& nodes);
 
 // Fills `pods`. The nodes are in the problem already. What clashes is left out.
-void JoinPods(const Objects& objects, Joining how, Problem& problem, Warnings& warnings, std::vector<Fault>& clashes);
+void JoinPods(const Objects& objects, const std::vector<Composite>& composites, Joining how, Problem& problem,
+              Warnings& warnings, std::vector<Fault>& clashes);
 std::vector<DaemonSet> JoinDaemonSets(const Objects& objects, Joining how, Warnings& warnings);
 // Names what a plan of these objects leaves out or takes too lightly.
-void WarnOfOmissions(const Objects& objects, const Problem& problem, Warnings& warnings);
+void WarnOfOmissions(const Objects& objects, const std::vector<Composite>& composites, const Problem& problem,
+                     Warnings& warnings);
 void ApplySettings(const Objects& objects, Problem& problem, std::vector<Fault>& clashes);
 // Reports the fault, and closes the pools or pauses the disruption that it concerns.
 void ApplyFault(const Fault& fault, const ClassUses& uses, Manifests& manifests);

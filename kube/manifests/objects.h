@@ -91,6 +91,7 @@ struct Workload {
   Labels stand_ins;            // see ReadPodTemplate
   Pod replica;                 // what each new pod is like, but for its name
   std::optional<Group> group;  // of all its pods, listed ones too
+  bool finished = false;       // it is a Job that has ended
   bool scalable = false;       // by an autoscaler
   Group gang;                  // that its scheduler will make of its pods, which then name it themselves
 };

@@ -33,7 +33,8 @@ void WarnOfMissingRequests(const Problem& problem, Warnings& warnings) {
 
 }  // namespace
 
-void WarnOfOmissions(const Objects& objects, const Problem& problem, Warnings& warnings) {
+void WarnOfOmissions(const Objects& objects, const std::vector<Composite>& composites, const Problem& problem,
+                     Warnings& warnings) {
   WarnOfMissingRequests(problem, warnings);
   Subjects gated;
   Subjects unlisted_daemons;
@@ -59,6 +60,11 @@ void WarnOfOmissions(const Objects& objects, const Problem& problem, Warnings& w
   }
   for (const Workload& workload : objects.workloads) {
     if (workload.replicas > 0) check_pending(workload.pod, workload.pod.owner.name);
+  }
+  for (const Composite& composite : composites) {
+    for (const Part& part : composite.parts) {
+      if (!composite.idle && part.workload.replicas > 0) check_pending(part.workload.pod, composite.self.name);
+    }
   }
   WarnOfSubjects("these have scheduling gates, so nothing is bought for them", gated, warnings);
   WarnOfSubjects("these DaemonSets have pods but are not in the input, so new nodes keep no room for them",

@@ -44,17 +44,19 @@ bool OnlyLooksLikeAWorkload(const Meta& meta) {
 
 }  // namespace
 
-void WarnIfItMakesPods(Value object, const Meta& meta) {
+std::string WarningIfItMakesPods(Value object, const Meta& meta) {
   constexpr int kDeepest = 8;
   const Value spec = object["spec"];
   // The kind is in the sentence so that each is shown, however many objects another has.
-  const std::string remedy = fmt::format("list the {}'s Pods to plan for them", text::Excerpt(meta.kind));
+  const std::string remedy =
+      fmt::format("list the {}'s Pods to plan for them, or describe it in a WorkloadKind", text::Excerpt(meta.kind));
   if (HasFieldWithin(spec, kDeepest, [](Value field) { return field.key() == "containers" && field.is_list(); })) {
-    object.Warn("is skipped, though it holds a pod template; " + remedy);
-  } else if (!OnlyLooksLikeAWorkload(meta) &&
-             (IsNamedLikeAWorkload(meta) || HasFieldWithin(spec, kDeepest, SizesPods))) {
-    object.Warn("is skipped, though its operator may make pods; " + remedy);
+    return "is skipped, though it holds a pod template; " + remedy;
   }
+  if (!OnlyLooksLikeAWorkload(meta) && (IsNamedLikeAWorkload(meta) || HasFieldWithin(spec, kDeepest, SizesPods))) {
+    return "is skipped, though its operator may make pods; " + remedy;
+  }
+  return "";
 }
 
 }  // namespace stowage::manifests

@@ -6,6 +6,7 @@
 namespace stowage::manifests {
 
 // It judges by the object's looks, as no list of operators is ever whole. It records no fault.
-void WarnIfItMakesPods(Value object, const Meta& meta);
+// Empty if it seems to make none.
+std::string WarningIfItMakesPods(Value object, const Meta& meta);
 
 }  // namespace stowage::manifests

@@ -3,9 +3,11 @@
 
 #include "kube/manifests/autoscalers.h"
 #include "kube/manifests/census.h"
+#include "kube/manifests/families.h"
 #include "kube/manifests/free_volumes.h"
 #include "kube/manifests/join.h"
 #include "kube/manifests/preemption.h"
+#include "kube/manifests/workloads.h"
 #include "support/text/escape.h"
 
 namespace stowage::manifests {
@@ -17,15 +19,8 @@ bool IsSameRevision(const Workload& workload, const PodTemplate& listed) {
     const std::string* value = FindLabel(listed.spec.labels, label.first);
     return value != nullptr && (*value == label.second || workload.stand_ins.contains(label.first));
   };
-  const auto has_container = [&](const Container& wanted) {
-    return std::any_of(listed.containers.begin(), listed.containers.end(), [&](const Container& each) {
-      return each.image == wanted.image &&
-             std::all_of(wanted.requests.begin(), wanted.requests.end(),
-                         [&](const auto& request) { return each.requests.Get(request.first) == request.second; });
-    });
-  };
   const PodTemplate& pod = workload.pod;
-  return std::ranges::all_of(pod.spec.labels, has_label) && std::ranges::all_of(pod.containers, has_container);
+  return std::ranges::all_of(pod.spec.labels, has_label) && HasContainersOf(pod, listed);
 }
 
 int64_t BufferSize(const CapacityBuffer& buffer, int scale, const Resources& requests) {
@@ -41,7 +36,8 @@ int64_t BufferSize(const CapacityBuffer& buffer, int scale, const Resources& req
 
 class PodJoiner {
  public:
-  PodJoiner(const Objects& objects, Joining how, Problem& problem, Warnings& warnings, std::vector<Fault>& clashes)
+  PodJoiner(const Objects& objects, const std::vector<Composite>& composites, Joining how, Problem& problem,
+            Warnings& warnings, std::vector<Fault>& clashes)
       : objects_(objects),
         how_(how),
         problem_(problem),
@@ -49,7 +45,8 @@ class PodJoiner {
         clashes_(clashes),
         admission_(objects, how.live, warnings),
         census_(objects),
-        scales_(objects, how.autoscalers_at_maximum, warnings),
+        scales_(objects, composites, how.autoscalers_at_maximum, warnings),
+        families_(objects, composites, census_, scales_, warnings, clashes),
         free_volumes_(objects, problem.nodes),
         preemptions_(how) {}
 
@@ -63,12 +60,18 @@ class PodJoiner {
     }
     // All are counted before any is made, so that too many are refused at once.
     std::vector<Shortfall> shortfalls;
-    for (const Workload& workload : objects_.workloads) {
-      if (how_.live) break;
-      const Shortfall shortfall = ShortfallOf(workload);
+    const auto want = [&](const Workload& workload, const std::vector<size_t>& shapes) {
+      const Shortfall shortfall = ShortfallOf(workload, shapes);
       if (shortfall.missing > 0 && Count(shortfall.missing, workload.pod.namespace_name, workload.pod.owner)) {
         shortfalls.push_back(shortfall);
       }
+    };
+    for (const Workload& workload : objects_.workloads) {
+      if (how_.live) break;
+      if (!census_.IsSpokenFor(workload) && !families_.SpeaksFor(workload)) want(workload, ShapesOf(workload));
+    }
+    for (const PartCopy& copy : families_.copies()) {
+      if (!copy.has_child) want(copy.workload, copy.shapes);
     }
     for (const CapacityBuffer& buffer : objects_.buffers) WantBuffer(buffer);
     for (const PoolRecord& pool : objects_.pools) {
@@ -111,14 +114,37 @@ class PodJoiner {
   // It is made on first use, once the running pods are in the problem, as few inputs need it.
   NodeRooms& rooms() { return rooms_ ? *rooms_ : rooms_.emplace(problem_); }
 
+  PodSpec Admit(const PodTemplate& pod, const std::vector<ClaimUse>& more_claims = {},
+                const VolumeChoices& chosen = {}) const {
+    PodSpec spec = admission_.Admit(pod, more_claims, chosen);
+    if (const PartCopy* copy = families_.CopyOf(pod)) copy->Enrol(spec);
+    return spec;
+  }
+
+  // The owner that the pod's missing siblings have.
+  Owner OwnerOf(const PodTemplate& shape) const {
+    const PartCopy* copy = families_.CopyOf(shape);
+    return copy == nullptr || copy->has_child ? census_.TopOwner(shape) : copy->workload.pod.owner;
+  }
+
+  // Less those that it selects but a composite has made, as a Rollout does from a Deployment's template.
+  std::vector<size_t> ShapesOf(const Workload& workload) const {
+    std::vector<size_t> shapes = census_.ShapesOf(workload);
+    std::erase_if(shapes, [&](size_t shape) {
+      const PartCopy* copy = families_.CopyOf(objects_.shapes[shape]);
+      return copy != nullptr && !copy->has_child;
+    });
+    return shapes;
+  }
+
   std::string SetNameOf(const PodRecord& record) const {
-    const Owner owner = census_.TopOwner(objects_.shapes[record.shape]);
+    const Owner owner = OwnerOf(objects_.shapes[record.shape]);
     return owner.name.empty() ? record.pod.name : owner.name;
   }
 
   size_t SetFor(const PodRecord& record, PodSpec spec) {
     const PodTemplate& shape = objects_.shapes[record.shape];
-    return SetFor(shape.namespace_name, census_.TopOwner(shape), SetNameOf(record), std::move(spec));
+    return SetFor(shape.namespace_name, OwnerOf(shape), SetNameOf(record), std::move(spec));
   }
 
   void AddListed(const PodRecord& record, size_t set) {
@@ -126,6 +152,8 @@ class PodJoiner {
     Pod& pod = problem_.pods[set].pods.emplace_back(record.pod);
     pod.do_not_disrupt = record.protected_until > how_.now;
     pod.returns = pod.terminating && shape.owner.kind == "StatefulSet" && !IsScaledAway(pod, shape);
+    const PartCopy* copy = families_.CopyOf(shape);
+    if (copy != nullptr && !pod.runs_to_completion) pod.runs_to_completion = copy->workload.replica.runs_to_completion;
   }
 
   void AddListedPods() {
@@ -156,7 +184,7 @@ class PodJoiner {
         continue;
       }
       std::optional<size_t>& set = set_of_shape[record.shape];
-      if (!set) set = SetFor(record, admission_.Admit(shape));
+      if (!set) set = SetFor(record, Admit(shape));
       AddListed(record, *set);
       if (!record.pod.node.empty()) preemptions_.Note(record, *set, problem_.pods[*set].spec.priority);
     }
@@ -183,9 +211,9 @@ class PodJoiner {
   void AddSpokenFor(const PodRecord& record) {
     const PodTemplate& shape = objects_.shapes[record.shape];
     const std::string workload = shape.namespace_name + '/' + SetNameOf(record);
-    PodSpec spec = admission_.Admit(shape);
+    PodSpec spec = Admit(shape);
     if (free_volumes_.MayServe(shape)) {
-      spec = admission_.Admit(shape, {}, free_volumes_.Choose(shape, {}, workload, spec, rooms()));
+      spec = Admit(shape, {}, free_volumes_.Choose(shape, {}, workload, spec, rooms()));
     }
     if (preemptions_.IsMakingRoom(record.bound_for) && preemptions_.Grant(record.bound_for, workload, spec, rooms())) {
       if (how_.live) return;
@@ -235,12 +263,12 @@ class PodJoiner {
     }
   }
 
-  Shortfall ShortfallOf(const Workload& workload) {
+  Shortfall ShortfallOf(const Workload& workload, const std::vector<size_t>& shapes) {
     Shortfall shortfall{&workload};
     const int replicas = scales_.ReplicasOf(workload);
-    if (workload.pod.gated || replicas == 0 || census_.IsSpokenFor(workload)) return shortfall;
+    if (workload.pod.gated || replicas == 0) return shortfall;
     shortfall.missing = replicas;
-    for (const size_t shape : census_.ShapesOf(workload)) {
+    for (const size_t shape : shapes) {
       shortfall.missing -= census_.PodsOf(shape);
       const PodTemplate& listed = objects_.shapes[shape];
       if (!workload.stand_ins.empty() && IsSameRevision(workload, listed)) shortfall.revision = &listed;
@@ -255,7 +283,7 @@ class PodJoiner {
     Owner self = workload.pod.owner;
     if (self.kind != "StatefulSet") self.name = TakeStem(namespace_name, self);
     const auto add = [&](const std::vector<int>& ordinals, const VolumeChoices& chosen) {
-      PodSpec spec = admission_.Admit(workload.pod, ClaimsOf(workload, ordinals.front()), chosen);
+      PodSpec spec = Admit(workload.pod, ClaimsOf(workload, ordinals.front()), chosen);
       if (spec.group.name.empty() && shortfall.missing == scales_.ReplicasOf(workload)) spec.group = workload.gang;
       if (revision != nullptr) AdoptRevision(workload.stand_ins, revision->spec.labels, spec);
       const size_t set = SetFor(namespace_name, self, self.name, std::move(spec));
@@ -365,6 +393,7 @@ class PodJoiner {
   Admission admission_;
   Census census_;
   Scales scales_;
+  Families families_;
   FreeVolumes free_volumes_;
   Preemptions preemptions_;
   std::optional<NodeRooms> rooms_;
@@ -376,8 +405,9 @@ class PodJoiner {
 
 }  // namespace
 
-void JoinPods(const Objects& objects, Joining how, Problem& problem, Warnings& warnings, std::vector<Fault>& clashes) {
-  PodJoiner(objects, how, problem, warnings, clashes).Join();
+void JoinPods(const Objects& objects, const std::vector<Composite>& composites, Joining how, Problem& problem,
+              Warnings& warnings, std::vector<Fault>& clashes) {
+  PodJoiner(objects, composites, how, problem, warnings, clashes).Join();
 }
 
 }  // namespace stowage::manifests

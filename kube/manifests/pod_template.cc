@@ -188,7 +188,7 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
   if (spec["containers"].Items().empty()) spec["containers"].Warn("is missing, so the pod requests nothing");
   ReadContainers(spec["initContainers"], pod["status"]["initContainerStatuses"], Container::Kind::kInit, into);
   ReadContainers(spec["containers"], pod["status"]["containerStatuses"], Container::Kind::kMain, into);
-  const bool pending_pod = pod.key() != "template" && spec["nodeName"].Text().empty();
+  const bool pending_pod = pod.key().empty() && spec["nodeName"].Text().empty();
   ReadVolumes(spec["volumes"], pending_pod ? pod["metadata"]["name"].Text() : "", into);
   ReadPlacement(spec, stand_ins, into.spec);
   ReadGroup(pod, into);
@@ -196,10 +196,16 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
   return into;
 }
 
+std::string QualifiedKind(std::string_view kind, std::string_view group) {
+  return kind == "Job" && !IsOneOf(group, {"", "batch"}) ? fmt::format("Job.{}", group) : std::string(kind);
+}
+
 Owner ReadOwner(Value object) {
   Owner owner;
   for (const Value entry : object["metadata"]["ownerReferences"].Items()) {
-    if (owner.kind.empty() || entry["controller"].Bool()) owner = {entry["kind"].String(), entry["name"].String()};
+    if (!owner.kind.empty() && !entry["controller"].Bool()) continue;
+    const std::string_view group = kube::GroupOf(entry["apiVersion"].Text());
+    owner = {QualifiedKind(entry["kind"].Text(), group), entry["name"].String(), std::string(group)};
   }
   return owner;
 }

@@ -44,6 +44,7 @@ struct ClaimUse {
 struct Owner {
   std::string kind;  // empty: none
   std::string name;
+  std::string group;  // if an owner reference gave it
 
   PodRole role() const {
     if (kind.empty()) return PodRole::kBare;
@@ -51,6 +52,9 @@ struct Owner {
   }
   bool operator==(const Owner&) const = default;
 };
+
+// The kind as an Owner has it. Another project's Job has its group added, so that it is not taken for Kubernetes' own.
+std::string QualifiedKind(std::string_view kind, std::string_view group);
 
 // API groups whose PodGroup objects are read.
 inline constexpr char kKubernetesGroups[] = "scheduling.k8s.io";
@@ -92,7 +96,7 @@ extern const Words kPlacementFields;
 void AdoptRevision(const Labels& stand_ins, const Labels& real, PodSpec& spec);
 void ReadGroup(Value pod, PodTemplate& into);
 // The gang that annotations on a workload ask its scheduler for. It has no name if there is none.
-Group ReadWorkloadGang(Value workload, const Meta& meta);
+Group ReadWorkloadGang(Value workload, Value pod_template, const Meta& meta);
 // Refuses a pod that asks for part of a GPU by other means than a resource that nodes offer.
 void RefuseGpuShares(Value pod, PodTemplate& into);
 Claim ReadClaimSpec(Value claim);

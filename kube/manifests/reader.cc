@@ -95,13 +95,16 @@ absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) 
   manifests::Warnings warnings = state_->warnings;
   const manifests::Joining how{
       .now = options.now, .live = state_->live, .autoscalers_at_maximum = options.autoscalers_at_maximum};
+  // A running cluster makes its own pods.
+  const auto composites = how.live ? std::vector<manifests::Composite>() : AllComposites(objects, warnings);
+  if (!composites.ok()) return composites.status();
   Manifests built{.problem = {.nodes = JoinNodes(objects, how, warnings), .policy = options.policy},
                   .kinds = state_->dispatcher.kinds()};
   Problem& problem = built.problem;
   problem.pools = JoinPools(objects, how, warnings);
   std::vector<manifests::Fault> clashes;
   ApplySettings(objects, problem, clashes);
-  JoinPods(objects, how, problem, warnings, clashes);
+  JoinPods(objects, *composites, how, problem, warnings, clashes);
   if (!clashes.empty() && !state_->live) return absl::InvalidArgumentError(clashes.front().report.message);
   problem.daemon_sets = JoinDaemonSets(objects, how, warnings);
   JoinOtherKinds(objects, problem);
@@ -112,7 +115,7 @@ absl::StatusOr<Manifests> ManifestReader::Build(const ManifestOptions& options) 
   if (const manifests::NamespaceRecord* system = objects.namespaces.Find("kube-system")) built.cluster_id = system->uid;
 
   WarnOfMissingClasses(objects, problem, warnings);
-  if (!how.live) WarnOfOmissions(objects, problem, warnings);
+  if (!how.live) WarnOfOmissions(objects, *composites, problem, warnings);
   built.warnings = warnings.List();
   const auto is_daemon = [](const PodSet& set) { return set.role == PodRole::kDaemon; };
   if (std::ranges::all_of(problem.pods, is_daemon)) built.warnings.emplace_back("the input has no pods to place");

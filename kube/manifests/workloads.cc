@@ -1,5 +1,7 @@
 // Pods, the controllers that make them, and the objects that guard them.
-#include "kube/manifests/objects.h"
+#include "kube/manifests/workloads.h"
+
+#include "absl/strings/str_split.h"
 
 namespace stowage::manifests {
 namespace {
@@ -23,47 +25,49 @@ void WarnOfStrayPodFields(Value level, std::string_view home) {
   }
 }
 
-PodTemplate ReadTemplateOf(Value holder, const Meta& meta, const Labels& implied = {}, const Labels& stand_ins = {}) {
-  const Value body = holder["template"].Required();
-  for (const Value level : {holder, body, body["metadata"]}) WarnOfStrayPodFields(level, "template.spec");
-  PodTemplate pod = ReadPodTemplate(body, meta.namespace_name, {std::string(meta.kind), meta.name}, implied, stand_ins);
-  if (const std::string node = body["spec"]["nodeName"].String(); !node.empty()) {
-    Require({kNodeNameField, Operator::kIn, {node}}, pod.spec.node_affinity);
-  }
-  return pod;
+Value TemplateOf(Value holder) {
+  WarnOfStrayPodFields(holder, "template.spec");
+  return holder["template"].Required();
 }
 
-int JobPodsAtOnce(Value job) {
-  const Value spec = job["spec"];
-  if (spec["suspend"].Bool()) return 0;
-  for (const char* ending : {"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}) {
-    if (ConditionHolds(job, ending)) return 0;
+// In a list such as "1,3-5".
+int64_t CountOfIndexes(Value list) {
+  int64_t count = 0;
+  const std::vector<std::string> ranges = absl::StrSplit(list.String(), ',', absl::SkipEmpty());
+  for (const std::string& range : ranges) {
+    const size_t dash = range.find('-');
+    const int64_t first = internal::ParseInteger(range.substr(0, dash)).value_or(-1);
+    const int64_t last = internal::ParseInteger(range.substr(dash + 1)).value_or(-1);
+    if (first < 0 || last < first || last > std::numeric_limits<int>::max()) {
+      list.FailExpecting("indexes such as 1,3-5");
+      return 0;
+    }
+    count += last - first + 1;
   }
-  const int succeeded = job["status"]["succeeded"].Int();
-  const int parallelism = spec["parallelism"].Int(1);
-  // With no `completions`, the first success ends the making of pods.
-  if (!spec["completions"]) return succeeded > 0 ? 0 : parallelism;
-  return std::clamp(spec["completions"].Int() - succeeded, 0, parallelism);
+  return count;
 }
 
-void ReadJob(Value job, const Meta& meta, Workload& workload) {
+bool JobHasEnded(Value job) {
+  return std::ranges::any_of(Words{"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"},
+                             [&](std::string_view ending) { return ConditionHolds(job, ending); });
+}
+
+Workload ReadJob(Value job, const Meta& meta) {
   Labels implied;
+  Labels stand_ins;
   if (!job["spec"]["manualSelector"].Bool()) {
-    implied = {{"job-name", meta.name}, {"batch.kubernetes.io/job-name", meta.name}};
-    workload.stand_ins = {{"controller-uid", "new." + meta.name},
-                          {"batch.kubernetes.io/controller-uid", "new." + meta.name}};
+    for (const auto& label : LabelsOfJob(meta.name)) (label.first.ends_with("uid") ? stand_ins : implied).insert(label);
   }
-  workload.pod = ReadTemplateOf(job["spec"], meta, implied, workload.stand_ins);
+  Workload workload = ReadReplicaTemplate(TemplateOf(job["spec"]), meta, implied, stand_ins);
   workload.replicas = JobPodsAtOnce(job);
-  if (job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"]) {
-    const int least = job["metadata"]["annotations"]["kueue.x-k8s.io/job-min-parallelism"].Int(0, 1);
-    workload.group = Group{.name = meta.name, .min_count = std::min(least, workload.replicas)};
-  }
+  workload.finished = JobHasEnded(job);
+  workload.group = ReadQueuedGroup(job, meta.name, workload.replicas);
+  return workload;
 }
 
-void ReadStatefulSet(Value spec, const Meta& meta, Workload& workload) {
-  workload.stand_ins = {{"controller-revision-hash", "new." + meta.name}};
-  workload.pod = ReadTemplateOf(spec, meta, {}, workload.stand_ins);
+Workload ReadStatefulSet(Value spec, const Meta& meta) {
+  Workload workload =
+      ReadReplicaTemplate(TemplateOf(spec), meta, {}, {{"controller-revision-hash", "new." + meta.name}});
   workload.first_ordinal = spec["ordinals"]["start"].Int(0, 0, 1'000'000'000);
   for (const Value claim : spec["volumeClaimTemplates"].Items()) {
     const std::string name = claim["metadata"]["name"].Required().String();
@@ -74,12 +78,14 @@ void ReadStatefulSet(Value spec, const Meta& meta, Workload& workload) {
       std::erase(workload.pod.claims, ClaimUse{volume["persistentVolumeClaim"]["claimName"].String()});
     }
   }
+  return workload;
 }
 
 std::optional<bool> RunsToCompletion(Value pod, const Owner& owner) {
   const bool ends = IsOneOf(pod["spec"]["restartPolicy"].Text(), {"Never", "OnFailure"});
-  if (owner.kind != "Job" && (!ends || IsOneOf(owner.kind, {"", "Node"}))) return std::nullopt;
-  return !SaysTrue(pod["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"].Text());
+  const bool of_job = owner.kind == QualifiedKind("Job", owner.group);
+  if (!of_job && (!ends || IsOneOf(owner.kind, {"", "Node"}))) return std::nullopt;
+  return !IsSafeToEvict(pod);
 }
 
 // A StatefulSet's pod ends its containers some time before it is gone, and only then is its successor made.
@@ -178,35 +184,32 @@ void ReadWorkload(Value object, const Meta& meta, Objects& objects) {
   const Value spec = meta.kind == "PodTemplate" ? object : object["spec"].Required();
   if (meta.kind != "PodTemplate") WarnOfStrayPodFields(object, "spec.template.spec");
   WarnOfNearMisses(spec, {"replicas", "parallelism", "completions", "suspend", "volumeClaimTemplates"});
-  Workload workload{.owner = ReadOwner(object), .selector = ReadLabelSelector(spec["selector"])};
+  Workload workload;
   if (meta.kind == "Job") {
-    ReadJob(object, meta, workload);
+    workload = ReadJob(object, meta);
   } else if (meta.kind == "StatefulSet") {
-    ReadStatefulSet(spec, meta, workload);
+    workload = ReadStatefulSet(spec, meta);
   } else {
-    if (meta.kind == "Deployment") workload.stand_ins = {{"pod-template-hash", "new." + meta.name}};
-    workload.pod = ReadTemplateOf(spec, meta, {}, workload.stand_ins);
+    Labels stand_ins;
+    if (meta.kind == "Deployment") stand_ins = {{"pod-template-hash", "new." + meta.name}};
+    workload = ReadReplicaTemplate(TemplateOf(spec), meta, {}, stand_ins);
   }
+  workload.owner = ReadOwner(object);
+  workload.selector = ReadLabelSelector(spec["selector"]);
   if (!IsOneOf(meta.kind, {"Job", "PodTemplate"})) workload.replicas = spec["replicas"].Int(1);
   if (workload.replicas > kMaxReplicas) {
     spec[meta.kind == "Job" ? "parallelism" : "replicas"].Fail(
         fmt::format("{} is over the limit of {} replicas", workload.replicas, kMaxReplicas));
   }
   if (meta.deleting) workload.replicas = 0;
-  if (!workload.pod.scheduler.empty()) workload.gang = ReadWorkloadGang(object, meta);
+  if (!workload.pod.scheduler.empty()) workload.gang = ReadWorkloadGang(object, spec["template"], meta);
   workload.scalable = !meta.deleting && !IsOneOf(meta.kind, {"Job", "PodTemplate"});
-  std::erase_if(workload.stand_ins, [&](const auto& label) {
-    const std::string* value = FindLabel(workload.pod.spec.labels, label.first);
-    return value == nullptr || *value != label.second;
-  });
-  workload.replica = {.do_not_disrupt = ReadProtectedUntil(spec["template"]) != absl::InfinitePast(),
-                      .termination_grace = ReadTerminationGrace(spec["template"])};
   objects.workloads.Put(object, KeyOfWorkload(meta), std::move(workload));
 }
 
 void ReadDaemonSet(Value object, const Meta& meta, Objects& objects) {
   WarnOfStrayPodFields(object, "spec.template.spec");
-  PodTemplate pod = ReadTemplateOf(object["spec"].Required(), meta);
+  PodTemplate pod = ReadReplicaTemplate(TemplateOf(object["spec"].Required()), meta, {}, {}).pod;
   // The DaemonSet controller adds these to each pod.
   const auto tolerate = [&](const char* condition, TaintEffect effect) {
     pod.spec.tolerations.push_back({std::string("node.kubernetes.io/") + condition, std::nullopt, effect});
@@ -277,6 +280,64 @@ void JoinBudgets(const Objects& objects, Problem& problem) {
 }
 
 }  // namespace
+
+Workload ReadReplicaTemplate(Value body, const Meta& meta, const Labels& implied, const Labels& stand_ins) {
+  for (const Value level : {body, body["metadata"]}) WarnOfStrayPodFields(level, "template.spec");
+  Workload workload{
+      .pod = ReadPodTemplate(body, meta.namespace_name, {std::string(meta.kind), meta.name}, implied, stand_ins),
+      .stand_ins = stand_ins,
+      .replica = {.do_not_disrupt = ReadProtectedUntil(body) != absl::InfinitePast(),
+                  .termination_grace = ReadTerminationGrace(body)}};
+  if (const std::string node = body["spec"]["nodeName"].String(); !node.empty()) {
+    Require({kNodeNameField, Operator::kIn, {node}}, workload.pod.spec.node_affinity);
+  }
+  std::erase_if(workload.stand_ins, [&](const auto& label) {
+    const std::string* value = FindLabel(workload.pod.spec.labels, label.first);
+    return value == nullptr || *value != label.second;
+  });
+  return workload;
+}
+
+int JobPodsAtOnce(Value job) {
+  const Value spec = job["spec"];
+  if (spec["suspend"].Bool() || JobHasEnded(job)) return 0;
+  const int succeeded = job["status"]["succeeded"].Int();
+  const int parallelism = spec["parallelism"].Int(1);
+  // With no `completions`, the first success ends the making of pods.
+  if (!spec["completions"]) return succeeded > 0 ? 0 : parallelism;
+  const int64_t left = spec["completions"].Int() - succeeded - CountOfIndexes(job["status"]["failedIndexes"]);
+  return static_cast<int>(std::clamp<int64_t>(left, 0, parallelism));
+}
+
+std::optional<Group> ReadQueuedGroup(Value job, const std::string& name, int replicas) {
+  if (!job["metadata"]["labels"][kQueueLabel] &&
+      !job["spec"]["template"]["metadata"]["annotations"][kPodSetTopologyAnnotation]) {
+    return std::nullopt;
+  }
+  const int least = job["metadata"]["annotations"]["kueue.x-k8s.io/job-min-parallelism"].Int(0, 1);
+  return Group{.name = name, .min_count = std::min(least, replicas)};
+}
+
+Labels LabelsOfJob(const std::string& name) {
+  return {{"job-name", name},
+          {"batch.kubernetes.io/job-name", name},
+          {"controller-uid", "new." + name},
+          {"batch.kubernetes.io/controller-uid", "new." + name}};
+}
+
+bool HasContainersOf(const PodTemplate& model, const PodTemplate& listed) {
+  return std::ranges::all_of(model.containers, [&](const Container& wanted) {
+    return std::ranges::any_of(listed.containers, [&](const Container& each) {
+      return each.image == wanted.image &&
+             std::all_of(wanted.requests.begin(), wanted.requests.end(),
+                         [&](const auto& request) { return each.requests.Get(request.first) == request.second; });
+    });
+  });
+}
+
+bool IsSafeToEvict(Value pod) {
+  return SaysTrue(pod["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"].Text());
+}
 
 void DropUnusedShapes(Objects& objects) {
   if (objects.shapes.size() <= 2 * objects.pods.size() + 64) return;

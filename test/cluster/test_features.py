@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rig.builders import CAPACITY_TYPE, INSTANCE_TYPE, REGION, ZONE, deployment, pool, requirement
+from rig.builders import CAPACITY_TYPE, INSTANCE_TYPE, REGION, ZONE, deployment, manifest, pod, pool, requirement, template
 from rig.cluster import name_of
 
 GPU = "nvidia.com/gpu"
@@ -43,6 +43,23 @@ def test_a_mixed_group_shares_a_zone(cluster):
     cluster.wait_until_running(4)
     assert cluster.domains(ZONE) == {"us-east-1c": 4}
     cluster.wait_until("only the group's four machines are left", lambda: len(cluster.cloud.machines()) == 4)
+
+
+def test_a_queued_job_is_bought_for_once_all_its_pods_exist(cluster):
+    # Kubernetes leaves a Job with `managedBy` alone, so the test decides when each pod appears.
+    spec = {"parallelism": 2, "managedBy": "example.com/test", "template": template("train", restartPolicy="Never")}
+    job = manifest("batch/v1", "Job", "train", spec=spec)
+    job["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "gpus"}
+    uid = cluster.api.create(job)["metadata"]["uid"]
+    first, second = pod("train-0"), pod("train-1")
+    for each in (first, second):
+        each["metadata"]["ownerReferences"] = [{"apiVersion": "batch/v1", "kind": "Job", "name": "train", "uid": uid}]
+    cluster.api.apply(pool(), first)
+    cluster.start_controller()
+    cluster.wait_until("the first pod is refused", lambda: cluster.events("Unschedulable"))
+    assert not cluster.cloud.launches()
+    cluster.api.apply(second)
+    cluster.wait_until_running(2)
 
 
 def test_spot_nodes_stay_spread_after_consolidation(cluster):

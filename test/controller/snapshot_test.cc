@@ -122,6 +122,7 @@ TEST_CASE_METHOD(Fixture, "a watch that fails closes only what depends on it") {
       {"AKSNodeClass", false, 0, false},
       {"AWSNodeClass", false, 0, false},
       {"PodGroup", false, 0, false},
+      {"Job", false, 0, false},
       {"DaemonSet", true, 0, false},
       {"DaemonSet", false, 2, true},
       {"PodDisruptionBudget", true, 0, true},

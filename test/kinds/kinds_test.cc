@@ -46,7 +46,7 @@ TEST_CASE("the shipped roles may list and watch every kind that the controller f
 TEST_CASE("the shipped definitions are those of the table's own kinds") {
   Names own;
   for (const Kind& kind : Kinds()) {
-    if (!kind.own()) continue;
+    if (!kind.own() || kind.Has(Kind::kFilesOnly)) continue;
     own.insert(fmt::format("{} {} {} {}", kind.resource.api_version, kind.resource.plural, kind.resource.kind,
                            kind.Has(Kind::kNamespaced) ? "Namespaced" : "Cluster"));
   }

@@ -234,7 +234,7 @@ TEST_CASE("likely slips draw a warning, and clean input none") {
       {Object("v1", "LimitRange", "r", "spec: {limits: [{type: Container, default: {memory: 512m}}]}"), "512m is only"},
       {PoolText("limits: {cpus: 4}", "karpenter.sh/v1"), "did you mean \"cpu\""},
       {PoolText("", "karpenter.io/v1"), "is not of the group karpenter.sh"},
-      {Object("batch/v1", "CronJob", "c", "spec: {jobTemplate: {spec: {template: {spec: {containers: []}}}}}"),
+      {Object("example.com/v1", "CronJob", "c", "spec: {jobTemplate: {spec: {template: {spec: {containers: []}}}}}"),
        "CronJob c: is skipped, though it holds a pod template"},
       {Replaced(kYaml, "kind: Pod", "kind: Ｐｏｄ"), "kind: is not known, so the object is skipped"},
       {Object("karpenter.sh/v1", "Pool", "p"), "kind: is not known, so the object is skipped"},

@@ -15,7 +15,7 @@ TEST_CASE("an object whose operator may make pods is named, and others are not")
   CHECK(is_named("monitoring.coreos.com/v1", "Prometheus", ""));
   CHECK(is_named("example.com/v1", "Widget", "shards: [{resources: {requests: {memory: 1Gi}}}]"));
   CHECK(is_named("example.com/v1", "Widget", "executor: {cores: 4}"));
-  CHECK(is_named("batch.volcano.sh/v1alpha1", "Job", "tasks: [{template: {spec: {containers: []}}}]"));
+  CHECK(is_named("example.com/v1", "Job", "tasks: [{template: {spec: {containers: []}}}]"));
   CHECK_FALSE(is_named("kafka.strimzi.io/v1beta2", "KafkaTopic", "replicas: 3"));
   CHECK_FALSE(is_named("cluster.x-k8s.io/v1beta1", "MachineDeployment", "replicas: 3"));
   CHECK_FALSE(is_named("cert-manager.io/v1", "Certificate", "secretName: s"));
