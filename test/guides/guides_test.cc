@@ -55,6 +55,12 @@ TEST_CASE("groups: the one zone that holds every member") {
   CHECK(NodesBy(&PlannedNode::zone, Follow("groups", "groups")) == Counts{{"home-c", 4}});
 }
 
+TEST_CASE("training: a machine for each pod of the job, all in one zone") {
+  const Plan plan = Follow("training", "training");
+  CHECK(NodesBy(&PlannedNode::instance_type, plan) == Counts{{"g5.12xlarge", 4}});
+  CHECK(NodesBy(&PlannedNode::zone, plan).size() == 1);
+}
+
 TEST_CASE("node spread: even zones at a stated cost, and a share of spot") {
   const Plan plan = Follow("node-spread", "node-spread");
   CHECK(NodesBy(&PlannedNode::zone, plan) == Counts{{"home-a", 2}, {"home-b", 2}, {"home-c", 2}});
