@@ -25,7 +25,7 @@ struct Outage {
 
   bool PausesDisruption() const {
     return kind->Has(kube::Kind::kGuards) ||
-           (!listed && !kind->Has(kube::Kind::kForeign) && !kind->Has(kube::Kind::kDispensable));
+           (!listed && !kind->Has(kube::Kind::kForeign) && !kind->Has(kube::Kind::kAdvisory));
   }
   bool ClosesEveryPool() const { return !listed && (kind->role == Role::kPool || kind->role == Role::kRule); }
 };
