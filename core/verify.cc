@@ -146,12 +146,14 @@ std::vector<Violation> VerifyLowered(const Problem& problem, const Plan& plan) {
 
 std::vector<Violation> Verify(const Problem& problem, const Plan& plan) {
   if (!devices::HasDevices(problem)) return VerifyLowered(problem, plan);
-  if (const absl::Status status = core::ValidateProblem(problem); !status.ok()) return {{reason::kInvalidProblem, std::string(status.message())}};
+  if (const absl::Status status = core::ValidateProblem(problem); !status.ok())
+    return {{reason::kInvalidProblem, std::string(status.message())}};
   const devices::Lowered lowered(problem);
   // Another tool may share out devices more tightly than the solver dares. Its claims are then not tested.
   const std::optional<Problem> relaxed = lowered.Relaxed();
   const bool is_tighter = relaxed && !verify::CheckRules(lowered.problem(), plan).empty();
-  std::vector<Violation> violations = is_tighter ? verify::CheckRules(*relaxed, plan) : VerifyLowered(lowered.problem(), plan);
+  std::vector<Violation> violations =
+      is_tighter ? verify::CheckRules(*relaxed, plan) : VerifyLowered(lowered.problem(), plan);
   lowered.Raise(violations);
   return violations.empty() ? lowered.CheckDevices(plan) : violations;
 }

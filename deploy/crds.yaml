@@ -41,7 +41,7 @@ spec:
               x-kubernetes-validations:
                 - rule: "size(dyn(self)) == size(['template', 'weight', 'limits', 'replicas', 'disruption',
                     'regionPolicy', 'topologySpreadConstraints', 'resources', 'ignoredResources',
-                    'headroom'].filter(k, dyn(self)[?k].hasValue()))"
+                    'headroom', 'devices'].filter(k, dyn(self)[?k].hasValue()))"
                   message: *unknown
               properties:
                 template:
@@ -238,7 +238,7 @@ spec:
                       percent: *quantity
                       of: {type: string}
                       fromRequests: *flag
-                      requirements:
+                      requirements: &of-a-rule
                         type: array
                         maxItems: 100
                         items:
@@ -252,6 +252,24 @@ spec:
                             key: {type: string}
                             operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte]}
                             values: {type: array, items: *text}
+                devices:
+                  type: array
+                  maxItems: 1000
+                  description: What drivers will publish for its nodes, written as in a ResourceSlice.
+                  items:
+                    <<: *strict
+                    x-kubernetes-validations:
+                      - rule: "size(dyn(self)) == size(['driver', 'devices', 'sharedCounters', 'countedAs',
+                          'requirements'].filter(k, dyn(self)[?k].hasValue()))"
+                        message: *unknown
+                    required: [driver]
+                    properties:
+                      driver: {type: string}
+                      devices: &as-in-a-slice
+                        {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+                      sharedCounters: *as-in-a-slice
+                      countedAs: {type: string, description: The resource under which a device plugin offers them.}
+                      requirements: *of-a-rule
                 ignoredResources:
                   {type: array, description: Patterns of the requests to leave out., items: {type: string}}
                 headroom:

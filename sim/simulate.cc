@@ -5,6 +5,7 @@
 #include <deque>
 #include <set>
 
+#include "core/devices/lowered.h"
 #include "core/problem/validate.h"
 #include "sim/check.h"
 #include "sim/defaults.h"
@@ -291,11 +292,23 @@ class Simulation {
   double lost_writes_ = 0;
 };
 
+// Once and for all, so the mock cluster knows only resources. That cannot follow who shares a claim as pods come and
+// go.
+void LowerDevices(Problem& problem) {
+  if (!devices::HasDevices(problem)) return;
+  for (PodSet& set : problem.pods) {
+    if (std::erase_if(set.spec.device_claims, [](const DeviceClaim& each) { return !each.name.empty(); }) > 0)
+      set.spec.unsupported.emplace_back("a ResourceClaim that pods may share is not simulated");
+  }
+  problem = devices::Lowered(problem).TakeProblem();
+}
+
 absl::StatusOr<SimulationReport> CheckAndRun(Scenario scenario, const SimulationOptions& options,
                                              const MakeInsider& make_insider, bool trusted) {
   FillDefaults(scenario);
   if (absl::Status status = CheckScenario(scenario); !status.ok()) return status;
   if (absl::Status status = core::ValidateProblem(scenario.problem); !status.ok()) return status;
+  LowerDevices(scenario.problem);
   return Simulation(scenario, options, make_insider, trusted).Run();
 }
 

@@ -23,7 +23,7 @@ CLOUD_SUPPORT = [
     *SUPPORT,
 ]
 DESCRIPTORS = ["providers/built_in", "providers/descriptor"]
-JUDGES = ["core/problem", "core/outcome"]
+JUDGES = ["core/problem", "core/devices/lowered.h", "core/outcome"]
 
 # For each part, the others whose private headers it may include. A file belongs to the longest name that holds it.
 # A header is named by itself where it needs no library, and its folder's library is not linked.
@@ -36,8 +36,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "support/document": [],
     "support/http": [],
     "core/problem": [],
-    "core/devices": [],
-    "core/devices/cel": ["core/devices"],
+    "core/devices/cel": [],
+    "core/devices": ["core/devices/cel", "core/problem"],
     "core/solver/compile": ["core/problem"],
     "core/solver/rules": ["core/problem/id.h", "core/problem/load_share.h", "core/solver/compile"],
     "core/solver/state": ["core/problem/id.h", "core/problem/stopper.h", "core/solver/compile", "core/solver/rules"],
@@ -55,7 +55,10 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "core": [*JUDGES, "core/components", "core/explain/refusals", "core/verify", "core/solver"],
     "core/consolidate": [*JUDGES, "core/explain/refusals", "core/solve_part.h", "core/solver/lp", "core/verify"],
     "core/what_if": [*JUDGES, "core/explain/refusals"],
-    "core/provision": ["core/consolidate/protected_nodes.h", "core/problem", "core/proto/problem_fields.h"],
+    "core/provision": [
+        *["core/consolidate/protected_nodes.h", "core/devices/lowered.h"],
+        *["core/problem", "core/proto/problem_fields.h"],
+    ],
     "core/provision/driver": [],
     "core/proto": [],
     "providers/common": ["core/problem/kubelet.h", "core/problem/offering_id.h", "support/document", "support/http"],

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/text.h"
+#include "core/devices/lowered.h"
 #include "core/outcome/outcome.h"
 #include "report_page.h"
 #include "support/text/escape.h"
@@ -200,7 +201,8 @@ void WriteComparison(std::string_view title, const std::vector<std::pair<std::st
 }
 
 void WriteView(const View& view, const Problem& problem, const Plan& plan, DocumentWriter& writer) {
-  ViewWriter(view, problem, plan, writer).Write();
+  if (!devices::HasDevices(problem)) return ViewWriter(view, problem, plan, writer).Write();
+  ViewWriter(view, devices::Lowered(problem).Counted(), plan, writer).Write();
 }
 
 void WriteRefusal(std::string_view reason, std::string_view message, const std::vector<std::string>& pods,

@@ -6,8 +6,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/consolidate/returning.h"
-#include "core/problem/apply.h"
 #include "core/devices/lowered.h"
+#include "core/problem/apply.h"
 #include "core/problem/validate.h"
 #include "core/verify/check.h"
 #include "core/verify/rules.h"
@@ -241,8 +241,7 @@ Violations CheckConsolidation(const Problem& problem, const Consolidation& resul
   std::optional<Problem> later;
   for (size_t at = 0; at < result.steps.size(); ++at) {
     const Step& step = result.steps[at];
-    found = later ? CheckStep(core::Cluster(*later), step, options)
-                  : CheckStep(cluster, step, options);
+    found = later ? CheckStep(core::Cluster(*later), step, options) : CheckStep(cluster, step, options);
     for (Violation& each : found) each.message = fmt::format("step {}: {}", at + 1, each.message);
     if (!found.empty()) return found;
     parts.Add(step.plan);
@@ -254,8 +253,7 @@ Violations CheckConsolidation(const Problem& problem, const Consolidation& resul
   }
   if (whole.Sort() != parts.Sort()) found.push_back({"STEP", "the steps do not add up to the plan"});
   const core::PodBudgets budgets(problem);
-  CheckBudgets(cluster, budgets, EligibilitiesOf(cluster, budgets, options, removals),
-                            removals, options, found);
+  CheckBudgets(cluster, budgets, EligibilitiesOf(cluster, budgets, options, removals), removals, options, found);
   return found;
 }
 

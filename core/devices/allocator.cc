@@ -21,7 +21,8 @@ class DeviceSearch {
       : board_(board), demand_(demand), usage_(usage), scope_(scope), values_(demand.constraints.size()) {}
 
   std::optional<std::vector<int>> Run() && {
-    const int requests = static_cast<int>(scope_.requests != nullptr ? scope_.requests->size() : demand_.requests.size());
+    const int requests =
+        static_cast<int>(scope_.requests != nullptr ? scope_.requests->size() : demand_.requests.size());
     // A request that cannot be met alone would be tried after every way to meet those before it.
     for (int at = 1; at < requests; ++at) {
       end_ = at + 1;
@@ -42,11 +43,14 @@ class DeviceSearch {
     int of_claim;
   };
 
-  const Demand::Request& RequestAt(int at) const { return demand_.requests[scope_.requests != nullptr ? (*scope_.requests)[at] : at]; }
+  const Demand::Request& RequestAt(int at) const {
+    return demand_.requests[scope_.requests != nullptr ? (*scope_.requests)[at] : at];
+  }
 
   bool MayTake(const Demand::Choice& choice, int device) const {
     const Board::Match& match = board_.devices[device].matches[choice.filter];
-    return match.usable && (choice.asked.admin_access || (IsOpen(board_, usage_, device) && HasLeft(usage_, match.draws)));
+    return match.usable &&
+           (choice.asked.admin_access || (IsOpen(board_, usage_, device) && HasLeft(usage_, match.draws)));
   }
 
   bool MeetFrom(int at, int of_claim) {
@@ -68,7 +72,9 @@ class DeviceSearch {
       if (selected == 0 && !demand_.resource.empty()) return MeetFrom(at + 1, of_claim);
       const int count = choice.asked.all ? selected : choice.asked.count;
       const bool too_many = demand_.resource.empty() && count > kMostDevicesOfClaim - of_claim;
-      if (count == 0 || too_many || taken_.size() + count > kMostDevicesOfDemand || (!repeats && count > std::ssize(task.candidates))) continue;
+      if (count == 0 || too_many || taken_.size() + count > kMostDevicesOfDemand ||
+          (!repeats && count > std::ssize(task.candidates)))
+        continue;
       task.of_claim = of_claim + count;
       if (Pick(task, 0, count)) return true;
     }
@@ -90,13 +96,16 @@ class DeviceSearch {
     return false;
   }
 
-  int ValueOf(int constraint, int device) const { return board_.devices[device].attributes[demand_.constraints[constraint].column]; }
+  int ValueOf(int constraint, int device) const {
+    return board_.devices[device].attributes[demand_.constraints[constraint].column];
+  }
 
   bool KeepsConstraints(const Demand::Choice& choice, int device) const {
     return std::ranges::all_of(choice.constraints, [&](int constraint) {
       const int value = ValueOf(constraint, device);
       const std::vector<int>& seen = values_[constraint];
-      return value >= 0 && std::ranges::count(seen, value) == (demand_.constraints[constraint].distinct ? 0 : std::ssize(seen));
+      return value >= 0 &&
+             std::ranges::count(seen, value) == (demand_.constraints[constraint].distinct ? 0 : std::ssize(seen));
     });
   }
 
@@ -138,7 +147,8 @@ bool IsOpen(const Board& board, const Usage& usage, int device) {
   return usage.holders[device] > 0 ? slot.shared : HasLeft(usage, slot.counters);
 }
 
-std::optional<std::vector<int>> Allocate(const Board& board, const Demand& demand, Usage& usage, AllocationScope scope) {
+std::optional<std::vector<int>> Allocate(const Board& board, const Demand& demand, Usage& usage,
+                                         AllocationScope scope) {
   for (const Demand::Request& request : demand.requests) {
     const auto fails = [&](const Demand::Choice& choice) { return !board.errors[choice.filter].empty(); };
     if (std::ranges::any_of(request.choices, fails)) return std::nullopt;

@@ -13,9 +13,10 @@ struct AllocationScope {
   int first_device = 0;                        // the scheduler takes a node's pools in no set order
 };
 
-// The devices that it takes, which are then in `usage`. Missing, with `usage` as it was, if there are none, if a selector
-// fails on the board, or if the search is too long.
-std::optional<std::vector<int>> Allocate(const Board& board, const Demand& demand, Usage& usage, AllocationScope scope = {});
+// The devices that it takes, which are then in `usage`. Missing, with `usage` as it was, if there are none, if a
+// selector fails on the board, or if the search is too long.
+std::optional<std::vector<int>> Allocate(const Board& board, const Demand& demand, Usage& usage,
+                                         AllocationScope scope = {});
 
 // Whether a device could take one more holder, its capacities aside.
 bool IsOpen(const Board& board, const Usage& usage, int device);

@@ -8,7 +8,8 @@ namespace {
 
 const DeviceAttribute* FindAttribute(const Device& device, const std::string& driver, const std::string& name) {
   auto found = device.attributes.find(name);
-  if (found == device.attributes.end() && name.starts_with(driver + '/')) found = device.attributes.find(name.substr(driver.size() + 1));
+  if (found == device.attributes.end() && name.starts_with(driver + '/'))
+    found = device.attributes.find(name.substr(driver.size() + 1));
   return found == device.attributes.end() ? nullptr : &found->second;
 }
 
@@ -83,10 +84,12 @@ class BoardMaker {
     }
     for (const std::string& name : demands_.attributes()) {
       const DeviceAttribute* found = FindAttribute(device, slice.driver, name);
-      slot.attributes.push_back(found == nullptr ? -1 : values_.try_emplace({found->kind, found->value}, values_.size()).first->second);
+      slot.attributes.push_back(
+          found == nullptr ? -1 : values_.try_emplace({found->kind, found->value}, values_.size()).first->second);
     }
     for (size_t filter = 0; filter < demands_.filters().size(); ++filter)
-      slot.matches.push_back(Selects(filter, offered, device) ? MatchOf(demands_.filters()[filter], device, first_stock) : Board::Match());
+      slot.matches.push_back(Selects(filter, offered, device) ? MatchOf(demands_.filters()[filter], device, first_stock)
+                                                              : Board::Match());
     listed_[{slice.driver, slice.pool, device.name}] = {&device, board_.devices.size(), first_stock};
     board_.devices.push_back(std::move(slot));
   }
@@ -96,7 +99,8 @@ class BoardMaker {
     if (!filter.resource.empty() && offered.counted_as == filter.resource) return true;
     return filter.has_class && std::ranges::all_of(filter.selectors, [&](const cel::Selector& selector) {
              const absl::StatusOr<bool> matches = selector.Matches(offered.slice->driver, device);
-             if (!matches.ok() && filter.resource.empty()) board_.errors[index] = std::string(matches.status().message());
+             if (!matches.ok() && filter.resource.empty())
+               board_.errors[index] = std::string(matches.status().message());
              return matches.value_or(false);
            });
   }
@@ -119,7 +123,9 @@ class BoardMaker {
     const auto found = listed_.find({allocated.driver, allocated.pool, allocated.device});
     if (found == listed_.end()) return;
     auto [device, index, stock] = found->second;
-    const auto draw = [&](int from, int64_t amount) { usage.left[from] -= std::clamp<int64_t>(amount, 0, usage.left[from]); };
+    const auto draw = [&](int from, int64_t amount) {
+      usage.left[from] -= std::clamp<int64_t>(amount, 0, usage.left[from]);
+    };
     if (std::exchange(usage.holders[index], 1) == 0) {
       for (const Draw& each : board_.devices[index].counters) draw(each.stock, each.amount);
     }
@@ -142,6 +148,12 @@ class BoardMaker {
 
 int64_t Board::CountSelected(int filter) const {
   return std::ranges::count_if(devices, [&](const Slot& slot) { return slot.matches[filter].selected; });
+}
+
+Resources Board::Counts() const {
+  Resources counts;
+  for (const Slot& slot : devices) counts[kDevicesPrefix + drivers[slot.slice]] += Quantity::Units(1);
+  return counts;
 }
 
 std::pair<Board, Usage> MakeBoard(const Demands& demands, const std::vector<OfferedSlice>& slices,

@@ -1,4 +1,5 @@
-// A node's devices as the demands see them: numbers, with no names, so that nodes which differ in nothing else are equal.
+// A node's devices as the demands see them: numbers, with no names, so that nodes which differ in nothing else are
+// equal.
 #pragma once
 
 #include <compare>
@@ -52,6 +53,7 @@ struct Board {
 
   Usage Unused() const { return {std::vector<int>(devices.size()), stocks}; }
   int64_t CountSelected(int filter) const;
+  Resources Counts() const;  // by kDevicesPrefix and driver
   auto operator<=>(const Board&) const = default;
 };
 

@@ -35,7 +35,7 @@ struct NamedClaim {
 // Pods that must be on one node, for the claims that they share.
 struct Sharers {
   std::vector<const DeviceClaim*> claims;
-  std::string name;  // of the first claim
+  std::string name;                               // of the first claim
   std::tuple<bool, int64_t, std::string> bearer;  // a running pod, else the most urgent: pending, -priority, name
 };
 
@@ -98,13 +98,17 @@ class ClaimTaker {
   void FindUsers() {
     for (PodSet& set : problem_.pods) {
       std::set<std::string> names;
-      std::erase_if(set.spec.device_claims, [&](const DeviceClaim& each) { return !each.name.empty() && !names.insert(each.name).second; });
+      std::erase_if(set.spec.device_claims,
+                    [&](const DeviceClaim& each) { return !each.name.empty() && !names.insert(each.name).second; });
       if (names.empty() || !MayShare(set)) continue;
       for (int i = 0; i < set.replicas; ++i) set.pods.push_back({.name = fmt::format("{}-{}", set.name, i)});
       set.replicas = std::min(set.replicas, 0);
       for (const DeviceClaim& claim : set.spec.device_claims) {
         if (claim.name.empty()) continue;
-        NamedClaim& named = named_.try_emplace(set.namespace_name + '/' + claim.name, NamedClaim{&claim, static_cast<int>(named_.size())}).first->second;
+        NamedClaim& named =
+            named_
+                .try_emplace(set.namespace_name + '/' + claim.name, NamedClaim{&claim, static_cast<int>(named_.size())})
+                .first->second;
         for (const Pod& pod : set.pods) {
           named.users += pod.terminating ? 0 : 1;
           named.runs |= !pod.terminating && !pod.node.empty();
@@ -145,7 +149,8 @@ class ClaimTaker {
     for (const auto& [set, claim] : first_of_set) {
       auto& bearer = sharers_.at(components_->Root(claim)).bearer;
       for (const Pod& pod : set->pods) {
-        decltype(Sharers::bearer) own = {pod.node.empty(), -int64_t{set->spec.priority}, set->namespace_name + '/' + pod.name};
+        decltype(Sharers::bearer) own = {pod.node.empty(), -int64_t{set->spec.priority},
+                                         set->namespace_name + '/' + pod.name};
         if (!pod.terminating && (std::get<2>(bearer).empty() || own < bearer)) bearer = std::move(own);
       }
     }
@@ -154,7 +159,8 @@ class ClaimTaker {
   const Node* NodeOfOwnClaims(const PodSet& set, const Pod& pod) const {
     if (node_of_own_claims_.empty()) return nullptr;
     const auto found = node_of_own_claims_.find(set.namespace_name + '/' + pod.name);
-    return found == node_of_own_claims_.end() || (!pod.node.empty() && pod.node != found->second->name) ? nullptr : found->second;
+    return found == node_of_own_claims_.end() || (!pod.node.empty() && pod.node != found->second->name) ? nullptr
+                                                                                                        : found->second;
   }
 
   static bool AllocatesFor(const Node* node, const Demand& demand) {
@@ -199,14 +205,16 @@ class ClaimTaker {
     if (variant.bears) {
       spec.labels[mark] = "";
     } else if (std::ranges::count(spec.affinity, 0, &PodAffinityTerm::weight) > 0) {
-      spec.unsupported.push_back("a required pod affinity beside the shared ResourceClaim " + sharers.name + " is not modelled");
+      spec.unsupported.push_back("a required pod affinity beside the shared ResourceClaim " + sharers.name +
+                                 " is not modelled");
     } else {
       spec.affinity.push_back({.topology_key = kHostnameLabel, .selector = Requirements{{mark, Operator::kExists}}});
     }
   }
 
   // The claims' demand comes first.
-  Claimant Start(const PodSet& set, const Variant& variant, const std::vector<Demand>& of_resources, std::vector<PodSet>& sets) {
+  Claimant Start(const PodSet& set, const Variant& variant, const std::vector<Demand>& of_resources,
+                 std::vector<PodSet>& sets) {
     Claimant claimant{.set = sets.size()};
     PodSpec& spec = sets.emplace_back(PodSet{set.name, set.namespace_name, 0, {}, set.spec, set.role}).spec;
     spec.device_claims.clear();
@@ -217,7 +225,8 @@ class ClaimTaker {
       if (!variant.resources_met.contains(each.resource)) claimant.needs.push_back({each});
     }
     for (const std::string& node : variant.pins) Pin(node, spec.node_affinity);
-    if (variant.crowds) spec.unsupported.push_back(fmt::format("no more than {} pods can share a ResourceClaim", kMostUsersOfClaim));
+    if (variant.crowds)
+      spec.unsupported.push_back(fmt::format("no more than {} pods can share a ResourceClaim", kMostUsersOfClaim));
     if (!variant.sharers) return claimant;
     const Sharers& sharers = sharers_.at(*variant.sharers);
     Tie(variant, sharers, spec);
@@ -244,7 +253,8 @@ class ClaimTaker {
       for (size_t at = 0; at < claimant.needs.size() && !pod.node.empty(); ++at) {
         auto& [demand, pods] = claimant.needs[at];
         const bool own_claims = at == 0 && !variant.claims.empty();
-        if (own_claims ? met : !demand.resource.empty() && AllocatesFor(NodeOfOwnClaims(set, pod), demand)) pods.insert(pod.name);
+        if (own_claims ? met : !demand.resource.empty() && AllocatesFor(NodeOfOwnClaims(set, pod), demand))
+          pods.insert(pod.name);
       }
       sets[claimant.set].pods.push_back(std::move(pod));
     }
@@ -252,10 +262,10 @@ class ClaimTaker {
 
   const std::set<std::string>& resources_;
   Problem& problem_;
-  std::map<std::string, NamedClaim> named_;  // by "namespace/name"
+  std::map<std::string, NamedClaim> named_;                           // by "namespace/name"
   absl::flat_hash_map<std::string, const Node*> node_of_own_claims_;  // by pod
-  std::optional<core::GrowingComponents> components_;  // of named claims
-  std::map<int, Sharers> sharers_;                     // by component
+  std::optional<core::GrowingComponents> components_;                 // of named claims
+  std::map<int, Sharers> sharers_;                                    // by component
   Claimants result_;
 };
 
@@ -266,11 +276,14 @@ std::vector<Demand> DemandsOfResources(const std::set<std::string>& resources, c
   for (const auto& [name, amount] : spec.requests) {
     if (amount <= Quantity() || !resources.contains(name)) continue;
     const int64_t count = (amount.millis() - 1) / 1000 + 1;
-    demands.push_back(Demand::OfResource(name, static_cast<int>(std::min<int64_t>(count, std::numeric_limits<int16_t>::max()))));
+    demands.push_back(
+        Demand::OfResource(name, static_cast<int>(std::min<int64_t>(count, std::numeric_limits<int16_t>::max()))));
   }
   return demands;
 }
 
-Claimants TakeClaims(const std::set<std::string>& resources, Problem& problem) { return ClaimTaker(resources, problem).Run(); }
+Claimants TakeClaims(const std::set<std::string>& resources, Problem& problem) {
+  return ClaimTaker(resources, problem).Run();
+}
 
 }  // namespace stowage::devices

@@ -9,7 +9,9 @@
 namespace stowage::devices {
 namespace {
 
-void AppendText(std::string_view text, std::string& key) { fmt::format_to(std::back_inserter(key), "{}:{}", text.size(), text); }
+void AppendText(std::string_view text, std::string& key) {
+  fmt::format_to(std::back_inserter(key), "{}:{}", text.size(), text);
+}
 
 std::string KeyOfFilter(const DeviceChoice& choice, const std::string& resource) {
   std::string key;
@@ -37,13 +39,15 @@ std::string FaultOfClaim(const DeviceClaim& claim) {
              std::ranges::any_of(choice.capacity, [](const auto& each) { return each.second < Quantity(); });
     };
     if (request.choices.empty() || std::ranges::any_of(request.choices, malformed))
-      return fmt::format("its device request {} asks for no device, or for a negative amount", text::Excerpt(request.name));
+      return fmt::format("its device request {} asks for no device, or for a negative amount",
+                         text::Excerpt(request.name));
   }
   return "";
 }
 
 // Where several name one resource, the last counts.
-const DeviceClass* FindClass(const DeviceChoice& choice, const std::string& resource, const std::vector<DeviceClass>& classes) {
+const DeviceClass* FindClass(const DeviceChoice& choice, const std::string& resource,
+                             const std::vector<DeviceClass>& classes) {
   const auto found = std::find_if(classes.rbegin(), classes.rend(), [&](const DeviceClass& each) {
     if (resource.empty()) return each.name == choice.device_class;
     return each.extended_resource == resource || std::string(kClassResourcePrefix) + each.name == resource;
@@ -71,7 +75,8 @@ Demand Demand::OfClaims(const std::vector<const DeviceClaim*>& claims) {
     const DeviceClaim& claim = *claims[at];
     if (demand.fault.empty()) demand.fault = FaultOfClaim(claim);
     const int first = static_cast<int>(demand.constraints.size());
-    for (const DeviceConstraint& each : claim.constraints) demand.constraints.push_back({each.attribute, each.distinct});
+    for (const DeviceConstraint& each : claim.constraints)
+      demand.constraints.push_back({each.attribute, each.distinct});
     for (const DeviceRequest& request : claim.requests) {
       Request& made = demand.requests.emplace_back(Request{at});
       for (const DeviceChoice& choice : request.choices) {
@@ -111,14 +116,16 @@ std::string Demand::Summary() const {
       const DeviceChoice& asked = choice.asked;
       std::string words = asked.all ? "all" : std::to_string(asked.count);
       words += resource.empty() ? " of class " + text::Excerpt(asked.device_class) : " of " + text::Excerpt(resource);
-      for (const auto& [name, amount] : asked.capacity) words += fmt::format(" with {} of {}", amount.ToString(), text::Excerpt(name));
+      for (const auto& [name, amount] : asked.capacity)
+        words += fmt::format(" with {} of {}", amount.ToString(), text::Excerpt(name));
       for (const std::string& selector : asked.selectors) words += fmt::format(" where `{}`", text::Excerpt(selector));
       choices.push_back(std::move(words));
     }
     parts.push_back(fmt::format("{}", fmt::join(choices, ", or else ")));
   }
   for (const Constraint& each : constraints)
-    parts.push_back(fmt::format("{} {}", each.distinct ? "each with its own" : "with the same", text::Excerpt(each.attribute)));
+    parts.push_back(
+        fmt::format("{} {}", each.distinct ? "each with its own" : "with the same", text::Excerpt(each.attribute)));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
@@ -142,17 +149,22 @@ Demands::Demands(std::vector<Demand> demands, const std::vector<DeviceClass>& cl
   }
 }
 
-absl::StatusOr<int> Demands::FilterOf(const DeviceChoice& choice, const std::string& resource, const std::vector<DeviceClass>& classes) {
+absl::StatusOr<int> Demands::FilterOf(const DeviceChoice& choice, const std::string& resource,
+                                      const std::vector<DeviceClass>& classes) {
   const std::string key = KeyOfFilter(choice, resource);
   if (const auto known = filter_ids_.find(key); known != filter_ids_.end()) return known->second;
   const DeviceClass* of_class = FindClass(choice, resource, classes);
   if (of_class == nullptr && resource.empty())
     return absl::NotFoundError(fmt::format("DeviceClass {} is not in the input", text::Excerpt(choice.device_class)));
-  Filter filter{.has_class = of_class != nullptr, .resource = resource, .capacity = choice.capacity, .tolerations = choice.tolerations};
+  Filter filter{.has_class = of_class != nullptr,
+                .resource = resource,
+                .capacity = choice.capacity,
+                .tolerations = choice.tolerations};
   absl::Status status = CompileInto(choice.selectors, "its device selector", filter);
   if (of_class != nullptr) {
     const size_t own = filter.selectors.size();
-    status.Update(CompileInto(of_class->selectors, fmt::format("DeviceClass {}'s selector", text::Excerpt(of_class->name)), filter));
+    status.Update(CompileInto(of_class->selectors,
+                              fmt::format("DeviceClass {}'s selector", text::Excerpt(of_class->name)), filter));
     std::rotate(filter.selectors.begin(), filter.selectors.begin() + own, filter.selectors.end());
   }
   // A device plugin's pods do without the class.

@@ -67,7 +67,8 @@ class Demands {
   const std::map<std::string, int>& class_resources() const { return class_resources_; }
 
  private:
-  absl::StatusOr<int> FilterOf(const DeviceChoice& choice, const std::string& resource, const std::vector<DeviceClass>& classes);
+  absl::StatusOr<int> FilterOf(const DeviceChoice& choice, const std::string& resource,
+                               const std::vector<DeviceClass>& classes);
 
   std::vector<Demand> demands_;
   std::vector<Filter> filters_;

@@ -59,7 +59,8 @@ std::vector<Group> GroupsOf(const Demands& demands, const Board& board) {
       for (const Demand::Choice& choice : demand.requests[request].choices) {
         for (const int device : DevicesOf(board, choice)) {
           components.Connect(device, *(anchor = anchor.value_or(device)));
-          for (const int each : choice.constraints) components.Connect(device, of_constraint.try_emplace(each, device).first->second);
+          for (const int each : choice.constraints)
+            components.Connect(device, of_constraint.try_emplace(each, device).first->second);
         }
       }
       if (anchor) anchors.push_back({index, request, *anchor});
@@ -74,7 +75,8 @@ std::vector<Group> GroupsOf(const Demands& demands, const Board& board) {
     parts.back().requests.push_back(request);
   }
   for (int device = 0; device < size; ++device) {
-    if (const auto found = group_of.find(components.Root(device)); found != group_of.end()) groups[found->second].devices.push_back(device);
+    if (const auto found = group_of.find(components.Root(device)); found != group_of.end())
+      groups[found->second].devices.push_back(device);
   }
   return groups;
 }
@@ -93,7 +95,8 @@ std::optional<int64_t> PlainCount(const Board& board, const Group& group, const 
     if (devices.empty() && !choice.asked.admin_access) continue;
     const int64_t count = choice.asked.all ? std::ssize(devices) : choice.asked.count;
     const auto holds = [&](int constraint) { return HoldsOfAny(board, group, demand.constraints[constraint]); };
-    if (devices != group.devices || choice.asked.admin_access || count < first.value_or(count) || !std::ranges::all_of(choice.constraints, holds))
+    if (devices != group.devices || choice.asked.admin_access || count < first.value_or(count) ||
+        !std::ranges::all_of(choice.constraints, holds))
       return std::nullopt;
     first = first.value_or(count);
   }
@@ -101,7 +104,9 @@ std::optional<int64_t> PlainCount(const Board& board, const Group& group, const 
 }
 
 std::optional<Limit> PlainLimit(const Demands& demands, const Board& board, const Group& group) {
-  const auto stands_alone = [&](int device) { return !board.devices[device].shared && board.devices[device].counters.empty(); };
+  const auto stands_alone = [&](int device) {
+    return !board.devices[device].shared && board.devices[device].counters.empty();
+  };
   if (!std::ranges::all_of(group.devices, stands_alone)) return std::nullopt;
   Limit limit{.amount = std::ssize(group.devices), .counts_devices = true, .exact = true};
   for (const Part& part : group.parts) {

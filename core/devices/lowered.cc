@@ -18,7 +18,8 @@ bool IsStandIn(std::string_view name) { return name.starts_with(kStandInPrefix);
 
 const Situation& SituationOf(const Lowering& lowering, const PlannedNode& node) {
   const Offering* offering = lowering.catalog == nullptr ? nullptr : lowering.catalog->FindOffering(node.offering_id);
-  const auto found = lowering.of_types.find({node.pool, offering != nullptr ? offering->instance_type : node.instance_type});
+  const auto found =
+      lowering.of_types.find({node.pool, offering != nullptr ? offering->instance_type : node.instance_type});
   return *(found == lowering.of_types.end() ? lowering.situations.front() : found->second);
 }
 
@@ -29,7 +30,8 @@ const std::vector<int>& DemandsOfPod(const Lowering& lowering, const std::string
 }
 
 // The first of the pods that gets no devices, if they come in this order.
-const std::string* FirstWithout(const Lowering& lowering, const Board& board, Usage usage, const std::vector<std::string>& pods) {
+const std::string* FirstWithout(const Lowering& lowering, const Board& board, Usage usage,
+                                const std::vector<std::string>& pods) {
   for (const std::string& pod : pods) {
     for (const int demand : DemandsOfPod(lowering, pod)) {
       if (!Allocate(board, lowering.demands->all()[demand], usage)) return &pod;
@@ -38,14 +40,41 @@ const std::string* FirstWithout(const Lowering& lowering, const Board& board, Us
   return nullptr;
 }
 
-void CheckNode(const Lowering& lowering, const std::string& node, const Situation& situation, const std::vector<std::string>& pods, std::vector<Violation>& found) {
+void CheckNode(const Lowering& lowering, const std::string& node, const Situation& situation,
+               const std::vector<std::string>& pods, std::vector<Violation>& found) {
   Usage usage = situation.usage;
   if (const auto earlier = lowering.unallocated.find(node); earlier != lowering.unallocated.end()) {
     for (const int demand : earlier->second) Allocate(*situation.board, lowering.demands->all()[demand], usage);
   }
   if (const std::string* pod = FirstWithout(lowering, *situation.board, usage, pods)) {
-    found.push_back({"DEVICES", fmt::format("node {} has no devices left for pod {}, if its pods come in the plan's order", node, *pod)});
+    found.push_back(
+        {"DEVICES",
+         fmt::format("node {} has no devices left for pod {}, if its pods come in the plan's order", node, *pod)});
   }
+}
+
+// How many devices a claim takes of the first that suit it, where a part of a shared one counts as such.
+Resources CountsOf(const Lowering& lowering, int id) {
+  const Demand& demand = lowering.demands->all()[id];
+  for (auto at = lowering.situations.begin(); at != lowering.situations.end() && demand.resource.empty(); ++at) {
+    const Board& board = *(*at)->board;
+    Usage usage = board.Unused();
+    const std::optional<std::vector<int>> taken = Allocate(board, demand, usage);
+    if (!taken) continue;
+    Resources counts;
+    for (const int device : std::set(taken->begin(), taken->end())) {
+      const Board::Slot& slot = board.devices[device];
+      double part = slot.shared ? 0 : usage.holders[device];
+      for (const Board::Match& match : slot.matches) {
+        for (const auto& [stock, amount] : match.draws)
+          part = std::max(
+              part, 1 - static_cast<double>(usage.left[stock] + 1) / static_cast<double>(board.stocks[stock] + 1));
+      }
+      counts[kDevicesPrefix + board.drivers[slot.slice]] += Quantity::Units(1) * part;
+    }
+    return counts;
+  }
+  return {};
 }
 
 // Why a selector failed on the devices of some node, if one did.
@@ -68,13 +97,19 @@ LoweringMemory::~LoweringMemory() = default;
 bool HasDevices(const Problem& problem) {
   const auto asks = [&](const auto& each) {
     return !each.spec.device_claims.empty() ||
-           (!problem.device_classes.empty() && std::ranges::any_of(each.spec.requests, [](const Resources::Entry& entry) {
-             return entry.first.starts_with(kClassResourcePrefix);
-           }));
+           (!problem.device_classes.empty() &&
+            std::ranges::any_of(each.spec.requests, [](const Resources::Entry& entry) {
+              return entry.first.starts_with(kClassResourcePrefix);
+            }));
   };
-  return std::ranges::any_of(problem.device_classes, [](const DeviceClass& each) { return !each.extended_resource.empty(); }) ||
+  return std::ranges::any_of(problem.device_classes,
+                             [](const DeviceClass& each) { return !each.extended_resource.empty(); }) ||
          std::ranges::any_of(problem.pods, asks) || std::ranges::any_of(problem.daemon_sets, asks) ||
          std::ranges::any_of(problem.nodes, [](const Node& node) { return !node.allocations.empty(); });
+}
+
+bool IsUnlimitedStandIn(std::string_view name, Quantity room) {
+  return IsStandIn(name) && room.millis() % Quantity::Units(kPlentyOfPods).millis() == 0;
 }
 
 void DropStandIns(Resources& amounts) {
@@ -88,7 +123,9 @@ PodSpec WithoutStandIns(PodSpec spec) {
   DropStandIns(spec.requests);
   std::erase_if(spec.labels, [](const auto& label) { return IsStandIn(label.first); });
   std::erase_if(spec.volumes, [](const Volume& each) { return IsStandIn(each.claim); });
-  std::erase_if(spec.affinity, [](const PodAffinityTerm& each) { return each.selector && each.selector->size() == 1 && IsStandIn(each.selector->front().key); });
+  std::erase_if(spec.affinity, [](const PodAffinityTerm& each) {
+    return each.selector && each.selector->size() == 1 && IsStandIn(each.selector->front().key);
+  });
   return spec;
 }
 
@@ -134,7 +171,8 @@ void Lowered::Raise(Refusal& refusal) const {
     if (hint.empty() && !error.empty()) hint = "; on some devices a selector fails with " + error;
   }
   refusal.reason = "DEVICES";
-  refusal.message = fmt::format("no node that would take it, running or new, has the devices that it asks for ({}){}", ClaimsOf(refusal.pod), hint);
+  refusal.message = fmt::format("no node that would take it, running or new, has the devices that it asks for ({}){}",
+                                ClaimsOf(refusal.pod), hint);
 }
 
 void Lowered::Raise(PlannedNode& node) const {
@@ -153,7 +191,8 @@ void Lowered::Raise(PlannedNode& node) const {
       }
     }
   }
-  for (const int device : claimed) node.requested[kDevicesPrefix + board.drivers[board.devices[device].slice]] += Quantity::Units(1);
+  for (const int device : claimed)
+    node.requested[kDevicesPrefix + board.drivers[board.devices[device].slice]] += Quantity::Units(1);
 }
 
 void Lowered::Raise(Plan& plan) const {
@@ -180,6 +219,25 @@ void Lowered::Raise(std::vector<Violation>& violations) const {
   }
 }
 
+Problem Lowered::Counted() const {
+  Problem counted = problem();
+  if (!has_devices()) return counted;
+  for (PodSet& set : counted.pods) {
+    set.spec = WithoutStandIns(std::move(set.spec));
+    const std::string first = set.namespace_name + '/' + (set.pods.empty() ? set.name + "-0" : set.pods.front().name);
+    for (const int demand : DemandsOfPod(*lowering_, first)) set.spec.requests += CountsOf(*lowering_, demand);
+  }
+  for (DaemonSet& daemon : counted.daemon_sets) DropStandIns(daemon.spec.requests);
+  for (NodePool& pool : counted.pools)
+    std::erase_if(pool.resources, [](const ResourceRule& rule) { return IsStandIn(rule.name); });
+  for (Node& node : counted.nodes) {
+    DropStandIns(node.allocatable);
+    if (const auto found = lowering_->of_nodes.find(node.name); found != lowering_->of_nodes.end())
+      node.allocatable += found->second->board->Counts();
+  }
+  return counted;
+}
+
 std::optional<Problem> Lowered::Relaxed() const {
   if (!has_devices() || lowering_->exact) return std::nullopt;
   Problem relaxed = problem();
@@ -194,10 +252,12 @@ std::optional<Problem> Lowered::Relaxed() const {
 std::vector<Violation> Lowered::CheckDevices(const Plan& plan) const {
   std::vector<Violation> found;
   if (!has_devices()) return found;
-  for (const PlannedNode& node : plan.nodes) CheckNode(*lowering_, node.name, SituationOf(*lowering_, node), node.pods, found);
+  for (const PlannedNode& node : plan.nodes)
+    CheckNode(*lowering_, node.name, SituationOf(*lowering_, node), node.pods, found);
   for (const Assignment& each : plan.existing_nodes) {
     const auto known = lowering_->of_nodes.find(each.node);
-    CheckNode(*lowering_, each.node, *(known != lowering_->of_nodes.end() ? known->second : lowering_->situations.front()), each.pods, found);
+    CheckNode(*lowering_, each.node,
+              *(known != lowering_->of_nodes.end() ? known->second : lowering_->situations.front()), each.pods, found);
   }
   return found;
 }

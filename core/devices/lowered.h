@@ -4,7 +4,8 @@
 //   Plan plan = SolvePlain(lowered.problem());
 //   lowered.Raise(plan);
 //
-// Whatever fits the lowered problem, the scheduler can allocate in any order. docs/devices.md says when the converse holds.
+// Whatever fits the lowered problem, the scheduler can allocate in any order. docs/devices.md says when the converse
+// holds.
 #pragma once
 
 #include <functional>
@@ -41,6 +42,8 @@ struct LoweringOptions {
 // False for a problem that has been lowered.
 bool HasDevices(const Problem& problem);
 
+// Whether the resource only tells the nodes that suit a claim from those that do not, or has no limit on this one.
+bool IsUnlimitedStandIn(std::string_view name, Quantity room);
 // Takes out what lowering has added.
 void DropStandIns(Resources& amounts);
 PodSpec WithoutStandIns(PodSpec spec);
@@ -54,7 +57,7 @@ class Lowered {
 
   bool has_devices() const { return lowering_ != nullptr; }
   const Problem& problem() const { return lowered_ ? *lowered_ : *given_; }
-  // After which `problem` is void, and so is Relaxed.
+  // After which `problem` is void, and so are Counted and Relaxed.
   Problem TakeProblem() { return lowered_ ? *std::move(lowered_) : Problem(*given_); }
 
   // These put a result for the lowered problem in the terms of the given one.
@@ -67,6 +70,8 @@ class Lowered {
   // What the pod's claims ask for, in words. Empty if it has none.
   std::string ClaimsOf(const std::string& pod) const;
 
+  // For a reader's eyes, the problem with a pod's claims as requests of kDevicesPrefix and its driver.
+  Problem Counted() const;
   // The lowered problem without the limits that may be tighter than the scheduler. Missing if it has none.
   std::optional<Problem> Relaxed() const;
   // Allocates each node's devices for the pods that a plan adds, which must keep the other rules.

@@ -13,7 +13,10 @@ namespace {
 std::string_view CountedAs(const DeviceSlice& slice, const InstanceType* type) {
   if (!slice.counted_as.empty() || type == nullptr) return slice.counted_as;
   const auto same = std::ranges::find(type->devices, slice.driver, &DeviceSlice::driver);
-  return same == type->devices.end() ? std::string_view() : same->counted_as;
+  // Other numbers of devices are partitions, which no plugin counts so.
+  return same != type->devices.end() && same->devices.size() == slice.devices.size()
+             ? std::string_view(same->counted_as)
+             : std::string_view();
 }
 
 Resources CountsByResource(const std::vector<OfferedSlice>& slices) {
@@ -25,7 +28,8 @@ Resources CountsByResource(const std::vector<OfferedSlice>& slices) {
 }
 
 // A plugin that offers more of a resource than there are devices is sharing them out, and no claim can have them too.
-void DropTimeSliced(const std::function<Quantity(const std::string&, Quantity)>& offered, std::vector<OfferedSlice>& slices) {
+void DropTimeSliced(const std::function<Quantity(const std::string&, Quantity)>& offered,
+                    std::vector<OfferedSlice>& slices) {
   for (const Resources::Entry& count : CountsByResource(slices)) {
     if (offered(count.first, count.second) > count.second)
       std::erase_if(slices, [&](const OfferedSlice& each) { return each.counted_as == count.first; });
@@ -35,8 +39,12 @@ void DropTimeSliced(const std::function<Quantity(const std::string&, Quantity)>&
 class Lowerer {
  public:
   Lowerer(const Problem& given, const LoweringOptions& options, Problem& problem, Lowering& lowering)
-      : given_(given), options_(options), problem_(problem), lowering_(lowering),
-        survey_(options.memory != nullptr ? options.memory->survey() : lowering.own_survey), expected_(given) {
+      : given_(given),
+        options_(options),
+        problem_(problem),
+        lowering_(lowering),
+        survey_(options.memory != nullptr ? options.memory->survey() : lowering.own_survey),
+        expected_(given) {
     lowering.catalog = options.catalog != nullptr ? options.catalog : given.catalog;
     if (lowering.catalog == nullptr) return;
     for (const InstanceType& type : lowering.catalog->inventory().instance_types) types_[type.name] = &type;
@@ -51,7 +59,8 @@ class Lowerer {
     slices.reserve(given_.nodes.size());
     for (const Node& node : given_.nodes) slices.push_back(SurveyNode(node));
     lowering_.stand_ins = MakeStandIns(demands().size(), lowering_.situations);
-    lowering_.exact = claimants_.exact && std::ranges::all_of(lowering_.stand_ins.resources, &StandIns::Resource::exact);
+    lowering_.exact =
+        claimants_.exact && std::ranges::all_of(lowering_.stand_ins.resources, &StandIns::Resource::exact);
     FindRefusals();
     WritePods();
     WriteDaemons();
@@ -67,7 +76,8 @@ class Lowerer {
   // Those that some devices stand behind.
   std::set<std::string> ExtendedResources() const {
     std::set<std::string> names;
-    for (const DeviceClass& each : given_.device_classes) names.insert({each.extended_resource, std::string(kClassResourcePrefix) + each.name});
+    for (const DeviceClass& each : given_.device_classes)
+      names.insert({each.extended_resource, std::string(kClassResourcePrefix) + each.name});
     const auto add = [&](const std::vector<DeviceSlice>& slices) {
       for (const DeviceSlice& slice : slices) names.insert(slice.counted_as);
     };
@@ -111,11 +121,14 @@ class Lowerer {
   Quantity Declared(const NodePool& pool, const InstanceType& type, const std::string& name, Quantity devices) const {
     Quantity amount = type.capacity.Get(name);
     for (const NodeOverlay& overlay : given_.overlays) {
-      if (overlay.capacity.Has(name) && Matches(overlay.requirements, core::LabelsOfType(pool, type))) amount = overlay.capacity.Get(name);
+      if (overlay.capacity.Has(name) && Matches(overlay.requirements, core::LabelsOfType(pool, type)))
+        amount = overlay.capacity.Get(name);
     }
     for (const ResourceRule& rule : pool.resources) {
       if (rule.name != name || !Matches(rule.requirements, core::LabelsOfType(pool, type))) continue;
-      amount = rule.kind == ResourceRule::Kind::kFlat ? rule.quantity : PercentOf(rule.of == name ? devices : type.capacity.Get(rule.of), rule.quantity);
+      amount = rule.kind == ResourceRule::Kind::kFlat
+                   ? rule.quantity
+                   : PercentOf(rule.of == name ? devices : type.capacity.Get(rule.of), rule.quantity);
     }
     return amount;
   }
@@ -123,7 +136,8 @@ class Lowerer {
   std::vector<OfferedSlice> ExpectedOf(const NodePool& pool, const InstanceType& type) const {
     std::vector<OfferedSlice> slices;
     for (const DeviceSlice* slice : expected_.Of(pool, type)) slices.push_back({slice, CountedAs(*slice, &type)});
-    DropTimeSliced([&](const std::string& name, Quantity devices) { return Declared(pool, type, name, devices); }, slices);
+    DropTimeSliced([&](const std::string& name, Quantity devices) { return Declared(pool, type, name, devices); },
+                   slices);
     return slices;
   }
 
@@ -137,7 +151,9 @@ class Lowerer {
     }
   }
 
-  bool IsStarting(const Node& node) const { return node.state == NodeState::kBooting || (options_.is_starting && options_.is_starting(node)); }
+  bool IsStarting(const Node& node) const {
+    return node.state == NodeState::kBooting || (options_.is_starting && options_.is_starting(node));
+  }
 
   const InstanceType* TypeOf(const Node& node) const {
     const std::string* name = FindLabel(node.labels, kInstanceTypeLabel);
@@ -152,7 +168,8 @@ class Lowerer {
     const InstanceType* type = TypeOf(node);
     std::vector<OfferedSlice> published;
     for (const DeviceSlice& slice : node.devices) published.push_back({&slice, CountedAs(slice, type)});
-    DropTimeSliced([&](const std::string& name, Quantity /*devices*/) { return node.allocatable.Get(name); }, published);
+    DropTimeSliced([&](const std::string& name, Quantity /*devices*/) { return node.allocatable.Get(name); },
+                   published);
     std::vector<OfferedSlice> slices = published;
     const std::string* pool_name = FindLabel(node.labels, kNodePoolLabel);
     for (const NodePool& pool : problem_.pools) {
@@ -173,7 +190,8 @@ class Lowerer {
       std::string& refusal = refusals_.emplace_back(demand.fault);
       for (const Demand::Request& request : demand.requests) {
         const auto reaches = [&](const Demand::Choice& choice) { return network.CountSelected(choice.filter) > 0; };
-        if (std::ranges::any_of(request.choices, reaches)) refusal = "a claim on devices that several nodes can reach is not modelled";
+        if (std::ranges::any_of(request.choices, reaches))
+          refusal = "a claim on devices that several nodes can reach is not modelled";
       }
     }
   }
@@ -198,7 +216,8 @@ class Lowerer {
       }
       if (ids.empty()) continue;
       for (const Pod& pod : set.pods) lowering_.demands_of_pods[set.namespace_name + '/' + pod.name] = ids;
-      for (int i = 0; i < set.replicas; ++i) lowering_.demands_of_pods[set.namespace_name + '/' + set.name + '-' + std::to_string(i)] = ids;
+      for (int i = 0; i < set.replicas; ++i)
+        lowering_.demands_of_pods[set.namespace_name + '/' + set.name + '-' + std::to_string(i)] = ids;
     }
   }
 
@@ -223,11 +242,13 @@ class Lowerer {
   void WritePool(NodePool& pool) const {
     const Resources& usual = lowering_.stand_ins.amounts.at(lowering_.situations.front());
     std::map<Resources::Entry, std::vector<std::string>> types_with;
-    for (auto at = lowering_.of_types.lower_bound({pool.name, ""}); at != lowering_.of_types.end() && at->first.first == pool.name; ++at) {
+    for (auto at = lowering_.of_types.lower_bound({pool.name, ""});
+         at != lowering_.of_types.end() && at->first.first == pool.name; ++at) {
       const Board& board = *at->second->board;
       const std::string& type = at->first.second;
-      Resources amounts = usual * 0 + lowering_.stand_ins.amounts.at(at->second) + ClassResources(board, types_.at(type)->capacity);
-      for (const Board::Slot& slot : board.devices) amounts[kDevicesPrefix + board.drivers[slot.slice]] += Quantity::Units(1);
+      Resources amounts =
+          usual * 0 + lowering_.stand_ins.amounts.at(at->second) + ClassResources(board, types_.at(type)->capacity);
+      amounts += board.Counts();
       for (const Resources::Entry& each : amounts) {
         if (each.second != usual.Get(each.first)) types_with[each].push_back(type);
       }
@@ -235,7 +256,9 @@ class Lowerer {
     std::vector<ResourceRule> rules;
     for (const auto& [name, amount] : usual) rules.push_back({.name = name, .quantity = amount});
     for (auto& [entry, types] : types_with)
-      rules.push_back({.name = entry.first, .quantity = entry.second, .requirements = {{kInstanceTypeLabel, Operator::kIn, std::move(types)}}});
+      rules.push_back({.name = entry.first,
+                       .quantity = entry.second,
+                       .requirements = {{kInstanceTypeLabel, Operator::kIn, std::move(types)}}});
     // `of` means nothing to a flat rule, and so can tell these from the pool's own.
     for (ResourceRule& rule : rules) rule.of = kStandInPrefix;
     pool.resources.insert(pool.resources.begin(), rules.begin(), rules.end());
@@ -257,10 +280,12 @@ class Lowerer {
     if (has_devices || !IsStarting(node) || TypeOf(node) != nullptr) {
       for (const StandIns::Resource& each : lowering_.stand_ins.resources) {
         const Quantity amount = lowering_.stand_ins.amounts.at(situation).Get(each.name);
-        if (amount > Quantity() || (has_devices && IsStarting(node))) node.allocatable[each.name] = std::max(amount, Quantity::Millis(1));
+        if (amount > Quantity() || (has_devices && IsStarting(node)))
+          node.allocatable[each.name] = std::max(amount, Quantity::Millis(1));
       }
     }
-    if (const auto allocated = allocated_.find(node.name); allocated != allocated_.end()) node.allocatable += allocated->second;
+    if (const auto allocated = allocated_.find(node.name); allocated != allocated_.end())
+      node.allocatable += allocated->second;
     node.allocations.clear();
     for (DeviceSlice& slice : node.devices) slice = {.driver = slice.driver};
   }
@@ -274,7 +299,7 @@ class Lowerer {
   std::map<std::string_view, const InstanceType*> types_;
   Claimants claimants_;
   std::vector<std::vector<Demand>> of_daemons_;
-  std::map<std::string, int> ids_;  // of demands, by key
+  std::map<std::string, int> ids_;     // of demands, by key
   std::vector<std::string> refusals_;  // by demand
   std::set<const Situation*> noted_;
   std::map<std::vector<OfferedSlice>, const Situation*> by_slices_;

@@ -17,7 +17,7 @@ struct Lowering {
   std::shared_ptr<const Catalog> catalog;
   StandIns stand_ins;
   bool exact = true;
-  std::vector<const Situation*> situations;  // each once; the first has no devices
+  std::vector<const Situation*> situations;                                  // each once; the first has no devices
   std::map<std::pair<std::string, std::string>, const Situation*> of_types;  // by pool and type, if it has devices
   absl::flat_hash_map<std::string, const Situation*> of_nodes;               // likewise
   absl::flat_hash_map<std::string, std::vector<int>> demands_of_pods;        // by "namespace/name"

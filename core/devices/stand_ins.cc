@@ -9,8 +9,6 @@ namespace {
 
 // Each resource slows the solver.
 constexpr size_t kMostFineResources = 24;
-// More than any node runs.
-constexpr int64_t kPlentyOfPods = 4096;
 
 // Every pod weighs as much as the heaviest.
 Limit Coarsened(Limit limit) {
@@ -26,7 +24,8 @@ Limit Coarsened(Limit limit) {
 
 class StandInMaker {
  public:
-  StandInMaker(size_t demands, const std::vector<const Situation*>& situations) : demands_(demands), situations_(situations) {}
+  StandInMaker(size_t demands, const std::vector<const Situation*>& situations)
+      : demands_(demands), situations_(situations) {}
 
   StandIns Run() && {
     for (size_t at = 0; at < situations_.size(); ++at) {
@@ -39,7 +38,8 @@ class StandInMaker {
     StandIns made{.requests = std::vector<Resources>(demands_)};
     for (const Situation* situation : situations_) made.amounts[situation];
     for (Column& column : columns_) {
-      const std::string name = column.resource.name = std::string(kStandInPrefix) + std::to_string(made.resources.size());
+      const std::string name = column.resource.name =
+          std::string(kStandInPrefix) + std::to_string(made.resources.size());
       made.resources.push_back(std::move(column.resource));
       for (size_t demand = 0; demand < demands_; ++demand) {
         if (column.weights[demand] > 0) made.requests[demand][name] = Quantity::Units(column.weights[demand]);
@@ -61,22 +61,27 @@ class StandInMaker {
   };
 
   Column& AddColumn(std::string words) {
-    return columns_.emplace_back(Column{{.words = std::move(words)}, std::vector(demands_, kOpen), std::vector(situations_.size(), kOpen)});
+    return columns_.emplace_back(
+        Column{{.words = std::move(words)}, std::vector(demands_, kOpen), std::vector(situations_.size(), kOpen)});
   }
 
-  // A limit says nothing of the demands that its situation does not meet, so it can share a resource with one that does.
+  // A limit says nothing of the demands that its situation does not meet, so it can share a resource with one that
+  // does.
   bool State(size_t at, const Limit& limit, bool may_add) {
     std::vector<int64_t> weights(demands_, kOpen);
-    for (size_t demand = 0; demand < demands_; ++demand) weights[demand] = situations_[at]->fit.meets[demand] ? 0 : kOpen;
+    for (size_t demand = 0; demand < demands_; ++demand)
+      weights[demand] = situations_[at]->fit.meets[demand] ? 0 : kOpen;
     for (const auto& [demand, weight] : limit.weights) weights[demand] = weight;
     const std::string words = limit.counts_devices ? kDevicesPrefix + limit.driver : "shares of " + limit.driver;
     const auto agree = [](int64_t one, int64_t other) { return one == other || one == kOpen || other == kOpen; };
     const auto found = std::ranges::find_if(columns_, [&](const Column& each) {
-      return each.amounts[at] == kOpen && each.resource.words == words && std::ranges::equal(each.weights, weights, agree);
+      return each.amounts[at] == kOpen && each.resource.words == words &&
+             std::ranges::equal(each.weights, weights, agree);
     });
     if (found == columns_.end() && !may_add) return false;
     Column& column = found != columns_.end() ? *found : AddColumn(words);
-    for (size_t demand = 0; demand < demands_; ++demand) column.weights[demand] = std::max(column.weights[demand], weights[demand]);
+    for (size_t demand = 0; demand < demands_; ++demand)
+      column.weights[demand] = std::max(column.weights[demand], weights[demand]);
     column.amounts[at] = limit.amount;
     column.resource.exact &= limit.exact;
     return true;
@@ -88,7 +93,8 @@ class StandInMaker {
       if (column.amounts[at] != kOpen) continue;
       column.amounts[at] = 0;
       for (size_t demand = 0; demand < demands_; ++demand) {
-        if (situations_[at]->fit.meets[demand]) column.amounts[at] = std::max(column.amounts[at], column.weights[demand] * kPlentyOfPods);
+        if (situations_[at]->fit.meets[demand])
+          column.amounts[at] = std::max(column.amounts[at], column.weights[demand] * kPlentyOfPods);
       }
     }
   }
@@ -119,6 +125,8 @@ class StandInMaker {
 
 }  // namespace
 
-StandIns MakeStandIns(size_t demands, const std::vector<const Situation*>& situations) { return StandInMaker(demands, situations).Run(); }
+StandIns MakeStandIns(size_t demands, const std::vector<const Situation*>& situations) {
+  return StandInMaker(demands, situations).Run();
+}
 
 }  // namespace stowage::devices

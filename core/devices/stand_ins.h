@@ -9,6 +9,9 @@
 
 namespace stowage::devices {
 
+// More than any node runs. It is prime, so that no real limit is likely to be a multiple of it.
+inline constexpr int64_t kPlentyOfPods = 4093;
+
 struct StandIns {
   struct Resource {
     std::string name;

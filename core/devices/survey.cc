@@ -15,7 +15,9 @@ void Survey::Begin(std::map<std::string, Demand> demands, const std::vector<Devi
   work_ = kWorkOfRound;
   earlier_places_ = std::exchange(places_, {});
   const auto same_key = [](const std::string& key, const auto& entry) { return key == entry.first; };
-  if (demands_ != nullptr && std::ranges::equal(keys_, demands, same_key) && classes_ == classes && situations_ <= kMostSituations) return;
+  if (demands_ != nullptr && std::ranges::equal(keys_, demands, same_key) && classes_ == classes &&
+      situations_ <= kMostSituations)
+    return;
   earlier_places_.clear();
   boards_.clear();
   situations_ = 0;
@@ -29,12 +31,14 @@ void Survey::Begin(std::map<std::string, Demand> demands, const std::vector<Devi
   demands_ = std::make_unique<Demands>(std::move(in_order), classes);
 }
 
-const Situation& Survey::Of(const std::string& place, const std::vector<OfferedSlice>& slices, const std::vector<DeviceAllocation>& allocations) {
+const Situation& Survey::Of(const std::string& place, const std::vector<OfferedSlice>& slices,
+                            const std::vector<DeviceAllocation>& allocations) {
   if (!lasting_) return Look(slices, allocations);
   auto earlier = earlier_places_.extract(place);
   Place& known = places_[place] = earlier ? std::move(earlier.mapped()) : Place();
   const auto same_slice = [](const DeviceSlice& kept, const OfferedSlice& offered) { return kept == *offered.slice; };
-  if (known.situation != nullptr && known.allocations == allocations && std::ranges::equal(known.slices, slices, same_slice) &&
+  if (known.situation != nullptr && known.allocations == allocations &&
+      std::ranges::equal(known.slices, slices, same_slice) &&
       std::ranges::equal(known.counted_as, slices, {}, {}, &OfferedSlice::counted_as)) {
     return *known.situation;
   }
@@ -46,7 +50,8 @@ const Situation& Survey::Of(const std::string& place, const std::vector<OfferedS
   return *known.situation;
 }
 
-const Situation& Survey::Look(const std::vector<OfferedSlice>& slices, const std::vector<DeviceAllocation>& allocations) {
+const Situation& Survey::Look(const std::vector<OfferedSlice>& slices,
+                              const std::vector<DeviceAllocation>& allocations) {
   auto [made, usage] = MakeBoard(*demands_, slices, allocations);
   auto& [board, known] = *boards_.try_emplace(std::move(made)).first;
   const BoardLimits& limits = known.limits ? *known.limits : known.limits.emplace(*demands_, board, work_);

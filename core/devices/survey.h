@@ -29,7 +29,8 @@ class Survey {
   const Demands& demands() const { return *demands_; }
 
   // `place` names the node or type. Equal situations are one object.
-  const Situation& Of(const std::string& place, const std::vector<OfferedSlice>& slices, const std::vector<DeviceAllocation>& allocations);
+  const Situation& Of(const std::string& place, const std::vector<OfferedSlice>& slices,
+                      const std::vector<DeviceAllocation>& allocations);
 
  private:
   struct Place {

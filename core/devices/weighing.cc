@@ -24,8 +24,8 @@ using Weights = std::vector<int64_t>;  // by part
 class OrderSearch {
  public:
   struct Finding {
-    int64_t safe = 0;           // no order of this weight or less fails
-    std::vector<int> failing;   // by part, how many pods are in the lightest that does; empty if none was found
+    int64_t safe = 0;          // no order of this weight or less fails
+    std::vector<int> failing;  // by part, how many pods are in the lightest that does; empty if none was found
   };
 
   OrderSearch(const Demands& demands, const Board& board, const BoardLimits::Group& group)
@@ -33,7 +33,8 @@ class OrderSearch {
     // The scheduler's pools are in a Go map, which for so few starts anywhere and then keeps its order.
     constexpr size_t kMostStarts = 4;
     for (const int device : group.devices) {
-      if (starts_.empty() || board.devices[starts_.back()].slice != board.devices[device].slice) starts_.push_back(device);
+      if (starts_.empty() || board.devices[starts_.back()].slice != board.devices[device].slice)
+        starts_.push_back(device);
     }
     starts_.resize(std::min(starts_.size(), kMostStarts));
   }
@@ -87,7 +88,8 @@ class OrderSearch {
       outlook[at / kInWord] |= int64_t{has_drawn ? 3 : 1} << (at % kInWord * 2);
       for (const Draw& each : board_.devices[device].counters) matters[each.stock] = true;
       for (const Board::Match& match : board_.devices[device].matches) {
-        for (const Draw& each : match.draws) matters[each.stock] = matters[each.stock] || each.amount <= usage.left[each.stock];
+        for (const Draw& each : match.draws)
+          matters[each.stock] = matters[each.stock] || each.amount <= usage.left[each.stock];
       }
     }
     for (size_t stock = 0; stock < matters.size(); ++stock) outlook.push_back(matters[stock] ? usage.left[stock] : -1);
@@ -137,10 +139,13 @@ Share ShareOf(const OrderSearch& search, const Board& board, const BoardLimits::
 }
 
 // Whether pods whose shares add up to more than the whole can never fit.
-bool SharesAreNeeded(const Demands& demands, const Board& board, const BoardLimits::Group& group, const std::vector<Share>& shares) {
-  const bool one_measure = std::ranges::all_of(shares, [&](const Share& each) { return !each.capped && each.kind == shares.front().kind; });
+bool SharesAreNeeded(const Demands& demands, const Board& board, const BoardLimits::Group& group,
+                     const std::vector<Share>& shares) {
+  const bool one_measure =
+      std::ranges::all_of(shares, [&](const Share& each) { return !each.capped && each.kind == shares.front().kind; });
   const bool no_choice = std::ranges::all_of(group.parts, [&](const BoardLimits::Part& part) {
-    return std::ranges::all_of(part.requests, [&](int at) { return demands.all()[part.demand].requests[at].choices.size() == 1; });
+    return std::ranges::all_of(part.requests,
+                               [&](int at) { return demands.all()[part.demand].requests[at].choices.size() == 1; });
   });
   const bool all_whole = std::ranges::none_of(group.devices, [&](int device) { return board.devices[device].shared; });
   return one_measure && no_choice && (group.devices.size() == 1 || (all_whole && shares.front().kind < 0));
@@ -149,7 +154,8 @@ bool SharesAreNeeded(const Demands& demands, const Board& board, const BoardLimi
 Limit LimitOf(const BoardLimits::Group& group, const Weights& weights, int64_t amount, bool exact) {
   // A pod that weighs the whole amount is alone on the devices, which is known to work.
   Limit limit{.amount = std::max<int64_t>(amount, 1), .driver = group.unused.driver, .exact = exact};
-  for (size_t part = 0; part < weights.size(); ++part) limit.weights[group.parts[part].demand] = std::min(weights[part], limit.amount);
+  for (size_t part = 0; part < weights.size(); ++part)
+    limit.weights[group.parts[part].demand] = std::min(weights[part], limit.amount);
   return limit;
 }
 
@@ -173,7 +179,8 @@ Limit WeighUnused(const Demands& demands, const Board& board, const BoardLimits:
   const OrderSearch search(demands, board, group);
   std::vector<Share> shares;
   Weights weights;
-  for (size_t part = 0; part < group.parts.size(); ++part) weights.push_back(shares.emplace_back(ShareOf(search, board, group, part)).weight);
+  for (size_t part = 0; part < group.parts.size(); ++part)
+    weights.push_back(shares.emplace_back(ShareOf(search, board, group, part)).weight);
   const bool one_kind_of_pod = weights.size() == 1 && search.has_one_order();
   bool exact = one_kind_of_pod || SharesAreNeeded(demands, board, group, shares);
 
@@ -202,7 +209,8 @@ Limit WeighUnused(const Demands& demands, const Board& board, const BoardLimits:
   return LimitOf(group, kept, amount / divisor, exact);
 }
 
-Limit WeighUsed(const Demands& demands, const Board& board, const BoardLimits::Group& group, const Usage& usage, int64_t& work) {
+Limit WeighUsed(const Demands& demands, const Board& board, const BoardLimits::Group& group, const Usage& usage,
+                int64_t& work) {
   const OrderSearch search(demands, board, group);
   Weights weights;
   for (const BoardLimits::Part& part : group.parts) weights.push_back(group.unused.weights.at(part.demand));

@@ -19,7 +19,8 @@ std::vector<DeviceSlice> AsOnAnotherNode(const Node& node, const std::string& dr
         const std::string lower = absl::AsciiStrToLower(name);
         if (attribute.kind != DeviceAttribute::Kind::kString || !(lower.ends_with("uuid") || lower.ends_with("serial")))
           continue;
-        attribute.value = "new-" + std::to_string(identities.try_emplace(attribute.value, identities.size()).first->second);
+        attribute.value =
+            "new-" + std::to_string(identities.try_emplace(attribute.value, identities.size()).first->second);
       }
     }
   }
@@ -79,7 +80,8 @@ std::vector<const DeviceSlice*> ExpectedDevices::Of(const NodePool& pool, const 
       if (of_type != type.name || of_pool != owner) break;
       // Another pool may cut its devices up, which says nothing of this one.
       const int64_t listed = DeviceCount(type.devices, driver);
-      if (!owner.empty() || listed == 0 || listed == DeviceCount(at->second, driver)) std::ranges::for_each(at->second, add);
+      if (!owner.empty() || listed == 0 || listed == DeviceCount(at->second, driver))
+        std::ranges::for_each(at->second, add);
     }
   }
   settled = slices.size();

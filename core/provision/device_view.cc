@@ -26,8 +26,8 @@ DeviceView::DeviceView(const Snapshot& seen, State& state)
     : seen_(&seen), catalog_(state.offerings.catalog()), lowered_(seen.problem, LoweringOptionsOf(seen, state)) {
   if (!lowered_.has_devices()) return;
   // Not a copy of the whole, as the problem is most of it.
-  lowered_snapshot_ = {lowered_.TakeProblem(), seen.claims, seen.cluster_id, seen.faulty_pools, seen.unreadable_claims,
-                       seen.uptime, seen.provider_generation, seen.requests};
+  lowered_snapshot_ = {lowered_.TakeProblem(), seen.claims, seen.cluster_id,          seen.faulty_pools,
+                       seen.unreadable_claims, seen.uptime, seen.provider_generation, seen.requests};
 }
 
 }  // namespace stowage::provision

@@ -18,7 +18,9 @@ class DeviceView {
   const Snapshot& snapshot() const { return lowered_snapshot_ ? *lowered_snapshot_ : *seen_; }
   const devices::Lowered& lowered() const { return lowered_; }
   // Whether the devices of new nodes were worked out for this catalog, or none were needed.
-  bool HoldsFor(const std::shared_ptr<const Catalog>& catalog) const { return !lowered_.has_devices() || catalog == catalog_; }
+  bool HoldsFor(const std::shared_ptr<const Catalog>& catalog) const {
+    return !lowered_.has_devices() || catalog == catalog_;
+  }
 
  private:
   const Snapshot* seen_;

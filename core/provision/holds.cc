@@ -26,7 +26,9 @@ std::string KeyOf(const PodSet& set) {
 
 std::string SettingsOf(const ProvisionPass& pass, const std::string& name) {
   const NodePool* pool = pass.FindPool(name);
-  return pool == nullptr ? "" : Digest::Of(devices::WithoutStandIns(*pool), core::ClassesNamed(pool->node_class, pass.node_classes));
+  return pool == nullptr
+             ? ""
+             : Digest::Of(devices::WithoutStandIns(*pool), core::ClassesNamed(pool->node_class, pass.node_classes));
 }
 
 // When the latest of the pool's launches began that may yet work.

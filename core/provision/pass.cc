@@ -35,7 +35,8 @@ bool Worker::Up() const {
   return std::none_of((*claim)->requests.begin(), (*claim)->requests.end(), [&](const Resources::Entry& wanted) {
     const std::string& name = wanted.first;
     if (name.starts_with(kDevicesPrefix))
-      return std::ranges::count(node->devices, name.substr(std::string_view(kDevicesPrefix).size()), &DeviceSlice::driver) == 0;
+      return std::ranges::count(node->devices, name.substr(std::string_view(kDevicesPrefix).size()),
+                                &DeviceSlice::driver) == 0;
     return name.find('/') != std::string::npos && !name.starts_with(kAttachLimitPrefix) && wanted.second > Quantity() &&
            (*claim)->allocatable.Get(name) > Quantity() && node->allocatable.Get(name) == Quantity();
   });

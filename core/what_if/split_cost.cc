@@ -68,8 +68,8 @@ void SplitNode(const outcome::Outcome& outcome, const outcome::Host& host, const
 absl::StatusOr<std::vector<CostShare>> SplitCost(const Problem& problem, const Plan& plan,
                                                  const CostGrouping& grouping) {
   if (absl::Status status = core::ValidateProblem(problem); !status.ok()) return status;
-  const devices::Lowered lowered(problem);
-  const core::Cluster cluster(lowered.problem());
+  const Problem counted = devices::Lowered(problem).Counted();
+  const core::Cluster cluster(counted);
   const outcome::Outcome outcome(cluster, plan);
   if (!outcome.violations.empty()) return absl::InvalidArgumentError(outcome.violations.front().message);
 

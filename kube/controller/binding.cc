@@ -12,7 +12,8 @@ bool IsOursToBind(const Mirror& mirror, const std::string& name) {
   if (pod == mirror.pods.end() || !pod->second.pending() || pod->second.gated || !pod->second.default_scheduler) {
     return false;
   }
-  // Only the scheduler can have a volume made for a pod's node.
+  // Only the scheduler can allocate a pod's devices, or have a volume made for its node.
+  if (pod->second.claims_devices) return false;
   const std::vector<std::string>& claims = pod->second.volume_claims;
   return std::all_of(claims.begin(), claims.end(),
                      [&](const std::string& claim) { return mirror.bound_volume_claims.contains(claim); });

@@ -53,6 +53,7 @@ PodFacts ReadPodFacts(Value pod) {
                  .created = metadata["creationTimestamp"].Time(),
                  .default_scheduler = spec["schedulerName"].Text("default-scheduler") == "default-scheduler",
                  .gated = !spec["schedulingGates"].Items().empty(),
+                 .claims_devices = !spec["resourceClaims"].Items().empty(),
                  .unschedulable = ConditionOf(pod, "PodScheduled")["reason"].Text() == "Unschedulable",
                  .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
                  .finished = phase == "Succeeded" || phase == "Failed"};

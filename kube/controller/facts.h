@@ -27,6 +27,7 @@ struct PodFacts {
   absl::Time pending_since = absl::InfiniteFuture();  // the mirror's to set
   bool default_scheduler = true;
   bool gated = false;
+  bool claims_devices = false;
   bool unschedulable = false;  // its scheduler has said so
   bool daemon = false;
   bool terminating = false;

@@ -103,6 +103,10 @@ void KarpenterShare::StartJudging(const Mirror& mirror, const Reading& reading, 
   // A pod stays ours once it is, as a machine may be on its way for it.
   core::HidePending(problem, [&](const std::string& pod) { return is_theirs_.contains(pod) && !is_theirs_[pod]; });
   std::erase_if(problem.pods, [](const PodSet& set) { return set.role == PodRole::kHeadroom; });
+  for (PodSet& set : problem.pods) {
+    if (!set.spec.device_claims.empty())
+      set.spec.unsupported.emplace_back("Karpenter buys nothing for a claim by default");
+  }
   problem.pools = rules_.pools;
   problem.overlays = rules_.overlays;
   problem.node_classes = rules_.node_classes;

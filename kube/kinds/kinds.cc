@@ -10,7 +10,8 @@ extern const Reader kWorkloadReader, kDaemonSetReader, kPodReader, kNodeReader, 
     kClaimReader, kVolumeReader, kStorageClassReader, kCsiNodeReader, kPriorityClassReader, kRuntimeClassReader,
     kBudgetReader, kPodGroupReader, kCapacityBufferReader, kProvisionerReader, kNodePoolReader, kNodeClaimReader,
     kNodeOverlayReader, kQuotaReader, kSettingsReader, kNodeClassReader, kAutoscalerReader, kCompositeReader,
-    kWorkloadKindReader, kProvisioningRequestReader, kDeviceClassReader, kResourceClaimReader, kResourceClaimTemplateReader, kResourceSliceReader, kDeviceTaintRuleReader;
+    kWorkloadKindReader, kProvisioningRequestReader, kDeviceClassReader, kResourceClaimReader,
+    kResourceClaimTemplateReader, kResourceSliceReader, kDeviceTaintRuleReader;
 
 namespace {
 
@@ -59,6 +60,17 @@ constexpr kube::Kind kKindTable[] = {
     {{"node.k8s.io/v1", "runtimeclasses", "RuntimeClass"}, kClusterWide, &kRuntimeClassReader, Role::kContext},
     {{"policy/v1", "poddisruptionbudgets", "PodDisruptionBudget"}, kNamespaced | kGuards, &kBudgetReader,
      Role::kContext},
+
+    {{"resource.k8s.io/v1", "resourceclaims", "ResourceClaim"}, kNamespaced | kForeign | kDispensable,
+     &kResourceClaimReader, Role::kContext},
+    {{"resource.k8s.io/v1", "resourceclaimtemplates", "ResourceClaimTemplate"}, kNamespaced | kForeign | kDispensable,
+     &kResourceClaimTemplateReader, Role::kContext},
+    {{"resource.k8s.io/v1", "deviceclasses", "DeviceClass"}, kClusterWide | kForeign | kDispensable,
+     &kDeviceClassReader, Role::kContext},
+    {{"resource.k8s.io/v1", "resourceslices", "ResourceSlice"}, kClusterWide | kForeign | kDispensable,
+     &kResourceSliceReader, Role::kContext},
+    {{"resource.k8s.io/v1alpha3", "devicetaintrules", "DeviceTaintRule"}, kClusterWide | kForeign | kDispensable,
+     &kDeviceTaintRuleReader, Role::kContext},
 
     {{"scheduling.k8s.io/v1alpha2", "podgroups", "PodGroup"}, kNamespaced | kForeign, &kPodGroupReader, Role::kContext},
     {{"scheduling.volcano.sh/v1beta1", "podgroups", "PodGroup"}, kNamespaced | kForeign, &kPodGroupReader,

@@ -1,4 +1,5 @@
 // From a pod as written to a pod as scheduled: effective requests, defaults, and the classes that it names.
+#include "kube/manifests/devices.h"
 #include "kube/manifests/join.h"
 #include "support/text/escape.h"
 
@@ -76,6 +77,7 @@ PodSpec Admission::Admit(const PodTemplate& pod, const std::vector<ClaimUse>& mo
   spec.priority = PriorityOf(pod);
   ApplyRuntimeClass(pod, spec);
   ApplyPodGroup(pod, spec);
+  for (const DeviceClaimUse& use : pod.device_claims) AddDeviceClaim(objects_, pod.namespace_name, use, spec);
   size_t place = 0;
   for (const auto* claims : {&pod.claims, &more_claims}) {
     for (const ClaimUse& use : *claims) {

@@ -248,11 +248,18 @@ struct Objects {
     return *static_cast<Table<Record>*>(table.get());
   }
   template <typename Record>
-  std::vector<Record> All() const {
+  const Table<Record>& Records() const {
+    static const auto* const none = new Table<Record>();  // never destroyed, as other threads may outlast main
     const auto found = other_tables.find(typeid(Record));
-    if (found == other_tables.end()) return {};
-    const auto& table = *static_cast<const Table<Record>*>(found->second.get());
-    return {table.begin(), table.end()};
+    return found == other_tables.end() ? *none : *static_cast<const Table<Record>*>(found->second.get());
+  }
+  template <typename Record>
+  const Record* Find(const std::string& key) const {
+    return Records<Record>().Find(key);
+  }
+  template <typename Record>
+  std::vector<Record> All() const {
+    return {Records<Record>().begin(), Records<Record>().end()};
   }
 };
 

@@ -1,6 +1,7 @@
 #include "kube/manifests/pod_template.h"
 
 #include "kube/kinds/names.h"
+#include "kube/manifests/devices.h"
 
 namespace stowage::manifests {
 namespace {
@@ -132,6 +133,8 @@ class Hasher {
   void Add(Quantity amount) { Add(amount.millis()); }
   void Add(const Requirement& requirement) { AddAll(requirement.key, requirement.values); }
   void Add(const Toleration& toleration) { AddAll(toleration.key, toleration.value); }
+  void Add(const DeviceClaimUse& use) { AddAll(use.claim, use.from_template); }
+  void Add(const DeviceClaim& claim) { Add(claim.name); }
   void Add(const PodAffinityTerm& term) { Add(term.selector); }
   void Add(const PodSpread& spread) { Add(spread.selector); }
   void Add(const NodePreference& preference) { Add(preference.requirements); }
@@ -188,7 +191,7 @@ PodTemplate ReadPodTemplate(Value pod, const std::string& namespace_name, const 
   WarnOfNearMisses(pod["metadata"], {"labels", "annotations"});
   CheckFieldNames(spec, unknowns);
   unknowns.AllowOnly(spec["resources"], {"requests", "limits"});
-  if (!spec["resourceClaims"].Items().empty()) unknowns.Refuse(spec["resourceClaims"], "(DRA) is not modelled");
+  into.device_claims = ReadDeviceClaimUses(pod, unknowns);
   if (spec["containers"].Items().empty()) spec["containers"].Warn("is missing, so the pod requests nothing");
   ReadContainers(spec["initContainers"], pod["status"]["initContainerStatuses"], Container::Kind::kInit, into);
   ReadContainers(spec["containers"], pod["status"]["containerStatuses"], Container::Kind::kMain, into);
@@ -240,12 +243,12 @@ absl::Time ReadProtectedUntil(Value pod) {
 size_t Hash(const PodSpec& spec) {
   return Hasher().AddAll(spec.labels, spec.requests, spec.node_selector, spec.node_affinity, spec.node_preferences,
                          spec.tolerations, spec.affinity, spec.anti_affinity, spec.spreads, spec.host_ports,
-                         spec.volumes, spec.priority, spec.group.name, spec.unsupported);
+                         spec.volumes, spec.priority, spec.group.name, spec.unsupported, spec.device_claims);
 }
 
 size_t Hash(const PodTemplate& pod) {
   return Hasher().AddAll(Hash(pod.spec), pod.namespace_name, pod.owner.name, pod.containers, pod.pod_requests,
-                         pod.pod_limits, pod.claims, pod.priority);
+                         pod.pod_limits, pod.claims, pod.device_claims, pod.priority);
 }
 
 }  // namespace stowage::manifests

@@ -41,6 +41,13 @@ struct ClaimUse {
   bool operator==(const ClaimUse&) const = default;
 };
 
+struct DeviceClaimUse {
+  std::string claim;          // with a template, the one that was made of it, if any
+  std::string from_template;  // empty: other pods may name the claim too
+
+  bool operator==(const DeviceClaimUse&) const = default;
+};
+
 struct Owner {
   std::string kind;  // empty: none
   std::string name;
@@ -71,6 +78,7 @@ struct PodTemplate {
   Resources pod_limits;
   Resources overhead;
   std::vector<ClaimUse> claims;
+  std::vector<DeviceClaimUse> device_claims;
   std::optional<int32_t> priority;
   std::string priority_class;
   std::string runtime_class;

@@ -1,6 +1,7 @@
 // NodePools of Karpenter and of stowage.dev, and the Provisioner that came before them.
 #include "core/problem/closed_pool.h"
 #include "kube/kinds/names.h"
+#include "kube/manifests/devices.h"
 #include "kube/manifests/join.h"
 #include "kube/manifests/new_nodes.h"
 #include "support/text/escape.h"
@@ -8,8 +9,8 @@
 namespace stowage::manifests {
 namespace {
 
-const Words kStowagePoolFields = {"regionPolicy", "topologySpreadConstraints", "resources", "ignoredResources",
-                                  "headroom"};
+const Words kStowagePoolFields = {
+    "regionPolicy", "topologySpreadConstraints", "resources", "ignoredResources", "headroom", "devices"};
 
 void RefuseStowageFields(Value map, Words ours = kStowagePoolFields) {
   for (const Value field : map.Fields()) {
@@ -144,6 +145,7 @@ void ReadStowageFields(Value spec, PoolRecord& record) {
       {{"HomeFirst", RegionPolicy::kHomeFirst}, {"Cheapest", RegionPolicy::kCheapest}});
   for (const Value entry : spec["topologySpreadConstraints"].Items()) pool.spreads.push_back(ReadNodeSpread(entry));
   for (const Value entry : spec["resources"].Items()) pool.resources.push_back(ReadResourceRule(entry));
+  for (const Value entry : spec["devices"].Items()) pool.devices.push_back(ReadDeviceRule(entry));
   pool.ignored_resources = spec["ignoredResources"].Strings();
   const Value headroom = spec["headroom"];
   headroom.AllowOnly({"percent", "pods"});
@@ -189,7 +191,7 @@ void ReadNodePool(Value object, const Meta& meta, Objects& objects) {
   }
   const FieldCheck check = FieldCheckFor(meta);
   check(spec, {"template", "disruption", "limits", "weight", "replicas", "regionPolicy", "topologySpreadConstraints",
-               "resources", "ignoredResources", "headroom"});
+               "resources", "ignoredResources", "headroom", "devices"});
   check(spec["template"], {"metadata", "spec"});
   check(spec["template"]["metadata"], {"labels", "annotations"});
   for (const Value field : node_spec.Fields()) {

@@ -175,6 +175,7 @@ void SalvagePod(Value object, const Meta& meta, Objects& objects, Fault& fault) 
   // Its labels and requests still count, but rules that were half read may be ill-formed.
   shape.spec = {.labels = std::move(shape.spec.labels), .unsupported = {"it cannot be read"}};
   shape.claims.clear();
+  shape.device_claims.clear();
   shape.pod_group_api.clear();
   record.shape = Intern(std::move(shape), objects);
   objects.pods.Set(meta.Key(), std::move(record));

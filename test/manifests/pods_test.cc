@@ -294,7 +294,7 @@ TEST_CASE("groups in every spelling") {
 TEST_CASE("what cannot be honoured is named, not dropped") {
   const std::string mounts = PodText("a", kMountsData);
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {PodText("a", "resourceClaims: [{name: gpu}]"), "spec.resourceClaims (DRA) is not modelled"},
+      {PodText("a", "resourceClaims: [{name: gpu}]"), "takes exactly one of resourceClaimName and"},
       {mounts, "PersistentVolumeClaim data is not in the input"},
       {mounts + Claim("data", "volumeName: pv"), "PersistentVolume pv, which is not in the input"},
       {mounts + Claim("data", "storageClassName: ''"), "no free PersistentVolume matches it"},

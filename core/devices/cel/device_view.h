@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "core/devices/cel/value.h"
-#include "core/devices/device.h"
+#include "stowage/devices.h"
 
 namespace stowage::cel {
 

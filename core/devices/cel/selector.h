@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "core/devices/device.h"
+#include "stowage/devices.h"
 
 namespace stowage::cel {
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/devices/lowered.h"
 #include "core/explain/account/alternatives.h"
 #include "core/explain/account/facts.h"
 #include "core/explain/refusals/refusals.h"
@@ -11,8 +12,9 @@
 namespace stowage::account {
 namespace {
 
-absl::Status CheckPlan(const Problem& problem, const Plan& plan) {
-  const std::vector<Violation> violations = verify::CheckRules(problem, plan);
+absl::Status CheckPlan(const devices::Lowered& lowered, const Plan& plan) {
+  std::vector<Violation> violations = verify::CheckRules(lowered.problem(), plan);
+  lowered.Raise(violations);
   if (violations.empty()) return absl::OkStatus();
   const Violation& first = violations.front();
   if (first.rule == reason::kInvalidProblem) return absl::InvalidArgumentError(first.message);
@@ -60,13 +62,16 @@ absl::StatusOr<FoundPod> FindPod(const Problem& problem, const std::string& name
 
 class Narrator {
  public:
-  Narrator(const Problem& problem, const Plan& plan) : cluster_(problem), outcome_(cluster_, plan), trials_(outcome_) {}
+  Narrator(const devices::Lowered& lowered, const Plan& plan)
+      : lowered_(lowered), cluster_(lowered.problem()), outcome_(cluster_, plan), trials_(outcome_) {}
 
   Account OfPod(const FoundPod& found) {
     const outcome::PlacedWorkload& set = outcome_.sets[found.set];
     const bool headroom = set.role == PodRole::kHeadroom;
-    const std::string who = fmt::format("{} {}, which asks for {},", headroom ? "Headroom" : "Pod", found.name,
-                                        SpellRequests(set.spec.requests));
+    const std::string claims = lowered_.ClaimsOf(found.name);
+    const std::string who = fmt::format("{} {}, which asks for {}{},", headroom ? "Headroom" : "Pod", found.name,
+                                        SpellRequests(devices::WithoutStandIns(set.spec).requests),
+                                        claims.empty() ? "" : " and for devices (" + claims + ")");
     const std::string from = found.pod == nullptr ? "" : found.pod->node;
     if (!outcome_.pod_names.Find(found.name)) return {who + ' ' + Untouched(*found.pod)};
     const Subject pod{found.name, found.set, HostOf(found.name)};
@@ -106,6 +111,7 @@ class Narrator {
 
  private:
   void Add(std::string title, std::vector<std::string> lines) {
+    for (std::string& line : lines) line = lowered_.Reworded(std::move(line));
     if (!lines.empty()) account_.sections.push_back({std::move(title), std::move(lines)});
   }
 
@@ -155,7 +161,8 @@ class Narrator {
       Plan plan = trials_.plan();
       plan.unschedulable = {{.pod = pod}};
       explain::ExplainRefusals(cluster_, plan);
-      const Refusal& shown = plan.unschedulable.front();
+      Refusal& shown = plan.unschedulable.front();
+      lowered_.Raise(shown);
       if (!shown.reason.empty()) return {fmt::format("{}: {}", shown.reason, shown.message)};
     }
     return {fmt::format("The plan says, unchecked, {}: {}", stated->reason, stated->message)};
@@ -176,6 +183,7 @@ class Narrator {
     return lines;
   }
 
+  const devices::Lowered& lowered_;
   const core::Cluster cluster_;
   outcome::Outcome outcome_;
   const Trials trials_;
@@ -185,15 +193,17 @@ class Narrator {
 }  // namespace
 
 absl::StatusOr<Account> OfPod(const Problem& problem, const Plan& plan, const std::string& name) {
-  if (absl::Status status = CheckPlan(problem, plan); !status.ok()) return status;
-  const absl::StatusOr<FoundPod> found = FindPod(problem, name);
+  const devices::Lowered lowered(problem);
+  if (absl::Status status = CheckPlan(lowered, plan); !status.ok()) return status;
+  const absl::StatusOr<FoundPod> found = FindPod(lowered.problem(), name);
   if (!found.ok()) return found.status();
-  return Narrator(problem, plan).OfPod(*found);
+  return Narrator(lowered, plan).OfPod(*found);
 }
 
 absl::StatusOr<Account> OfNode(const Problem& problem, const Plan& plan, const std::string& name) {
-  if (absl::Status status = CheckPlan(problem, plan); !status.ok()) return status;
-  return Narrator(problem, plan).OfNode(name);
+  const devices::Lowered lowered(problem);
+  if (absl::Status status = CheckPlan(lowered, plan); !status.ok()) return status;
+  return Narrator(lowered, plan).OfNode(name);
 }
 
 }  // namespace stowage::account

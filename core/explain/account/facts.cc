@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/devices/lowered.h"
 #include "core/explain/refusals/words.h"
 #include "core/outcome/pod_spread.h"
 #include "core/problem/matching.h"
@@ -109,7 +110,7 @@ std::vector<std::string> Contents(const outcome::Outcome& outcome, const outcome
   const core::NodeLoad load = outcome.LoadOf(host.pods);
   for (const auto& [name, amount] : load.total()) {
     const std::optional<Quantity> room = host.shape->resources.Room(name);
-    if (amount <= Quantity() || !room || *room <= Quantity()) continue;
+    if (amount <= Quantity() || !room || *room <= Quantity() || devices::IsUnlimitedStandIn(name, *room)) continue;
     use.insert(fmt::format("{} {} of {} ({}%)", name, explain::Amount(name, amount), explain::Amount(name, *room),
                            internal::Saturate(internal::Wide{amount.millis()} * 100 / room->millis())));
   }
