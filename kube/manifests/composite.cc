@@ -17,7 +17,8 @@ class CompositeReader {
         object_(object),
         meta_(meta),
         whole_{object, object, meta.name},
-        copies_(kind.copies.CountIn(whole_)),
+        copies_(kind.copies.written() ? std::optional(kind.copies.CountIn(whole_).value_or(Expression::Count{1}))
+                                      : std::nullopt),
         made_{.group = kind.group,
               .namespace_name = meta.namespace_name,
               .self = {QualifiedKind(kind.kind, kind.group), meta.name},

@@ -164,10 +164,11 @@ PartCopy* Families::CopyFor(const Family& family, const PodTemplate& pod) {
 // A Job knows best how many of its pods are left, so it stands for its copy. Other children only do as they are told.
 void Families::AdoptWorkload(const Workload& child) {
   Family* family = Named(child.pod.namespace_name, child.owner);
-  // A LeaderWorkerSet's workers belong to their leader.
-  if (family == nullptr && child.owner.kind == "Pod") family = Marking(child.pod);
+  const bool is_job = child.pod.owner.kind == "Job";
+  // It may be a grandchild, as a LeaderWorkerSet's workers belong to their leader.
+  if (family == nullptr && !is_job && !child.owner.kind.empty()) family = Marking(child.pod);
   if (family == nullptr) return;
-  if (child.pod.owner.kind != "Job") {
+  if (!is_job) {
     spoken_for_[&child] = family;
     return;
   }

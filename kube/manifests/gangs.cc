@@ -83,6 +83,9 @@ void AddGroupTopology(const std::string& key, PodSpec& spec) {
   }
 }
 
+// Pod affinity implies it, but this way a refusal says that no node has the label.
+void RequireLabel(const std::string& key, PodSpec& spec) { Require({key, Operator::kExists}, spec.node_affinity); }
+
 // The terms that the operators' webhooks add, which a listed pod may have already.
 void KeepExclusive(const PartCopy& copy, PodSpec& spec) {
   const std::string& label = copy.composite->exclusive_label;
@@ -91,6 +94,7 @@ void KeepExclusive(const PartCopy& copy, PodSpec& spec) {
     return term.weight == 0 && term.topology_key == copy.part->exclusive_topology && term.selector &&
            std::ranges::count(*term.selector, label, &Requirement::key) > 0;
   };
+  RequireLabel(copy.part->exclusive_topology, spec);
   PodAffinityTerm term{.topology_key = copy.part->exclusive_topology,
                        .selector = Requirements{{label, Operator::kIn, {key}}}};
   if (copy.composite->exclusive_across_namespaces) term.namespace_selector = Requirements();
@@ -106,6 +110,7 @@ void KeepPodSetTogether(const PartCopy& copy, PodSpec& spec) {
         "a required topology for one part of a job, beside pod affinity or an exclusive topology, is not modelled");
     return;
   }
+  RequireLabel(copy.part->pod_set_topology, spec);
   spec.labels[kPodSetLabel] = copy.pod_set_key;
   spec.affinity.push_back({.topology_key = copy.part->pod_set_topology,
                            .selector = Requirements{{kPodSetLabel, Operator::kIn, {copy.pod_set_key}}}});

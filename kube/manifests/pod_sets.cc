@@ -56,7 +56,8 @@ class PodJoiner {
     // A StatefulSet's pods really have these names, so it keeps them in a clash.
     for (const Workload& workload : objects_.workloads) {
       const Owner& self = workload.pod.owner;
-      if (self.kind == "StatefulSet") stems_.insert(workload.pod.namespace_name + '/' + self.name);
+      if (self.kind == "StatefulSet" && !families_.SpeaksFor(workload))
+        stems_.insert(workload.pod.namespace_name + '/' + self.name);
     }
     // All are counted before any is made, so that too many are refused at once.
     std::vector<Shortfall> shortfalls;

@@ -149,6 +149,7 @@ TEST_CASE("an exclusive topology draws a copy's pods together, and keeps other c
       Read(LeaderWorkerSetText(2, 2, ", annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}"));
   const PodSpec& leader = groups.pods.at(0).spec;
   CHECK(leader.affinity.at(0).topology_key == "rack");
+  CHECK(leader.node_affinity == NodeAffinity{{{"rack", Operator::kExists}}});
   CHECK(SetsSelectedBy(leader.affinity.at(0), groups) == Names{"x-leader-0", "x-worker-0"});
   CHECK(SetsSelectedBy(leader.anti_affinity.at(0), groups) == Names{"x-leader-1", "x-worker-1"});
 }

@@ -41,6 +41,15 @@ TEST_CASE("a WorkloadKind describes the objects before it and after it") {
   CHECK(reader.Build().value().problem.pods.empty());
 }
 
+TEST_CASE("a described object speaks for its StatefulSet, and takes its name") {
+  const std::string child =
+      Object("apps/v1", "StatefulSet", "x" + OwnedBy("Herd", "x"), "spec: {replicas: 3, template: " + Template() + "}");
+  const Manifests read =
+      ReadAll(KindWithReplicas("3") + HerdText("") + child + PodText("x-1" + OwnedBy("StatefulSet", "x")));
+  CHECK(Pending(read.problem) == Names{"default/x-0", "default/x-1", "default/x-2"});
+  CHECK(read.warnings.empty());
+}
+
 TEST_CASE("a count is worked out from the fields that are set") {
   const std::string herd = HerdText("a: 6, b: 2, fast: true, mode: big, sizes: [{name: s, n: 4}], by: {a.b: 5}");
   const std::vector<std::pair<std::string, size_t>> cases = {
