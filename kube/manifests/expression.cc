@@ -10,8 +10,12 @@ constexpr std::string_view kPartVariable = "$part";
 
 bool SaysOneOf(Value field, const std::vector<std::string>& words) {
   if (words.empty()) return true;
-  return std::ranges::any_of(
-      words, [&](const std::string& word) { return word == "true" ? field.Bool() : field.Text() == word; });
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    if (word == "true") return field.Bool();
+    // A condition's status is a boolean if it is not quoted, and may have been spelt anew.
+    if (word == "True") return SaysTrue(field.Text());
+    return field.Text() == word || (word == "False" && field.Text() == "false");
+  });
 }
 
 }  // namespace

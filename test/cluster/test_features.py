@@ -2,7 +2,18 @@
 
 from collections import Counter
 
-from rig.builders import CAPACITY_TYPE, INSTANCE_TYPE, REGION, ZONE, deployment, manifest, pod, pool, requirement, template
+from rig.builders import (
+    CAPACITY_TYPE,
+    INSTANCE_TYPE,
+    REGION,
+    ZONE,
+    deployment,
+    manifest,
+    pod,
+    pool,
+    requirement,
+    template,
+)
 from rig.cluster import name_of
 
 GPU = "nvidia.com/gpu"

@@ -30,7 +30,8 @@ TEST_CASE("a JobSet adds only what its Jobs and pods do not hold") {
                                      ", annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}");
   const std::string pod = RunningPod("p", OwnedBy("Job", "x-a-1"), labels(1));
   const std::string job = ChildText("Job", "x-a-1" + OwnedBy("JobSet", "x"), labels(1), "parallelism: 3");
-  for (const std::string& text : {set + pod, pod + job + set}) {
+  const Names dumps = {set + pod, pod + job + set};
+  for (const std::string& text : dumps) {
     const Problem problem = ReadWithNode(text);
     CHECK(PendingBySet(problem) == PodCounts{{"x-a-0", 3}, {"x-a-1", 2}});
     CHECK(PodsByGroup(problem) == PodCounts{{"JobSet/x", 6}});

@@ -22,7 +22,8 @@ std::string KindWithReplicas(const std::string& replicas) {
 TEST_CASE("a WorkloadKind describes the objects before it and after it") {
   const std::string kind = KindWithReplicas("$.spec.size");
   const std::string herd = HerdText("size: 3");
-  for (const std::string& text : {kind + herd, herd + kind, herd + herd + kind}) {
+  const Names orders = {kind + herd, herd + kind, herd + herd + kind};
+  for (const std::string& text : orders) {
     const Manifests read = ReadAll(text);
     CHECK(PendingBySet(read.problem) == PodCounts{{"x", 3}});
     CHECK(read.warnings.empty());
@@ -51,7 +52,8 @@ TEST_CASE("a described object speaks for its StatefulSet, and takes its name") {
 }
 
 TEST_CASE("a count is worked out from the fields that are set") {
-  const std::string herd = HerdText("a: 6, b: 2, fast: true, mode: big, sizes: [{name: s, n: 4}], by: {a.b: 5}");
+  const std::string herd =
+      HerdText("a: 6, b: 2, fast: true, done: True, mode: big, sizes: [{name: s, n: 4}], by: {a.b: 5}");
   const std::vector<std::pair<std::string, size_t>> cases = {
       {"$.spec.none", 0},
       {"[$.spec.none, $.spec.b, 9]", 2},
@@ -63,6 +65,7 @@ TEST_CASE("a count is worked out from the fields that are set") {
       {"{product: [$.spec.a, $.spec.none, $.spec.b]}", 12},
       {"'$.spec.sizes[name=s].n'", 4},
       {"'$.spec.by[a.b]'", 5},
+      {"{when: $.spec.done=True, then: 2}", 2},
       {"[{when: $.spec.mode=small|tiny, then: 1}, {when: [$.spec.none, $.spec.fast=true], then: 8}]", 8}};
   for (const auto& [replicas, wanted] : cases) {
     INFO(replicas);
