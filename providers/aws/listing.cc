@@ -4,6 +4,7 @@
 #include "providers/aws/region.h"
 #include "providers/aws/shape.h"
 #include "providers/common/offerings.h"
+#include "providers/descriptor/nvidia_gpus.h"
 
 namespace stowage::aws {
 namespace {
@@ -120,6 +121,7 @@ Offering Prototype(const InstanceType& listed, const Shape& shape, const ClassSp
 InstanceType ListedType(const TypeInfo& type, const Shape& plain) {
   InstanceType listed{.name = type.name, .provider = kProviderName, .capacity = plain.capacity, .labels = type.labels};
   listed.image_defaults = DefaultsOfImages(type.hardware.vcpus, InterfaceLimitedPods(type.hardware));
+  listed.devices = providers::NvidiaDevicesOf(listed);
   for (const auto& [name, amount] : plain.allocatable) {
     if (amount != plain.capacity.Get(name)) listed.allocatable[name] = amount;
   }

@@ -8,6 +8,7 @@
 
 #include "providers/azure/allocatable.h"
 #include "providers/azure/descriptor/descriptor.h"
+#include "providers/descriptor/nvidia_gpus.h"
 #include "stowage/offering.h"
 
 namespace stowage::azure {
@@ -88,6 +89,7 @@ inline InstanceType DescribeSize(const Size& size) {
     label("gpu-manufacturer", maker);
     label("gpu-name", name.accelerator);
     type.capacity[maker + ".com/gpu"] = Quantity::Units(gpus);
+    type.devices = providers::NvidiaDevicesOf(type);
   }
   providers::LabelSpecialty(SpecialtyByName(size.name), type.labels);
   return type;

@@ -100,13 +100,12 @@ std::vector<Cells::Keyed> Cells::Prefixed(std::string_view prefix) {
   return found;
 }
 
-void Cells::ReportUnknownColumns(std::vector<std::string>& notes) {
+void Cells::ReportUnknownColumns(std::vector<std::string>& notes, std::string_view prefixes) {
   for (size_t column = 0; column < used_.size(); ++column) {
     const std::string& name = table_.columns()[column];
     if (used_[column] || name.empty() || name.starts_with("unnamed:")) continue;
     if (name.find_first_of(":/") != std::string::npos) {
-      status_.Update(
-          table_.HeaderError("column " + text::Quoted(name) + " should begin capacity:, allocatable: or label:"));
+      status_.Update(table_.HeaderError("column " + text::Quoted(name) + " should begin " + std::string(prefixes)));
     }
     notes.push_back(table_.path() + ": the column " + text::Quoted(name) + " is not known, and was ignored");
   }
@@ -135,6 +134,8 @@ std::string_view Cells::Name(int column, bool required) {
   if (!text.empty() && !IsLabelText(text, false)) Fail(column, text::Quoted(text) + kNotALabel);
   return text;
 }
+
+bool Cells::HasNoValue(int column) const { return MeansNoValue(Text(column)); }
 
 bool Cells::HasDecimalCommas(int column) {
   std::optional<bool>& known = decimal_commas_[column];

@@ -35,8 +35,9 @@ class Cells {
   int Optional(std::string_view name);
   int Required(std::string_view name);
   std::vector<Keyed> Prefixed(std::string_view prefix);
-  // Call once all columns have been asked for.
-  void ReportUnknownColumns(std::vector<std::string>& notes);
+  // Call once all columns have been asked for. `prefixes` are the file's, for a message.
+  void ReportUnknownColumns(std::vector<std::string>& notes,
+                            std::string_view prefixes = "capacity:, allocatable: or label:");
   // Of columns with values such as TRUE or 12.0, which may or may not be meant, and no other text.
   void ReportReformattedLabels(const std::vector<Keyed>& columns, std::vector<std::string>& notes) const;
 
@@ -47,7 +48,9 @@ class Cells {
   std::string_view Text(int column) const { return table_.At(row_, column); }
   // Text that will be a label's value.
   std::string_view Name(int column, bool required);
-  // These are missing for an empty cell, "N/A" and the like.
+  // Whether the cell is empty, "N/A" or the like.
+  bool HasNoValue(int column) const;
+  // These are missing for such a cell.
   std::optional<Money> Price(int column);
   std::optional<Money> SignedPrice(int column);
   std::optional<Quantity> Amount(int column);

@@ -14,8 +14,10 @@ namespace stowage::catalog {
 inline constexpr char kTypesFile[] = "instance_types.csv";
 inline constexpr char kOfferingsFile[] = "offerings.csv";
 inline constexpr char kQuotasFile[] = "quotas.csv";
+inline constexpr char kDevicesFile[] = "devices.csv";
 inline constexpr char kNotesFile[] = "notes.csv";
-inline constexpr std::array<std::string_view, 4> kFileNames = {kTypesFile, kOfferingsFile, kQuotasFile, kNotesFile};
+inline constexpr std::array<std::string_view, 5> kFileNames = {kTypesFile, kOfferingsFile, kQuotasFile, kNotesFile,
+                                                               kDevicesFile};
 
 // In the order of Operator.
 inline constexpr std::array<std::string_view, 8> kOperatorNames = {"In", "NotIn", "Exists", "DoesNotExist",

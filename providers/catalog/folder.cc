@@ -66,9 +66,15 @@ absl::Status WriteCatalogFolder(const Inventory& inventory, const std::string& f
   if (!again.ok()) {
     return absl::InvalidArgumentError("the catalog would not read back: " + std::string(again.status().message()));
   }
-  // These are worked out, not stored.
-  for (size_t i = 0; i < std::min(again->instance_types.size(), inventory.instance_types.size()); ++i)
-    again->instance_types[i].image_defaults = inventory.instance_types[i].image_defaults;
+  for (size_t i = 0; i < std::min(again->instance_types.size(), inventory.instance_types.size()); ++i) {
+    const InstanceType& type = inventory.instance_types[i];
+    again->instance_types[i].image_defaults = type.image_defaults;  // these are worked out, not stored
+    if (again->instance_types[i].devices != type.devices) {
+      return absl::InvalidArgumentError(
+          "the devices of " + type.name + " would read back changed; " + catalog::kDevicesFile +
+          " holds one slice of each driver, with no pool, taints, counters or request policies");
+    }
+  }
   if (again->instance_types != inventory.instance_types || again->offerings != inventory.offerings ||
       again->quotas != inventory.quotas) {
     return absl::InvalidArgumentError(

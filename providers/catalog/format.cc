@@ -4,6 +4,7 @@
 #include <set>
 
 #include "providers/catalog/cells.h"
+#include "providers/catalog/devices.h"
 #include "providers/catalog/files.h"
 #include "providers/catalog/specialty.h"
 
@@ -136,12 +137,72 @@ std::string FormatQuotas(const std::vector<Quota>& quotas) {
   return sheet.Format();
 }
 
+struct DeviceRow {
+  const InstanceType* type;
+  std::string driver;
+  std::string counted_as;
+  Device device;  // with no name in a row that takes a driver's implied devices away
+};
+
+// One for each device that a reader would not work out.
+std::vector<DeviceRow> DeviceRowsOf(const std::vector<InstanceType>& types) {
+  std::vector<DeviceRow> rows;
+  for (const InstanceType& type : types) {
+    const std::vector<DeviceSlice> implied = providers::NvidiaDevicesOf(type);
+    for (const DeviceSlice& slice : implied) {
+      if (std::ranges::count(type.devices, slice.driver, &DeviceSlice::driver) == 0)
+        rows.push_back({&type, slice.driver});
+    }
+    for (const DeviceSlice& slice : type.devices) {
+      // A reader puts the implied slice first.
+      if (&slice == &type.devices.front() && std::ranges::count(implied, slice) > 0) continue;
+      const bool unstated = slice.counted_as.empty() && UsualCountedAs(type, slice.driver).empty();
+      for (const Device& device : slice.devices)
+        rows.push_back({&type, slice.driver, unstated ? "" : Spelt(slice.counted_as), device});
+    }
+  }
+  return rows;
+}
+
+std::string FormatDevices(const std::vector<DeviceRow>& rows) {
+  Sheet sheet(rows);
+  sheet.Add("instance_type", [](const DeviceRow& row) { return row.type->name; });
+  sheet.Add("driver", &DeviceRow::driver);
+  sheet.Add("count", [](const DeviceRow& row) { return row.device.name.empty() ? "0" : ""; });
+  sheet.AddIfUsed("name", [](const DeviceRow& row) { return row.device.name; });
+  sheet.AddIfUsed("counted_as", &DeviceRow::counted_as);
+  sheet.AddIfUsed("allow_multiple_allocations",
+                  [](const DeviceRow& row) { return row.device.allow_multiple_allocations ? "true" : ""; });
+  std::set<std::pair<std::string, DeviceAttribute::Kind>> attributes;
+  std::set<std::string> capacities;
+  for (const DeviceRow& row : rows) {
+    for (const auto& [name, attribute] : row.device.attributes) attributes.emplace(name, attribute.kind);
+    for (const auto& entry : row.device.capacity) capacities.insert(entry.first);
+  }
+  for (const auto& key : attributes) {
+    const std::string_view start = kAttributeHeadings[static_cast<size_t>(key.second)];
+    sheet.Add(std::string(start) + key.first, [&key](const DeviceRow& row) {
+      const auto found = row.device.attributes.find(key.first);
+      return found != row.device.attributes.end() && found->second.kind == key.second ? Spelt(found->second.value) : "";
+    });
+  }
+  for (const std::string& name : capacities) {
+    sheet.Add("capacity:" + name, [&name](const DeviceRow& row) {
+      const auto found = row.device.capacity.find(name);
+      return found != row.device.capacity.end() ? Spelt(found->second.value) : "";
+    });
+  }
+  return sheet.Format();
+}
+
 }  // namespace
 
 Files FormatFiles(const Inventory& inventory) {
   Files files = {{kTypesFile, FormatTypes(inventory.instance_types)},
                  {kOfferingsFile, FormatOfferings(inventory.offerings)}};
   if (!inventory.quotas.empty()) files[kQuotasFile] = FormatQuotas(inventory.quotas);
+  if (const std::vector<DeviceRow> rows = DeviceRowsOf(inventory.instance_types); !rows.empty())
+    files[kDevicesFile] = FormatDevices(rows);
   if (!inventory.notes.empty()) {
     Sheet sheet(inventory.notes);
     sheet.Add("note", [](const std::string& note) { return note; });

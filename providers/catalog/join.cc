@@ -14,6 +14,8 @@ void KeepShared(InstanceType& common, const InstanceType& other) {
     common.capacity = common.allocatable = {};
   }
   if (common.image_defaults != other.image_defaults) common.image_defaults.clear();
+  std::erase_if(common.devices,
+                [&](const DeviceSlice& slice) { return std::ranges::count(other.devices, slice) == 0; });
   std::erase_if(common.labels, [&](const auto& label) {
     const std::string* value = FindLabel(other.labels, label.first);
     return value == nullptr || *value != label.second;
@@ -58,7 +60,14 @@ absl::StatusOr<Inventory> JoinInventories(std::vector<Inventory> parts) {
       if (added) {
         joined.instance_types.push_back(type);
       } else {
-        KeepShared(joined.instance_types[at->second], type);
+        InstanceType& common = joined.instance_types[at->second];
+        const size_t slices = std::max(common.devices.size(), type.devices.size());
+        KeepShared(common, type);
+        // An offering cannot carry this difference.
+        if (common.devices.size() < slices) {
+          AppendNew(joined.notes, {"the catalogs differ on the devices of " + type.name +
+                                   ", so it has only those of the drivers that they agree on"});
+        }
         in_several.insert(type.name);
       }
     }

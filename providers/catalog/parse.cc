@@ -9,8 +9,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "providers/built_in/providers.h"
 #include "providers/catalog/cells.h"
+#include "providers/catalog/devices.h"
 #include "providers/catalog/files.h"
 #include "providers/catalog/specialty.h"
+#include "providers/catalog/type_finder.h"
 #include "support/text/escape.h"
 #include "support/text/strings.h"
 
@@ -60,6 +62,7 @@ absl::Status ReadTypes(const Table& table, Inventory& inventory) {
     if (std::string lower = text::Lower(type.provider); providers::IsBuiltIn(lower)) type.provider = std::move(lower);
     shape.Read(cells, type);
     type.image_defaults = ImageDefaultsFor(type);
+    type.devices = providers::NvidiaDevicesOf(type);
     if (!states_specialty) providers::LabelSpecialty(DerivedSpecialty(type), type.labels);
     if (!type.capacity.Has(kCpu) || !type.capacity.Has(kMemory)) incomplete.push_back(cells.line());
     if (const auto [first, added] = lines.try_emplace(type.name, cells.line()); !added) {
@@ -117,24 +120,6 @@ std::string_view StandardCapacityType(std::string_view text) {
   if (letters == kSpot) return kSpot;
   return letters == kReserved ? kReserved : "";
 }
-
-// Finds a type by its name, or by another letter case of it.
-class TypeFinder {
- public:
-  explicit TypeFinder(const std::vector<InstanceType>& types) {
-    for (const InstanceType& type : types) exact_.emplace(type.name, &type);
-    for (const InstanceType& type : types) lower_.emplace(text::Lower(type.name), &type);
-  }
-  const InstanceType* Find(std::string_view name) const {
-    if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
-    const auto found = lower_.find(text::Lower(name));
-    return found == lower_.end() ? nullptr : found->second;
-  }
-
- private:
-  absl::flat_hash_map<std::string_view, const InstanceType*> exact_;
-  absl::flat_hash_map<std::string, const InstanceType*> lower_;
-};
 
 absl::Status ReadOfferings(const Table& table, Inventory& inventory) {
   Cells cells(table);
@@ -288,8 +273,8 @@ absl::StatusOr<Inventory> ParseFiles(Files files, const std::string& folder) {
   Inventory inventory;
   for (const Reader& reader :
        {Reader{kNotesFile, "note", false, ReadNotes}, Reader{kTypesFile, "name", true, ReadTypes},
-        Reader{kOfferingsFile, "instance_type", true, ReadOfferings},
-        Reader{kQuotasFile, "amount", false, ReadQuotas}}) {
+        Reader{kOfferingsFile, "instance_type", true, ReadOfferings}, Reader{kQuotasFile, "amount", false, ReadQuotas},
+        Reader{kDevicesFile, "instance_type", false, ReadDevices}}) {
     const std::string path = (std::filesystem::path(folder) / reader.file).string();
     const auto file = files.find(reader.file);
     if (file == files.end()) {

@@ -77,6 +77,7 @@ std::string StandardColumnName(std::string_view written) {
 
   // Resource names and label keys are case-sensitive, unless the whole heading has evidently been recased.
   std::string key(text::Trim(written.substr(colon + 1)));
+  if (name == "attribute") return name + ":" + key;  // these are in mixed case, as is productName
   const std::string lower = text::Lower(key);
   if (name != head || lower == kCpu || lower == kMemory || lower == kPods || lower == kEphemeralStorage) key = lower;
   if (name != "label" && lower.starts_with(kHugepagesPrefix) && lower.ends_with('i')) {

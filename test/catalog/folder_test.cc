@@ -1,4 +1,5 @@
-#include <cstdlib>
+#include "test/catalog/folder.h"
+
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -13,20 +14,6 @@ namespace {
 constexpr char kTypes[] =
     "name,provider,capacity:cpu,capacity:memory,label:kubernetes.io/arch\nm.big,aws,2,8Gi,amd64\n";
 constexpr char kHeader[] = "instance_type,region,zone,capacity_type,price_per_hour,available\n";
-
-class Folder {
- public:
-  explicit Folder(const std::map<std::string, std::string>& files = {})
-      : path_((std::filesystem::temp_directory_path() / "stowage-catalog-XXXXXX").string()) {
-    REQUIRE(mkdtemp(path_.data()) != nullptr);
-    for (const auto& [name, text] : files) std::ofstream(path_ + "/" + name, std::ios::binary) << text;
-  }
-  ~Folder() { std::filesystem::remove_all(path_); }
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 absl::StatusOr<Inventory> Read(const std::string& offerings, const std::string& types = kTypes) {
   return ReadCatalogFolder(Folder({{"instance_types.csv", types}, {"offerings.csv", offerings}}).path());

@@ -9,6 +9,7 @@
 #include "providers/aws/pod_interfaces.h"
 #include "providers/aws/type_labels.h"
 #include "providers/common/offerings.h"
+#include "providers/descriptor/nvidia_gpus.h"
 
 namespace stowage::aws {
 namespace {
@@ -277,6 +278,7 @@ InstanceType Describe(const Ec2Family& family, const Ec2Size& size) {
   if (kind == "gpu") {
     SetPositive(type.labels, "gpu-memory", accelerator.memory_mib);
     type.capacity[std::string(accelerator.maker) + ".com/gpu"] = Quantity::Units(size.accelerators);
+    type.devices = providers::NvidiaDevicesOf(type);
   } else {
     type.capacity["aws.amazon.com/neuron"] = Quantity::Units(size.accelerators);
     type.capacity["aws.amazon.com/neuroncore"] = Quantity::Units(2) * size.accelerators;

@@ -360,6 +360,10 @@ TEST_CASE_METHOD(AwsRig, "Saved AWS replies give Karpenter's labels") {
     Labels labels = catalog->LabelsOf(OfferingOf(catalog->inventory(), type + "/us-east-1/us-east-1a/spot"));
     for (const auto& [key, value] : wanted) CHECK(labels["karpenter.k8s.aws/instance-" + key] == value);
   }
+  const Offering& trainer = OfferingOf(catalog->inventory(), "p5.48xlarge/us-east-1/us-east-1a/spot");
+  const std::vector<Device>& gpus = catalog->TypeOf(trainer).devices.at(0).devices;
+  REQUIRE(gpus.size() == 8);
+  CHECK(gpus[7].attributes.at("productName").value == "NVIDIA H100 80GB HBM3");
   CHECK(FindOffering(catalog->inventory(), "mac2.metal/us-east-1/us-east-1a/on-demand") == nullptr);
   const Offering& dedicated = OfferingOf(catalog->inventory(), "m7i-flex.large/us-east-1/us-east-1a/spot");
   CHECK(catalog->AllocatableOf(dedicated).Get(kEbs).units() == 31);

@@ -38,6 +38,7 @@ TEST_CASE_METHOD(AzureRig, "offerings follow restrictions, prices and zones") {
   const Offering& gpu = *catalog->FindOffering("Standard_NC4as_T4_v3/eastus/eastus-3/spot");
   CHECK(catalog->CapacityOf(gpu).Get("nvidia.com/gpu") == Quantity::Units(1));
   CHECK(catalog->LabelsOf(gpu).at("karpenter.azure.com/sku-gpu-name") == "T4");
+  CHECK(catalog->TypeOf(gpu).devices.at(0).devices.at(0).attributes.at("productName").value == "Tesla T4");
   CHECK(catalog->LabelsOf(*catalog->FindOffering(kArm)).at("karpenter.azure.com/sku-series") == "Dps_v5");
 }
 
