@@ -4,6 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "kube/fake_cloud/kubelets.h"
+#include "kube/fake_cloud/slices.h"
 #include "stowage/internal/clock.h"
 
 namespace stowage::fake_cloud {
@@ -11,12 +12,14 @@ namespace stowage::fake_cloud {
 void Cloud::RunKubelets(kube::Api& api, const Cancellation& stop, const std::function<void(std::string_view)>& warn) {
   const std::unique_ptr<kube::Watch> nodes = kube::Watch::Start(api, kube::kNodes);
   const std::unique_ptr<kube::Watch> pods = kube::Watch::Start(api, kube::kPods);
+  const std::unique_ptr<kube::Watch> classes = kube::Watch::Start(api, kDeviceClasses, {.optional = true});
   Kubelets kubelets(*cloud_, api, stop, warn);
   while (!stop.cancelled()) {
     // Writes go on while a watch is broken: each is safe on an old view, and the leases must not lapse.
     kubelets.SeeNodes(nodes->TakeChanges());
     kubelets.SeePods(pods->TakeChanges());
-    for (const kube::Watch* watch : {nodes.get(), pods.get()}) {
+    kubelets.SeeDeviceClasses(classes->TakeChanges());
+    for (const kube::Watch* watch : {nodes.get(), pods.get(), classes.get()}) {
       // A watch gets over any other fault by itself.
       const absl::Status status = watch->status();
       if (absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status)) kubelets.Warn("watching", status);

@@ -38,6 +38,7 @@ NodeFacts FactsOf(const std::shared_ptr<const Catalog>& catalog, const Offering&
   const core::NodeResources resources = core::ResourcesOf(core::Cluster(problem), pool, offering, node.labels);
   for (const auto& [name, amount] : resources.allocatable) {
     if (name.starts_with(kAttachLimitPrefix)) continue;  // a CSINode's business
+    if (name.starts_with(kDevicesPrefix)) continue;      // a ResourceSlice's
     node.allocatable[name] = std::max(amount, Quantity());
     node.capacity[name] = std::max(resources.capacity.Get(name), node.allocatable[name]);
   }
@@ -172,7 +173,10 @@ absl::Status JournaledCloud::ApplyLaunch(Event event) {
   Live& live = live_[machine.id] = {machine, std::make_shared<const NodeFacts>(std::move(event.node))};
   const Offering* offering = catalog_->FindOffering(machine.offering_id);
   std::vector<Shortage> shortages;
-  if (offering != nullptr) live.lease = TakeStock(*offering, live.node->labels, shortages);
+  if (offering != nullptr) {
+    live.devices = catalog_->TypeOf(*offering).devices;
+    live.lease = TakeStock(*offering, live.node->labels, shortages);
+  }
   if (live.lease) return absl::OkStatus();
   const std::string why = offering == nullptr ? NoOffering(machine.offering_id) : shortages.front().message;
   return absl::NotFoundError(why + " in this catalog; the machine is kept");
@@ -286,8 +290,8 @@ absl::StatusOr<std::vector<Host>> JournaledCloud::Hosts(const CallContext& conte
     std::vector<Host> hosts;
     for (const auto& [id, live] : live_) {
       if (live.machine.state != MachineState::kRunning) continue;
-      hosts.push_back(
-          {id, live.machine.name, live.node, live.registered, live.booted + resources_delay_ <= now, shutdown_delay_});
+      hosts.push_back({id, live.machine.name, live.node, live.registered, live.booted + resources_delay_ <= now,
+                       shutdown_delay_, live.devices});
     }
     return hosts;
   });

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,10 @@ struct Host {
   std::string id;
   std::string name;
   std::shared_ptr<const NodeFacts> node;
-  bool registered = false;  // it has had a Node, which may have been deleted since
-  bool plugins_up = false;  // its late resources are due
-  absl::Duration shutdown;  // how long its pods take to end
+  bool registered = false;               // it has had a Node, which may have been deleted since
+  bool plugins_up = false;               // its late resources are due
+  absl::Duration shutdown;               // how long its pods take to end
+  std::span<const DeviceSlice> devices;  // in the cloud's catalog
 };
 
 class JournaledCloud final : public CloudProvider {
@@ -55,6 +57,7 @@ class JournaledCloud final : public CloudProvider {
     Machine machine;
     std::shared_ptr<const NodeFacts> node;
     std::optional<fake::Lease> lease;  // missing if this catalog had no room for it
+    std::span<const DeviceSlice> devices;
     absl::Time booted = absl::InfiniteFuture();
     absl::Time ends = absl::InfiniteFuture();
     std::optional<absl::Duration> notice_to_give;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fmt/format.h"
+#include "kube/fake_cloud/slices.h"
 #include "support/parallel/for_each.h"
 
 namespace stowage::fake_cloud {
@@ -48,6 +49,18 @@ void Kubelets::SeePods(std::vector<kube::Change> changes) {
   }
 }
 
+void Kubelets::SeeDeviceClasses(const std::vector<kube::Change>& changes) {
+  for (const kube::Change& change : changes) {
+    device_classes_.erase(change.key);
+    if (!change.json.empty()) device_classes_.insert(change.key);
+  }
+}
+
+// A class stands for the drivers being installed.
+bool Kubelets::SlicesAreDue(const Host& host, const Tended& tended) const {
+  return host.plugins_up && !host.devices.empty() && !device_classes_.empty() && !tended.slices_published;
+}
+
 bool Kubelets::Step() {
   const absl::StatusOr<std::vector<Host>> hosts = cloud_.Hosts(context_);
   for (const std::string& warning : cloud_.TakeWarnings()) warn_(warning);
@@ -70,8 +83,8 @@ bool Kubelets::Step() {
     // Like a real kubelet, it registers once: a Node that someone deletes stays deleted.
     if (!host.registered) {
       chores.push_back({"Node " + host.name, [this, &host] { return Register(host); }, &tended.retry_at});
-    } else if (node != nullptr &&
-               (!node->ready || tended.renew_at <= now || (host.plugins_up && !tended.resources_reported))) {
+    } else if (node != nullptr && (!node->ready || tended.renew_at <= now ||
+                                   (host.plugins_up && !tended.resources_reported) || SlicesAreDue(host, tended))) {
       chores.push_back({"Node " + host.name, [this, &host, node, &tended] { return TendNode(host, *node, tended); },
                         &tended.retry_at});
     }
@@ -143,6 +156,10 @@ absl::Status Kubelets::TendNode(const Host& host, SeenNode& node, Tended& tended
     if (absl::Status status = ReportResources(host, node); !status.ok()) return status;
     tended.resources_reported = true;
   }
+  if (SlicesAreDue(host, tended)) {
+    if (absl::Status status = PublishSlices(host, node); !status.ok()) return status;
+    tended.slices_published = true;
+  }
   return absl::OkStatus();
 }
 
@@ -177,6 +194,14 @@ absl::Status Kubelets::ReportResources(const Host& host, const SeenNode& node) {
   }
   if (late.allocatable.empty()) return absl::OkStatus();
   return api_.Patch(kube::kNodes.Path(host.name) + "/status", NodeResourcesPatch(node.uid, late)).status();
+}
+
+absl::Status Kubelets::PublishSlices(const Host& host, const SeenNode& node) {
+  for (std::string& slice : NewSlices(host, node.uid)) {
+    absl::Status status = api_.Create(kSlices.Path(), std::move(slice)).status();
+    if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Kubelets::TendPod(const std::string& key, SeenPod& pod) {

@@ -1,8 +1,9 @@
-// The kubelets and device plugins of a cloud's machines. They keep nothing that a restart would miss.
+// The kubelets, device plugins and device drivers of a cloud's machines. They keep nothing that a restart would miss.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,7 @@ class Kubelets {
 
   void SeeNodes(std::vector<kube::Change> changes);
   void SeePods(std::vector<kube::Change> changes);
+  void SeeDeviceClasses(const std::vector<kube::Change>& changes);
   // Makes the writes that are due, several at a time. True if it left some pods for the next call.
   bool Step();
   // Of a failure, unless it has warned of one just now.
@@ -31,6 +33,7 @@ class Kubelets {
     absl::Time retry_at = absl::InfinitePast();
     absl::Time renew_at = absl::InfinitePast();
     bool resources_reported = false;
+    bool slices_published = false;
   };
   // Chores that run together share nothing that they change.
   struct Chore {
@@ -41,12 +44,14 @@ class Kubelets {
   };
 
   void RunAll(std::vector<Chore>& chores);
+  bool SlicesAreDue(const Host& host, const Tended& tended) const;
 
   absl::Status Register(const Host& host);
   absl::Status TendNode(const Host& host, SeenNode& node, Tended& tended);
   absl::Status Silence(const std::string& name, SeenNode& node);
   absl::Status RenewLease(const Host& host, const SeenNode& node);
   absl::Status ReportResources(const Host& host, const SeenNode& node);
+  absl::Status PublishSlices(const Host& host, const SeenNode& node);
   absl::Status TendPod(const std::string& key, SeenPod& pod);
 
   JournaledCloud& cloud_;
@@ -57,6 +62,7 @@ class Kubelets {
   std::map<std::string, SeenNode> nodes_;  // by name
   std::map<std::string, SeenPod> pods_;    // those with a need, by "namespace/name"
   std::map<std::string, Tended> tended_;   // by machine id
+  std::set<std::string> device_classes_;
   absl::Time quiet_until_ = absl::InfinitePast();
 };
 

@@ -114,7 +114,7 @@ absl::StatusOr<SeenClaim> ReadClaim(const std::string& key, std::string json) {
 LateResources LateOf(const Resources& capacity, const Resources& allocatable) {
   LateResources late;
   for (const auto& [name, amount] : allocatable) {
-    if (!IsLate(name)) continue;
+    if (!IsLate(name) || name.starts_with(kDevicesPrefix)) continue;
     late.allocatable[name] = amount;
     late.capacity[name] = std::max(capacity.Get(name), amount);
   }

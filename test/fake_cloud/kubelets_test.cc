@@ -77,6 +77,13 @@ struct KubeletRig : JournalRig {
     kubelets->SeePods({{"shop/" + name, api.objects[pod_path]}});
     return pod_path;
   }
+  std::vector<std::string> Slices() const {
+    std::vector<std::string> slices;
+    for (const auto& [object_path, json] : api.objects) {
+      if (object_path.starts_with("/apis/resource.k8s.io/v1/resourceslices/")) slices.push_back(json);
+    }
+    return slices;
+  }
   KubeletRig() { Restart(); }
 
   MemoryApi api;
@@ -119,6 +126,44 @@ TEST_CASE_METHOD(KubeletRig, "A machine registers as it was launched, and its pl
   api.objects[kClaimPath] = claim;
   Pass(1);
   CHECK(At(api.patches[node_status], {"status", "allocatable"}) == R"({"example.com/fuse":"3","nvidia.com/gpu":"1"})");
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(KubeletRig, "A machine's slices come with its late resources, once, if there is a DeviceClass") {
+  Steer(R"({"event": "delays", "boot": "0s", "resources": "5s"})");
+  REQUIRE(cloud->Launch(Request("one", {"gpu"})).machine.ok());
+  const auto install = [&] { kubelets->SeeDeviceClasses({{"gpu", "{}"}}); };
+  SECTION("the class comes first") {
+    install();
+    Pass(0);
+    Pass(4);
+    CHECK(Slices().empty());
+  }
+  SECTION("the class comes late") {
+    install();
+    kubelets->SeeDeviceClasses({{"gpu", ""}});
+    Pass(0);
+    Pass(61);
+    CHECK(Slices().empty());
+    install();
+  }
+  SECTION("the cloud restarts while they are awaited") {
+    Pass(0);
+    cloud = Replica();
+    Restart();
+    install();
+  }
+  Pass(5);
+  const std::vector<std::string> slices = Slices();
+  REQUIRE(slices.size() == 1);
+  CHECK(At(slices[0], {"spec", "nodeName"}) == "one");
+  CHECK(Has(At(slices[0], {"spec", "devices"}), R"("capacity":{"memory":{"value":"15Gi"}})"));
+
+  Restart();
+  install();
+  Pass(1);
+  CHECK(Slices() == slices);
+  CHECK(api.deletions.empty());
   CHECK(warnings.empty());
 }
 

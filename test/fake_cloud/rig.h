@@ -32,9 +32,13 @@ struct JournalRig {
     Resources with_gpu = size;
     with_gpu["nvidia.com/gpu"] = Quantity::Units(1);
     with_gpu["attachable-volumes/disks"] = Quantity::Units(8);
+    const DeviceSlice cards = {.driver = "gpu.example.com",
+                               .devices = {{.name = "gpu-0",
+                                            .attributes = {{"uuid", {"GPU-00000000-0000-0000-0000-000000000000"}}},
+                                            .capacity = {{"memory", {Quantity::Mebibytes(15360)}}}}}};
     return {
         .instance_types = {{.name = "small", .capacity = size, .allocatable = {{kMemory, Quantity::Mebibytes(7168)}}},
-                           {.name = "gpu", .capacity = with_gpu, .labels = {{"card", "t4"}}}},
+                           {.name = "gpu", .capacity = with_gpu, .labels = {{"card", "t4"}}, .devices = {cards}}},
         .offerings = {{"a", "small", "east", "east-a", kOnDemand, *Money::Parse("0.1")},
                       {"b", "small", "east", "east-b", kSpot, *Money::Parse("0.03")},
                       {"gpu", "gpu", "east", "east-a", kOnDemand, *Money::Parse("1")},
