@@ -82,6 +82,11 @@ func fillField(t *testing.T, value reflect.Value, field protoreflect.FieldDescri
 	case value.Kind() == reflect.Slice:
 		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
 		fillField(t, value.Index(0), field)
+	case value.Kind() == reflect.Map:
+		entry := reflect.New(value.Type().Elem()).Elem()
+		fillField(t, entry, field.MapValue())
+		value.Set(reflect.MakeMap(value.Type()))
+		value.SetMapIndex(reflect.ValueOf("key"), entry)
 	case value.Kind() == reflect.Struct:
 		fill(t, value, field.Message())
 	case field.Enum() != nil:

@@ -3,6 +3,7 @@
 
 #include <google/protobuf/descriptor.h>
 
+#include <map>
 #include <set>
 
 #include "core/proto/problem_fields.h"
@@ -62,6 +63,10 @@ struct Audit {
   template <Described T>
   static void Check(const std::vector<T>* /*type*/, const FieldDescriptor* field) {
     CheckStruct<T>((field->is_repeated() ? field : field->message_type()->field(0))->message_type());
+  }
+  template <Described T>
+  static void Check(const std::map<std::string, T>* /*type*/, const FieldDescriptor* field) {
+    CheckStruct<T>(field->message_type()->map_value()->message_type());
   }
   static void Check(const std::shared_ptr<const Catalog>* /*type*/, const FieldDescriptor* field) {
     CheckStruct<Inventory>(field->message_type());

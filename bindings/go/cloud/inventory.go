@@ -62,6 +62,7 @@ type InstanceType struct {
 	// With an entry for an offering's system, stated kubelet settings replace the image's, so allocatable may rise or
 	// fall. With none it can only fall.
 	ImageDefaults []ImageDefaults
+	Devices       []DeviceSlice // as their drivers will publish them
 }
 
 // An Offering is one instance type in one place at one price.
