@@ -2,12 +2,20 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "core/devices/cel/wording.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "support/text/escape.h"
 
 namespace stowage::devices {
 namespace {
+
+std::string Cited(std::string_view input) {
+  std::string words(input);
+  absl::RemoveExtraAsciiWhitespace(&words);
+  std::ranges::replace(words, '\n', ' ');
+  return cel::Shown(words, 200);
+}
 
 void AppendText(std::string_view text, std::string& key) {
   fmt::format_to(std::back_inserter(key), "{}:{}", text.size(), text);
@@ -39,8 +47,7 @@ std::string FaultOfClaim(const DeviceClaim& claim) {
              std::ranges::any_of(choice.capacity, [](const auto& each) { return each.second < Quantity(); });
     };
     if (request.choices.empty() || std::ranges::any_of(request.choices, malformed))
-      return fmt::format("its device request {} asks for no device, or for a negative amount",
-                         text::Excerpt(request.name));
+      return fmt::format("its device request {} asks for no device, or for a negative amount", Cited(request.name));
   }
   return "";
 }
@@ -59,7 +66,7 @@ absl::Status CompileInto(const std::vector<std::string>& expressions, std::strin
   for (const std::string& expression : expressions) {
     absl::StatusOr<cel::Selector> selector = cel::Selector::Compile(expression);
     if (!selector.ok()) {
-      return absl::InvalidArgumentError(fmt::format("{} `{}` cannot be judged: {}", owner, text::Excerpt(expression),
+      return absl::InvalidArgumentError(fmt::format("{} `{}` cannot be judged: {}", owner, Cited(expression),
                                                     std::string(selector.status().message())));
     }
     filter.selectors.push_back(*std::move(selector));
@@ -95,7 +102,7 @@ Demand Demand::OfResource(const std::string& name, int count) {
 }
 
 std::string Demand::Key() const {
-  std::string key;
+  std::string key = of_daemon ? "daemon " : "";
   AppendText(fault, key);
   for (const Constraint& each : constraints) AppendText(each.attribute, key += each.distinct ? 'd' : 'm');
   for (const Request& request : requests) {
@@ -115,17 +122,16 @@ std::string Demand::Summary() const {
     for (const Choice& choice : request.choices) {
       const DeviceChoice& asked = choice.asked;
       std::string words = asked.all ? "all" : std::to_string(asked.count);
-      words += resource.empty() ? " of class " + text::Excerpt(asked.device_class) : " of " + text::Excerpt(resource);
+      words += resource.empty() ? " of class " + Cited(asked.device_class) : " of " + Cited(resource);
       for (const auto& [name, amount] : asked.capacity)
-        words += fmt::format(" with {} of {}", amount.ToString(), text::Excerpt(name));
-      for (const std::string& selector : asked.selectors) words += fmt::format(" where `{}`", text::Excerpt(selector));
+        words += fmt::format(" with {} of {}", amount.ToString(), Cited(name));
+      for (const std::string& selector : asked.selectors) words += fmt::format(" where `{}`", Cited(selector));
       choices.push_back(std::move(words));
     }
     parts.push_back(fmt::format("{}", fmt::join(choices, ", or else ")));
   }
   for (const Constraint& each : constraints)
-    parts.push_back(
-        fmt::format("{} {}", each.distinct ? "each with its own" : "with the same", text::Excerpt(each.attribute)));
+    parts.push_back(fmt::format("{} {}", each.distinct ? "each with its own" : "with the same", Cited(each.attribute)));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
@@ -155,7 +161,7 @@ absl::StatusOr<int> Demands::FilterOf(const DeviceChoice& choice, const std::str
   if (const auto known = filter_ids_.find(key); known != filter_ids_.end()) return known->second;
   const DeviceClass* of_class = FindClass(choice, resource, classes);
   if (of_class == nullptr && resource.empty())
-    return absl::NotFoundError(fmt::format("DeviceClass {} is not in the input", text::Excerpt(choice.device_class)));
+    return absl::NotFoundError(fmt::format("DeviceClass {} is not in the input", Cited(choice.device_class)));
   Filter filter{.has_class = of_class != nullptr,
                 .resource = resource,
                 .capacity = choice.capacity,
@@ -163,8 +169,8 @@ absl::StatusOr<int> Demands::FilterOf(const DeviceChoice& choice, const std::str
   absl::Status status = CompileInto(choice.selectors, "its device selector", filter);
   if (of_class != nullptr) {
     const size_t own = filter.selectors.size();
-    status.Update(CompileInto(of_class->selectors,
-                              fmt::format("DeviceClass {}'s selector", text::Excerpt(of_class->name)), filter));
+    status.Update(
+        CompileInto(of_class->selectors, fmt::format("DeviceClass {}'s selector", Cited(of_class->name)), filter));
     std::rotate(filter.selectors.begin(), filter.selectors.begin() + own, filter.selectors.end());
   }
   // A device plugin's pods do without the class.

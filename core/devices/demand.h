@@ -34,7 +34,8 @@ struct Demand {
   std::vector<Constraint> constraints;
   // If set, there is one request. A node that has no such device meets it, if at all, by a device plugin.
   std::string resource;
-  std::string fault;  // why it cannot be judged, as a phrase for PodSpec::unsupported
+  std::string fault;       // why it cannot be judged, as a phrase for PodSpec::unsupported
+  bool of_daemon = false;  // where it cannot be met it takes nothing, as its pod does not start
   int64_t pods = 0;
 
   static Demand OfClaims(const std::vector<const DeviceClaim*>& claims);

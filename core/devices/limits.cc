@@ -146,6 +146,7 @@ Fit BoardLimits::FitOf(const Usage& usage, int64_t& work) const {
       limit = WeighUsed(*demands_, *board_, group, usage, work);
     }
   }
+  for (size_t at = 0; at < fit.meets.size(); ++at) fit.meets[at] = fit.meets[at] || demands_->all()[at].of_daemon;
   return fit;
 }
 

@@ -18,7 +18,7 @@ struct Limit {
 };
 
 struct Fit {
-  std::vector<bool> meets;  // by demand, if it comes alone
+  std::vector<bool> meets;  // by demand, if it comes alone; a daemon's always counts as met
   std::vector<Limit> limits;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/devices/claimants.h"
 #include "core/problem/default_pool.h"
+#include "core/problem/kubelet.h"
 #include "core/problem/node_devices.h"
 #include "stowage/catalog.h"
 
@@ -97,6 +98,7 @@ class Lowerer {
       std::vector<const DeviceClaim*> claims;
       for (const DeviceClaim& claim : daemon.spec.device_claims) claims.push_back(&claim);
       if (!claims.empty()) own.push_back(Demand::OfClaims(claims));
+      for (Demand& demand : own) demand.of_daemon = true;
     }
     std::map<std::string, Demand> by_key;
     for (const Claimant& claimant : claimants_.all) {
@@ -128,7 +130,7 @@ class Lowerer {
       if (rule.name != name || !Matches(rule.requirements, core::LabelsOfType(pool, type))) continue;
       amount = rule.kind == ResourceRule::Kind::kFlat
                    ? rule.quantity
-                   : PercentOf(rule.of == name ? devices : type.capacity.Get(rule.of), rule.quantity);
+                   : core::PercentOf(rule.of == name ? devices : type.capacity.Get(rule.of), rule.quantity);
     }
     return amount;
   }

@@ -12,7 +12,8 @@ constexpr size_t kMostFineResources = 24;
 
 // Every pod weighs as much as the heaviest.
 Limit Coarsened(Limit limit) {
-  const int64_t heaviest = std::ranges::max_element(limit.weights, {}, [](const auto& entry) { return entry.second; })->second;
+  const int64_t heaviest =
+      std::ranges::max_element(limit.weights, {}, [](const auto& entry) { return entry.second; })->second;
   for (auto& [demand, weight] : limit.weights) {
     limit.exact &= weight == heaviest;
     weight = 1;

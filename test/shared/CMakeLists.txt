@@ -10,7 +10,8 @@ stowage_shared_check(cases run-cases)
 file(GLOB reports ${stowage_SOURCE_DIR}/../shared/reports/defaults/*.yaml)
 # It expects a third of the load in each of three zones, but its pool can launch in five, and evenly over those is cheaper.
 list(FILTER reports EXCLUDE REGEX node-spread-carries-load)
-stowage_shared_check(reports run-reports ${reports} ../shared/reports/faithful ../shared/reports/safety)
+stowage_shared_check(reports run-reports ${reports}
+  ../shared/reports/devices ../shared/reports/faithful ../shared/reports/safety)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   stowage_shared_check(workloads run-workloads --effort fast)
 endif()

@@ -9,13 +9,12 @@
 namespace stowage::cel {
 
 // Input as a message repeats it: short, and in printable ASCII. The core does not link text::Excerpt.
-inline std::string Shown(std::string_view text) {
-  constexpr size_t kMost = 64;
-  std::string shown(text.substr(0, kMost));
+inline std::string Shown(std::string_view text, size_t most = 64) {
+  std::string shown(text.substr(0, most));
   for (char& each : shown) {
     if (each < ' ' || each > '~') each = '?';
   }
-  return text.size() > kMost ? shown + "..." : shown;
+  return text.size() > most ? shown + "..." : shown;
 }
 
 inline std::string Ticked(std::string_view text) { return "`" + Shown(text) + "`"; }
