@@ -70,6 +70,14 @@ void Groups(benchmark::State& state, Effort effort) {
   TimeSolve(state, GroupProblem(SizeOf(state)), effort, Policy::Resilient());
 }
 
+void Gpus(benchmark::State& state, Effort effort, bool by_claims) {
+  TimeSolve(state, GpuProblem(SizeOf(state), by_claims), effort, Policy::Resilient());
+}
+
+void TwoThousandPods(benchmark::internal::Benchmark* runs) {
+  runs->ArgName("pods")->Arg(2'000)->Unit(benchmark::kMillisecond)->UseRealTime();
+}
+
 void TenfoldSteps(benchmark::internal::Benchmark* runs) {
   runs->ArgName("pods")->Arg(1'000)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 }
@@ -89,6 +97,10 @@ BENCHMARK_CAPTURE(Solve, balanced_resilient, Effort::kBalanced, Policy::Resilien
 BENCHMARK_CAPTURE(Solve, balanced_cheapest, Effort::kBalanced, Policy::Cheapest())->Apply(TenfoldSteps)->UseRealTime();
 BENCHMARK_CAPTURE(Groups, fast, Effort::kFast)->Apply(TwoHundredGroups);
 BENCHMARK_CAPTURE(Groups, balanced, Effort::kBalanced)->Apply(TwoHundredGroups);
+BENCHMARK_CAPTURE(Gpus, fast_resource, Effort::kFast, false)->Apply(TwoThousandPods);
+BENCHMARK_CAPTURE(Gpus, fast_claims, Effort::kFast, true)->Apply(TwoThousandPods);
+BENCHMARK_CAPTURE(Gpus, balanced_resource, Effort::kBalanced, false)->Apply(TwoThousandPods);
+BENCHMARK_CAPTURE(Gpus, balanced_claims, Effort::kBalanced, true)->Apply(TwoThousandPods);
 
 }  // namespace
 }  // namespace stowage::bench

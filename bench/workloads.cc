@@ -240,4 +240,29 @@ absl::StatusOr<Problem> GroupProblem(int groups) {
   return WithCatalog(std::move(problem), std::move(inventory));
 }
 
+absl::StatusOr<Problem> GpuProblem(int pods, bool by_claims) {
+  Problem problem;
+  if (by_claims) {
+    problem.device_classes = {
+        {"gpu", {"device.driver == 'gpu.nvidia.com' && device.attributes['gpu.nvidia.com'].type == 'gpu'"}}};
+  }
+  Dice dice;
+  for (int i = 0; pods > 0; ++i) {
+    PodSet& set = problem.pods.emplace_back(
+        PodSet{.name = fmt::format("model{}", i), .replicas = std::min(pods, dice.OneOf({4, 16, 40, 100}))});
+    const int gpus = dice.OneOf({1, 1, 2, 4});
+    const int cpus = gpus * dice.OneOf({1, 3, 6, 11});
+    set.spec.labels["app"] = set.name;
+    set.spec.requests = {{kCpu, Quantity::Units(cpus)},
+                         {kMemory, Quantity::Mebibytes(1024) * (cpus * dice.OneOf({2, 3, 7}))}};
+    if (by_claims) {
+      set.spec.device_claims = {{.requests = {{"gpus", {{.device_class = "gpu", .count = gpus}}}}}};
+    } else {
+      set.spec.requests["nvidia.com/gpu"] = Quantity::Units(gpus);
+    }
+    pods -= set.replicas;
+  }
+  return WithCatalog(std::move(problem), BuiltInInventory("aws"));
+}
+
 }  // namespace stowage::bench

@@ -24,4 +24,7 @@ absl::StatusOr<Problem> ChartProblem(int deployments, const std::string& capacit
 // as many GPUs between them as the jobs ask for.
 absl::StatusOr<Problem> GroupProblem(int groups);
 
+// Workloads of 1, 2 or 4 GPUs a pod on the built-in AWS catalog, which ask for them by claims or as nvidia.com/gpu.
+absl::StatusOr<Problem> GpuProblem(int pods, bool by_claims);
+
 }  // namespace stowage::bench

@@ -68,7 +68,8 @@ std::vector<std::string> CellsOf(std::string first, const NodeRow& row) {
           text::Thousands(row.pods),
           Use(row.requested.Get(kCpu), row.allocatable.Get(kCpu), one, ""),
           Use(row.requested.Get(kMemory), row.allocatable.Get(kMemory), Quantity::Mebibytes(1024), "Gi"),
-          Use(Gpus(row.requested), Gpus(row.allocatable), one, "")};
+          Use(Gpus(row.requested) + GpuDevices(row.requested),
+              std::max(Gpus(row.allocatable), GpuDevices(row.allocatable)), one, "")};
 }
 
 // Nodes of one pool, type and capacity type share a row, the dearest rows first. The last row takes all the rest.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "stowage/devices.h"
 #include "support/text/words.h"
 
 namespace stowage::cli {
@@ -24,6 +25,13 @@ std::string WholeSeconds(absl::Duration duration) {
 Quantity Gpus(const Resources& resources) {
   Quantity gpus;
   for (const auto& [name, amount] : resources) gpus += name.ends_with("/gpu") ? amount : Quantity();
+  return gpus;
+}
+
+Quantity GpuDevices(const Resources& resources) {
+  const std::string prefix = std::string(kDevicesPrefix) + "gpu.";
+  Quantity gpus;
+  for (const auto& [name, amount] : resources) gpus += name.starts_with(prefix) ? amount : Quantity();
   return gpus;
 }
 

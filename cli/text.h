@@ -19,5 +19,7 @@ std::string HourlyAndMonthly(Money per_hour);
 std::string WholeSeconds(absl::Duration duration);
 // The GPUs of every maker, which tables show in one column.
 Quantity Gpus(const Resources& resources);
+// Those that a driver publishes for claims, which may be the same ones.
+Quantity GpuDevices(const Resources& resources);
 
 }  // namespace stowage::cli

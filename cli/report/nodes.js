@@ -5,6 +5,8 @@ const FIRST_CARDS = 120; // shared among the zones
 const podCount = (groups) => sum(groups, (group) => (group.workload.role ? 0 : group.names.length));
 const fullName = (workload, name) => `${workload.namespace}/${name}`;
 const isGpu = (resource) => resource.endsWith("/gpu");
+const isClaimed = (resource) => resource.startsWith("devices/");
+const shortName = (resource) => (isClaimed(resource) ? "DRA" : isGpu(resource) ? "GPU" : resource === "cpu" ? "CPU" : "Mem");
 const requested = (node, resource) => node.requested.get(resource) ?? 0;
 const allocatable = (node, resource) => node.allocatable.get(resource) ?? 0;
 
@@ -27,7 +29,7 @@ function prepare(view) {
         node.requested.set(resource, requested(node, resource) + each * names.length);
       }
     }
-    node.drawn = ["cpu", "memory", ...[...node.allocatable.keys()].filter(isGpu)];
+    node.drawn = ["cpu", "memory", ...[...node.allocatable.keys()].filter((each) => isGpu(each) || isClaimed(each))];
     for (const [resource, room] of node.allocatable) largest.set(resource, Math.max(largest.get(resource) ?? 0, room));
     const { name, pool, type, region, zone, capacityType, mark, note } = node;
     node.text = [name, pool, type, region, zone, capacityType, mark, note].join(" ").toLowerCase();
@@ -85,7 +87,7 @@ function bar(node, resource, view, terms) {
   };
   const share = percent(allocatable(node, resource), largest.get(resource));
   return [
-    html("span", { class: "muted" }, isGpu(resource) ? "GPU" : resource === "cpu" ? "CPU" : "Mem"),
+    html("span", { class: "muted" }, shortName(resource)),
     html("span", { class: "bar", style: { "--share": share } }, node.groups.map(segment)),
     html("span", { class: "muted number" }, use([node], resource)),
   ];

@@ -158,6 +158,8 @@ bool Probe(ProvisionPass& pass, const std::set<std::string>& wanted, const std::
     return pod == pass.pending.end() ? 0 : FailuresOf(pass.state, *pod->second);
   };
   PlannedNode node = *std::ranges::min_element(plan->nodes, {}, failures);
+  // It must show its devices, though it keeps them for no pod.
+  if (pass.lowered != nullptr) pass.lowered->Raise(node);
   node.pods.clear();
   pass.FindWorker(ClaimNodes(pass, view, {std::move(node)}).front())->claim->probe = true;
   return true;

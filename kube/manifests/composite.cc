@@ -74,6 +74,8 @@ class CompositeReader {
     }
     part.workload.replicas = replicas.amount;
     AddWhatOperatorAdds(rule, roots, part.workload.pod);
+    for (const Value claim : kind_.claim_templates.Find(roots))
+      part.claim_templates.push_back(claim["metadata"]["name"].String());
     for (const WorkloadKind::Refusal& refusal : kind_.refusals) {
       const std::optional<Value> field = refusal.when.Witness(roots);
       if (field && !refusal.unless.Holds(roots)) Unknowns(&part.unsupported).Refuse(*field, "is not modelled");

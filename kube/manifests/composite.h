@@ -25,6 +25,7 @@ struct Part {
   std::string pod_set_topology;  // all its pods stay within one value of this label
   std::string pod_set;           // and so do those of other parts with the same name here
   std::vector<std::string> unsupported;
+  std::vector<std::string> claim_templates;  // their names
 };
 
 struct Composite {

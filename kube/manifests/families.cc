@@ -33,6 +33,19 @@ PartCopy MakeCopy(const Composite& composite, const Part& part, const Workload& 
   return copy;
 }
 
+// A missing pod would get its old claim back, and be tied to that volume. Which pod has which is not followed.
+void RefuseIfClaimsAreListed(const Objects& objects, PartCopy& copy) {
+  const Composite& composite = *copy.composite;
+  for (const std::string& name : copy.part->claim_templates) {
+    const std::string stem =
+        fmt::format("{}/{}-{}-{}", composite.namespace_name, name, composite.self.name, copy.index);
+    // As a StatefulSet of leaders names them, and one of each leader's workers.
+    if (objects.claims.Find(stem) == nullptr && objects.claims.Find(stem + "-1") == nullptr) continue;
+    return copy.workload.pod.spec.unsupported.push_back(
+        fmt::format("a missing pod of a replica whose claims of {} are listed is not modelled", text::Excerpt(name)));
+  }
+}
+
 Fault TooManyCopies(const Composite& composite) {
   const std::string key = composite.namespace_name + '/' + composite.self.name;
   return {{composite.self.kind, key,
@@ -87,6 +100,7 @@ bool Families::Expand(const Composite& composite, const Scales& scales, Warnings
     for (int index = 0; index < count; ++index) {
       PartCopy& copy = copies_.emplace_back(MakeCopy(composite, part, *model, index));
       if (scale && !composite.copied_whole) copy.workload.replicas = *scale;
+      RefuseIfClaimsAreListed(objects_, copy);
       members_[&copy.workload.pod] = copies.emplace_back(&copy);
     }
     if (!copies.empty()) family.by_part.push_back(std::move(copies));

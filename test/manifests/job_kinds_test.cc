@@ -121,6 +121,9 @@ TEST_CASE("new pods have the labels, containers and claims that their operator a
             .spec.priority == 7);
   const std::string claims = "volumeClaimTemplates: [{metadata: {name: d}, spec: {storageClassName: s}}]";
   CHECK(OnlySpec(LeaderWorkerSetText(1, 1, "", claims)).volumes.size() == 1);
+  const std::string old_claim = Object("v1", "PersistentVolumeClaim", "d-x-0", "spec: {}");
+  CHECK(Contains(Joined(OnlySpec(LeaderWorkerSetText(1, 1, "", claims) + old_claim).unsupported),
+                 "claims of d are listed"));
 
   const std::string near_own_group =
       "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: "
