@@ -219,6 +219,7 @@ class ClaimTaker {
     PodSpec& spec = sets.emplace_back(PodSet{set.name, set.namespace_name, 0, {}, set.spec, set.role}).spec;
     spec.device_claims.clear();
     std::vector<const DeviceClaim*> claims;
+    claims.reserve(variant.claims.size());
     for (const size_t at : variant.claims) claims.push_back(&set.spec.device_claims[at]);
     if (!claims.empty()) claimant.needs.push_back({Demand::OfClaims(claims)});
     for (const Demand& each : of_resources) {

@@ -96,6 +96,7 @@ class Lowerer {
     for (const DaemonSet& daemon : given_.daemon_sets) {
       std::vector<Demand>& own = of_daemons_.emplace_back(DemandsOfResources(resources, daemon.spec));
       std::vector<const DeviceClaim*> claims;
+      claims.reserve(daemon.spec.device_claims.size());
       for (const DeviceClaim& claim : daemon.spec.device_claims) claims.push_back(&claim);
       if (!claims.empty()) own.push_back(Demand::OfClaims(claims));
       for (Demand& demand : own) demand.of_daemon = true;
@@ -169,6 +170,7 @@ class Lowerer {
     if (node.devices.empty() && !starting) return {};
     const InstanceType* type = TypeOf(node);
     std::vector<OfferedSlice> published;
+    published.reserve(node.devices.size());
     for (const DeviceSlice& slice : node.devices) published.push_back({&slice, CountedAs(slice, type)});
     DropTimeSliced([&](const std::string& name, Quantity /*devices*/) { return node.allocatable.Get(name); },
                    published);
@@ -186,6 +188,7 @@ class Lowerer {
 
   void FindRefusals() {
     std::vector<OfferedSlice> slices;
+    slices.reserve(given_.network_devices.size());
     for (const DeviceSlice& slice : given_.network_devices) slices.push_back({&slice});
     const Board network = MakeBoard(*lowering_.demands, slices, {}).first;
     for (const Demand& demand : demands()) {

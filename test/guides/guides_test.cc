@@ -61,6 +61,17 @@ TEST_CASE("training: a machine for each pod of the job, all in one zone") {
   CHECK(NodesBy(&PlannedNode::zone, plan).size() == 1);
 }
 
+TEST_CASE("devices: each pod gets an L40S") {
+  const Ran ran = Stowage({"plan", "-f", "examples/manifests/devices.yaml", "-o", "json"});
+  REQUIRE(ran.exit_code == 0);
+  CHECK(NodesBy(&PlannedNode::instance_type, ReadPlan("plan", ran.out).value()) == Counts{{"g6e.xlarge", 6}});
+  CHECK(Has(Stowage({"plan", "-f", "examples/manifests/devices.yaml"}).out, "100% of 1"));
+  CHECK(Has(Stowage({"explain", "-f", "examples/manifests/devices.yaml", "--pod", "inference-0"}).out,
+            "devices/gpu.nvidia.com 1 of 1"));
+  const std::string page = Stowage({"plan", "-f", "examples/manifests/devices.yaml", "-o", "html"}).out;
+  CHECK((Has(page, "devices/gpu.nvidia.com") && !Has(page, "devices#")));
+}
+
 TEST_CASE("node spread: even zones at a stated cost, and a share of spot") {
   const Plan plan = Follow("node-spread", "node-spread");
   CHECK(NodesBy(&PlannedNode::zone, plan) == Counts{{"home-a", 2}, {"home-b", 2}, {"home-c", 2}});
