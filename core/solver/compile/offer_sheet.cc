@@ -101,7 +101,7 @@ class SheetWriter {
     };
     const bool plain = offering.capacity.empty() && offering.allocatable.empty() &&
                        std::ranges::none_of(offering.labels, may_shape) && offering.node_class.empty() &&
-                       pool.resources.empty() && cluster_.overlays().empty();
+                       rules_read_only_types_ && cluster_.overlays().empty();
     const bool same_node = plain && last_type_ == index_.TypeOf(index);
     if (!same_node) resources_ = ResourcesOf(cluster_, pool, offering, sheet_.label_sets[label_set].labels);
     if (!same_node || sheet_.label_sets[label_set].daemons != sheet_.label_sets[last_label_set_].daemons) {
@@ -173,6 +173,10 @@ class SheetWriter {
   const Cluster& cluster_;
   const CatalogIndex& index_;
   const std::vector<Resources::Entry> limits_;
+  const bool rules_read_only_types_ = std::ranges::all_of(query_.pool.resources, [](const ResourceRule& rule) {
+    return std::ranges::count(rule.requirements, kInstanceTypeLabel, &Requirement::key) ==
+           std::ssize(rule.requirements);
+  });
   OfferSheet sheet_;
   std::vector<std::pair<std::string, const CatalogIndex::Column*>> columns_;
   absl::flat_hash_map<std::vector<int>, int> label_set_ids_;
