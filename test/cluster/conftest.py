@@ -6,7 +6,8 @@ def test_pods_get_nodes(cluster):
     cluster.wait_until_running(10)
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,26 +16,43 @@ from rig.cluster import Cluster
 from tools.cluster.control_plane import ROOT, ControlPlane, MissingProgram
 
 SKIPPED = 77  # as CMakeLists.txt tells ctest
+SEEDS = range(16)  # unless --seeds is given, or the test's file has SEEDS of its own
+
+PlaneStarter = Callable[[Sequence[str]], AbstractContextManager[ControlPlane]]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--stowage", type=Path, default=ROOT / "build/quick/bin/stowage", help="the program to test")
-    parser.addoption("--seeds", default="0:16", metavar="FIRST:END", help="which random problems to try")
+    parser.addoption("--seeds", metavar="FIRST:END", help="which random problems to try")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(*map(int, metafunc.config.getoption("--seeds").split(":"))))
+        given = metafunc.config.getoption("--seeds")
+        seeds = range(*map(int, given.split(":"))) if given else getattr(metafunc.module, "SEEDS", SEEDS)
+        metafunc.parametrize("seed", seeds)
 
 
 @pytest.fixture(scope="session")
-def plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlPlane]:
-    try:
-        control_plane = ControlPlane(tmp_path_factory.mktemp("plane"))
-    except MissingProgram as error:
-        pytest.exit(f"Skipped: {error}", SKIPPED)
-    with control_plane:
-        control_plane.install_stowage()
+def start_plane(tmp_path_factory: pytest.TempPathFactory) -> PlaneStarter:
+    """For a file that needs feature gates, and so a `plane` of its own."""
+
+    @contextmanager
+    def start(feature_gates: Sequence[str]) -> Iterator[ControlPlane]:
+        try:
+            control_plane = ControlPlane(tmp_path_factory.mktemp("plane"), feature_gates=feature_gates)
+        except MissingProgram as error:
+            pytest.exit(f"Skipped: {error}", SKIPPED)
+        with control_plane:
+            control_plane.install_stowage()
+            yield control_plane
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def plane(start_plane: PlaneStarter) -> Iterator[ControlPlane]:
+    with start_plane(()) as control_plane:
         yield control_plane
 
 

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -40,10 +41,11 @@ def _encoded(path: Path) -> str:
 class ControlPlane:
     """Runs for the length of a `with` block, with its state and logs in `folder`, which must be empty."""
 
-    def __init__(self, folder: Path, address: str = "127.0.0.1", port: int | None = None) -> None:
+    def __init__(self, folder: Path, address: str = "127.0.0.1", port: int | None = None, feature_gates: Sequence[str] = ()) -> None:
         self._programs = {name: find_program(name) for name in PROGRAMS}
         self._processes: dict[str, Process] = {}
         self._more_flags: dict[str, dict[str, object]] = {}  # by program
+        self._gate_flags = [f"--feature-gates={gate}=true" for gate in feature_gates]
         self._etcd_port, self._peer_port, spare_port = free_ports(3)
         self._address, self._port = address, port or spare_port
         self.folder = folder.resolve()
@@ -114,6 +116,8 @@ class ControlPlane:
             audit_policy_file=self._write("audit-policy.yaml", policy),
             audit_log_path=self.audit_log,
             audit_log_maxsize=0,
+            # With DRADeviceTaints, the scheduler waits for a list of DeviceTaintRules.
+            **({"runtime_config": "resource.k8s.io/v1alpha3=true"} if self._gate_flags else {}),
         ).wait_for(lambda: self.api.answers("/readyz"))
 
     def kill_api_server(self) -> None:
@@ -138,7 +142,7 @@ class ControlPlane:
             "extenders": extenders or [],
         }
         flags = _flags(config=self._write(f"{name}.yaml", configuration), secure_port=0)
-        return Process([self._programs["kube-scheduler"], *flags], self.folder / f"{name}.log")
+        return Process([self._programs["kube-scheduler"], *flags, *self._gate_flags], self.folder / f"{name}.log")
 
     def audited_requests(self, offset: int = 0) -> Objects:
         """The controller's requests, as audit events, from this byte of `audit_log` on."""
@@ -173,7 +177,8 @@ class ControlPlane:
 
     def _start(self, program: str, **flags: object) -> Process:
         flags |= self._more_flags.get(program, {})
-        process = Process([self._programs[program], *_flags(**flags)], self.folder / f"{program}.log")
+        gates = [] if program == "etcd" else self._gate_flags
+        process = Process([self._programs[program], *_flags(**flags), *gates], self.folder / f"{program}.log")
         self._processes[program] = process
         return process
 

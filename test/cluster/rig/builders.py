@@ -11,6 +11,7 @@ HOSTNAME = "kubernetes.io/hostname"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"
 POOL = "karpenter.sh/nodepool"
+DEVICES_API = "resource.k8s.io/v1"
 
 Texts = Mapping[str, str] | None
 
@@ -110,6 +111,25 @@ def node(name: str, allocatable: Mapping[str, str], labels: Texts = None, **spec
     made = manifest("v1", "Node", name, spec=spec, status=status)
     made["metadata"]["labels"] = {HOSTNAME: name, **(labels or {})}
     return made
+
+
+def device_class(name: str, selector: str, **spec: object) -> Object:
+    return manifest(DEVICES_API, "DeviceClass", name, spec={"selectors": [{"cel": {"expression": selector}}], **spec})
+
+
+def claim(name: str, devices: Object) -> Object:
+    return manifest(DEVICES_API, "ResourceClaim", name, spec={"devices": devices})
+
+
+def claim_template(name: str, devices: Object) -> Object:
+    return manifest(DEVICES_API, "ResourceClaimTemplate", name, spec={"spec": {"devices": devices}})
+
+
+def resource_slice(pool_name: str, driver: str, devices: Objects, **spec: object) -> Object:
+    """The only one of its pool."""
+    whole = {"name": pool_name, "generation": 1, "resourceSliceCount": 1}
+    spec = {"driver": driver, "pool": whole, "devices": devices, **spec}
+    return manifest(DEVICES_API, "ResourceSlice", f"{pool_name}-{driver}", spec=spec)
 
 
 def replicas_may_share_a_node():

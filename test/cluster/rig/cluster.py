@@ -20,7 +20,7 @@ T = TypeVar("T")
 RESOURCES_OF_TESTS = """
     deployments replicasets statefulsets daemonsets jobs poddisruptionbudgets pods persistentvolumeclaims
     persistentvolumes storageclasses csinodes nodepools nodeclaims nodeoverlays quotas settings nodes leases events
-    awsnodeclasses azurenodeclasses
+    awsnodeclasses azurenodeclasses resourceclaimtemplates resourceclaims resourceslices deviceclasses
 """.split()
 
 

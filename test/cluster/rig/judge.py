@@ -72,16 +72,20 @@ class Judge:
         api.delete("pods", name, namespace, at_once=True)
         return condition(seen, "PodScheduled")["message"].partition(" preemption:")[0]
 
-    def catch_up(self) -> None:
-        """Waits until the scheduler knows every node as it now is, so that no objection is out of date."""
+    def nodes_that_take(self, manifest: Object) -> set[str]:
+        """Those that pass the scheduler's filters. The pod is bound to none."""
+        self._offered.clear()
+        self.objection(manifest, "none")
+        return self._offered.get(name_of(manifest) + "-", set())
+
+    def catch_up(self, **needs: object) -> None:
+        """Waits until the scheduler knows every node as it now is, so that no objection is out of date.
+
+        `needs` go into the spec of a pod that every node must take.
+        """
         nodes = self._plane.api.list("nodes")
         taints = {taint["key"] for node in nodes for taint in node["spec"].get("taints", [])}
         probe = pod("probe", cpu="0", memory="0", tolerations=[{"key": key, "operator": "Exists"} for key in taints])
+        probe["spec"] |= needs
         names = set(map(name_of, nodes))
-
-        def offers_every_node() -> bool:
-            self._offered.clear()
-            self.objection(probe, "none")
-            return self._offered.get("probe-", set()) == names
-
-        self._scheduler.wait_for(offers_every_node)
+        self._scheduler.wait_for(lambda: self.nodes_that_take(probe) == names)
