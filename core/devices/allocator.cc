@@ -69,9 +69,9 @@ class DeviceSearch {
         task.candidates.push_back(device);
         repeats |= board_.devices[device].shared && !choice.asked.all;
       }
-      if (selected == 0 && !demand_.resource.empty()) return MeetFrom(at + 1, of_claim);
+      if (selected == 0 && !request.resource.empty()) return MeetFrom(at + 1, of_claim);
       const int count = choice.asked.all ? selected : choice.asked.count;
-      const bool too_many = demand_.resource.empty() && count > kMostDevicesOfClaim - of_claim;
+      const bool too_many = request.resource.empty() && count > kMostDevicesOfClaim - of_claim;
       if (count == 0 || too_many || taken_.size() + count > kMostDevicesOfDemand ||
           (!repeats && count > std::ssize(task.candidates)))
         continue;

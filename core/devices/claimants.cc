@@ -37,6 +37,7 @@ struct Sharers {
   std::vector<const DeviceClaim*> claims;
   std::string name;                               // of the first claim
   std::tuple<bool, int64_t, std::string> bearer;  // a running pod, else the most urgent: pending, -priority, name
+  bool alike = true;                              // they ask for the same, so it is all one which of them comes first
 };
 
 // How one pod differs from its set.
@@ -46,6 +47,7 @@ struct Variant {
   std::set<std::string> pins;
   std::optional<int> sharers;
   bool bears = false;
+  bool at_once = false;  // its extended resources are allocated with its claims
   bool crowds = false;
 
   auto operator<=>(const Variant&) const = default;
@@ -134,6 +136,13 @@ class ClaimTaker {
     });
   }
 
+  bool AskTheSame(const PodSpec& one, const PodSpec& other) const {
+    const auto same_amount = [&](const std::string& name) {
+      return one.requests.Get(name) == other.requests.Get(name);
+    };
+    return one.device_claims == other.device_claims && std::ranges::all_of(resources_, same_amount);
+  }
+
   void FindSharers() {
     components_.emplace(static_cast<int>(named_.size()));
     std::map<const PodSet*, int> first_of_set;
@@ -146,8 +155,12 @@ class ClaimTaker {
       sharers.claims.push_back(named.claim);
       result_.exact &= sharers.claims.size() == 1;
     }
+    std::map<int, const PodSpec*> samples;  // by component
     for (const auto& [set, claim] : first_of_set) {
-      auto& bearer = sharers_.at(components_->Root(claim)).bearer;
+      const int component = components_->Root(claim);
+      const PodSpec& sample = *samples.try_emplace(component, &set->spec).first->second;
+      sharers_.at(component).alike &= AskTheSame(set->spec, sample);
+      auto& bearer = sharers_.at(component).bearer;
       for (const Pod& pod : set->pods) {
         decltype(Sharers::bearer) own = {pod.node.empty(), -int64_t{set->spec.priority},
                                          set->namespace_name + '/' + pod.name};
@@ -189,6 +202,7 @@ class ClaimTaker {
       if (named->TiesPods()) {
         variant.sharers = components_->Root(named->id);
         variant.bears = std::get<2>(sharers_.at(*variant.sharers).bearer) == set.namespace_name + '/' + pod.name;
+        if (variant.bears && pod.node.empty() && sharers_.at(*variant.sharers).alike) variant.claims.push_back(at);
       } else if (named->Stays() && (named->users > 1 || pod.node.empty())) {
         variant.pins.insert(named->node->name);
       } else {
@@ -196,6 +210,8 @@ class ClaimTaker {
         met |= named->node != nullptr && named->node->name == pod.node;
       }
     }
+    // Demands that are weighed apart can each come to weigh a whole node, and then the pod would fit nowhere.
+    variant.at_once = pod.node.empty() && !variant.claims.empty() && !of_resources.empty();
     return variant;
   }
 
@@ -222,7 +238,12 @@ class ClaimTaker {
     for (const size_t at : variant.claims) claims.push_back(&set.spec.device_claims[at]);
     if (!claims.empty()) claimant.needs.push_back({Demand::OfClaims(claims)});
     for (const Demand& each : of_resources) {
-      if (!variant.resources_met.contains(each.resource)) claimant.needs.push_back({each});
+      if (variant.resources_met.contains(each.resource)) continue;
+      if (variant.at_once) {
+        claimant.needs.front().demand.Include(each);
+      } else {
+        claimant.needs.push_back({each});
+      }
     }
     for (const std::string& node : variant.pins) Pin(node, spec.node_affinity);
     if (variant.crowds)
@@ -231,7 +252,8 @@ class ClaimTaker {
     const Sharers& sharers = sharers_.at(*variant.sharers);
     Tie(variant, sharers, spec);
     for (const DeviceClaim* claim : sharers.claims) {
-      if (variant.bears) claimant.needs.push_back({Demand::OfClaims({claim})});
+      const auto is_it = [&](const DeviceClaim* each) { return each->name == claim->name; };
+      if (variant.bears && std::ranges::none_of(claims, is_it)) claimant.needs.push_back({Demand::OfClaims({claim})});
     }
     return claimant;
   }

@@ -98,7 +98,12 @@ Demand Demand::OfClaims(const std::vector<const DeviceClaim*>& claims) {
 }
 
 Demand Demand::OfResource(const std::string& name, int count) {
-  return {.requests = {{.choices = {{.asked = {.count = count}}}}}, .resource = name};
+  return {.requests = {{.choices = {{.asked = {.count = count}}}, .resource = name}}, .resource = name};
+}
+
+void Demand::Include(const Demand& of_resource) {
+  const int claim = requests.empty() ? 0 : requests.back().claim + 1;
+  requests.emplace_back(of_resource.requests.front()).claim = claim;
 }
 
 std::string Demand::Key() const {
@@ -109,7 +114,7 @@ std::string Demand::Key() const {
     key += fmt::format("r{}", request.claim);
     for (const auto& [asked, applying, filter] : request.choices) {
       key += fmt::format("({},{},{})", asked.all ? -1 : asked.count, asked.admin_access, fmt::join(applying, " "));
-      AppendText(KeyOfFilter(asked, resource), key);
+      AppendText(KeyOfFilter(asked, request.resource), key);
     }
   }
   return key;
@@ -122,7 +127,7 @@ std::string Demand::Summary() const {
     for (const Choice& choice : request.choices) {
       const DeviceChoice& asked = choice.asked;
       std::string words = asked.all ? "all" : std::to_string(asked.count);
-      words += resource.empty() ? " of class " + Cited(asked.device_class) : " of " + Cited(resource);
+      words += request.resource.empty() ? " of class " + Cited(asked.device_class) : " of " + Cited(request.resource);
       for (const auto& [name, amount] : asked.capacity)
         words += fmt::format(" with {} of {}", amount.ToString(), Cited(name));
       for (const std::string& selector : asked.selectors) words += fmt::format(" where `{}`", Cited(selector));
@@ -146,7 +151,7 @@ Demands::Demands(std::vector<Demand> demands, const std::vector<DeviceClass>& cl
     }
     for (Demand::Request& request : demand.requests) {
       for (Demand::Choice& choice : request.choices) {
-        const absl::StatusOr<int> filter = FilterOf(choice.asked, demand.resource, classes);
+        const absl::StatusOr<int> filter = FilterOf(choice.asked, request.resource, classes);
         choice.filter = filter.value_or(0);
         if (demand.fault.empty()) demand.fault = std::string(filter.status().message());
       }

@@ -13,7 +13,7 @@ namespace stowage::devices {
 // With a class's name, a resource that stands for its devices, as the class's `extended_resource` does.
 inline constexpr std::string_view kClassResourcePrefix = "deviceclass.resource.kubernetes.io/";
 
-// Claims that the scheduler allocates in one go, or one extended resource that devices may stand behind.
+// What the scheduler allocates in one go: claims, and extended resources that devices may stand behind.
 struct Demand {
   struct Choice {
     DeviceChoice asked;
@@ -23,6 +23,8 @@ struct Demand {
   struct Request {
     int claim = 0;
     std::vector<Choice> choices;
+    // If set, it is for this extended resource. A node with no such device meets it, if at all, by a device plugin.
+    std::string resource;
   };
   struct Constraint {
     std::string attribute;
@@ -32,14 +34,15 @@ struct Demand {
 
   std::vector<Request> requests;
   std::vector<Constraint> constraints;
-  // If set, there is one request. A node that has no such device meets it, if at all, by a device plugin.
-  std::string resource;
+  std::string resource;    // set if all that it asks for is this extended resource
   std::string fault;       // why it cannot be judged, as a phrase for PodSpec::unsupported
   bool of_daemon = false;  // where it cannot be met it takes nothing, as its pod does not start
   int64_t pods = 0;
 
   static Demand OfClaims(const std::vector<const DeviceClaim*>& claims);
   static Demand OfResource(const std::string& name, int count);
+  // Adds the request of a demand that OfResource made.
+  void Include(const Demand& of_resource);
   // The same for demands that differ only in their names.
   std::string Key() const;
   // "2 of class gpu.nvidia.com"

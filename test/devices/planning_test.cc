@@ -211,6 +211,23 @@ TEST_CASE("a class's extended resource draws on the same devices as claims") {
   CHECK(TypesOf(plan) == TypeCounts{{"gen.4", 2}});
 }
 
+TEST_CASE("a pod is not refused because each of its demands could get in another pod's way") {
+  const std::vector<Device> cards = {Card("x", {{"model", "new"}}), Card("y", {{"model", "old"}}),
+                                     Card("z", {{"model", "old"}})};
+  Problem problem = DeviceProblem({On("gen.2", cards)}, {Claiming("both", 1, ClaimOf({Any()})),
+                                                         Claiming("choosy", 4, ClaimOf({Where("model", "new")}))});
+  PodSet& both = problem.pods[0];
+  SECTION("a claim and an extended resource") {
+    problem.device_classes[0].extended_resource = "example.com/card";
+    both.spec.requests["example.com/card"] = Amount("1");
+  }
+  SECTION("a claim of its own and one that it shares") {
+    both.replicas = 2;
+    both.spec.device_claims.emplace_back(ClaimOf({Any()})).name = "one";
+  }
+  for (const Refusal& each : Planned(problem).unschedulable) CHECK(each.reason != "DEVICES");
+}
+
 TEST_CASE("a daemon's claim takes its devices where there are some, and closes no other type") {
   Problem problem = DeviceProblem({On("gen.4", Cards(2))}, {Claiming("a", 2, ClaimOf({Any()})), Pods("big").Cpu("7")});
   problem.daemon_sets = {Claiming("agent", 0, ClaimOf({Any()})).AsDaemonSet()};
