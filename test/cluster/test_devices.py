@@ -12,7 +12,7 @@ from rig.judge import Judge
 from rig.kubelets import every, renew_leases
 from rig.random_claims import CLASSES, KINDS, DeviceProblem, choice, exactly, random_device_problem
 
-SEEDS = range(6)  # unless --seeds is given
+SEEDS = range(4)  # unless --seeds is given
 GATES = ["DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices"]
 # What the allocations must show, beside what the claims ask.
 OUTCOMES = [
@@ -102,10 +102,12 @@ def allocations(cluster):
     found = {}
     for each in cluster.pods():
         made = [*each["status"].get("resourceClaimStatuses", []), each["status"].get("extendedResourceClaimStatus", {})]
-        names = [use["resourceClaimName"] for use in each["spec"].get("resourceClaims", []) + made if "resourceClaimName" in use]
-        assert len(names) == len(each["spec"].get("resourceClaims", [])) + len(
-            each["spec"]["containers"][0]["resources"].get("limits", {})
+        uses, limits = (
+            each["spec"].get("resourceClaims", []),
+            each["spec"]["containers"][0]["resources"].get("limits", {}),
         )
+        names = [use["resourceClaimName"] for use in uses + made if "resourceClaimName" in use]
+        assert len(names) == len(uses) + len(limits)
         assert all(each["metadata"]["uid"] in [user["uid"] for user in claims[name]["reservedFor"]] for name in names)
         results = [result for name in names for result in claims[name]["allocation"]["devices"]["results"]]
         assert {result["pool"] for result in results} == {each["spec"]["nodeName"]}

@@ -41,7 +41,9 @@ def _encoded(path: Path) -> str:
 class ControlPlane:
     """Runs for the length of a `with` block, with its state and logs in `folder`, which must be empty."""
 
-    def __init__(self, folder: Path, address: str = "127.0.0.1", port: int | None = None, feature_gates: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, address: str = "127.0.0.1", port: int | None = None, feature_gates: Sequence[str] = ()
+    ) -> None:
         self._programs = {name: find_program(name) for name in PROGRAMS}
         self._processes: dict[str, Process] = {}
         self._more_flags: dict[str, dict[str, object]] = {}  # by program

@@ -125,11 +125,12 @@ def claim_template(name: str, devices: Object) -> Object:
     return manifest(DEVICES_API, "ResourceClaimTemplate", name, spec={"spec": {"devices": devices}})
 
 
-def resource_slice(pool_name: str, driver: str, devices: Objects, **spec: object) -> Object:
-    """The only one of its pool."""
-    whole = {"name": pool_name, "generation": 1, "resourceSliceCount": 1}
+def resource_slice(
+    pool_name: str, driver: str, devices: Objects, index: int = 0, of: int = 1, **spec: object
+) -> Object:
+    whole = {"name": pool_name, "generation": 1, "resourceSliceCount": of}
     spec = {"driver": driver, "pool": whole, "devices": devices, **spec}
-    return manifest(DEVICES_API, "ResourceSlice", f"{pool_name}-{driver}", spec=spec)
+    return manifest(DEVICES_API, "ResourceSlice", f"{pool_name}-{index}-{driver}", spec=spec)
 
 
 def replicas_may_share_a_node():

@@ -186,7 +186,13 @@ class Cluster:
     def empty(self) -> None:
         """Deletes what earlier tests left. Namespaces and PriorityClasses stay."""
         self.plane.start_api_server()
-        self.wait_until("the cluster is empty", lambda: sum(map(self._delete_all, RESOURCES_OF_TESTS)) == 0)
+
+        def finds_nothing() -> bool:
+            return sum(map(self._delete_all, RESOURCES_OF_TESTS)) == 0
+
+        # The first sweep is slow, and a wait would then pause for three times as long.
+        if not finds_nothing():
+            self.wait_until("the cluster is empty", finds_nothing)
 
     def finish(self) -> None:
         running = [controller for controller in self.controllers if controller.should_run]

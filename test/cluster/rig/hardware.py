@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rig.builders import INSTANCE_TYPE, resource_slice, requirement
+from rig.builders import INSTANCE_TYPE, requirement, resource_slice
 from tools.cluster.api import Object, Objects
 
 CARD = "card.example.com"  # whole devices
@@ -24,13 +24,15 @@ QUARTERS_OF_PROFILES = {"whole": ["abcd"], "half": ["ab", "cd"], "quarter": ["a"
 
 @dataclass
 class Hardware:
-    """One driver's devices on one type. A device with `count` stands for so many, as in a pool."""
+    """One slice of a type's devices. A device with `count` stands for so many, as in a pool."""
 
     type_name: str
     driver: str
     source: str
     devices: Objects = field(default_factory=list)
     counters: Objects = field(default_factory=list)
+    index: int = 0
+    slices_of_driver: int = 1
 
     def each_device(self) -> Objects:
         devices = []
@@ -41,7 +43,10 @@ class Hardware:
         return devices
 
     def slice_on(self, node: str) -> Object:
-        return resource_slice(node, self.driver, self.each_device(), nodeName=node, sharedCounters=self.counters)
+        place = self.index, self.slices_of_driver
+        return resource_slice(
+            node, self.driver, self.each_device(), *place, nodeName=node, sharedCounters=self.counters
+        )
 
     def rule(self) -> Object:
         where = [requirement(INSTANCE_TYPE, self.type_name)]
@@ -72,7 +77,7 @@ def random_taint(dice: random.Random) -> Object:
     return {"key": WORN, "value": dice.choice(["fan", "memory"]), "effect": dice.choice(["NoSchedule", "NoExecute"])}
 
 
-def random_cards(dice: random.Random, type_name: str, source: str) -> Hardware:
+def random_cards(dice: random.Random, type_name: str, source: str) -> list[Hardware]:
     made = Hardware(type_name, CARD, source)
     counted = dice.random() < 0.25
     models = dice.choice([["old"], ["new"], ["old", "new"], ["old", "new"]])
@@ -90,13 +95,13 @@ def random_cards(dice: random.Random, type_name: str, source: str) -> Hardware:
         else:
             attributes["serial"] = {"string": f"s{index}"}
         # A catalog cannot hold a taint, and one node's says nothing of the next.
-        if source == POOL and dice.random() < 0.3:
+        if source == POOL and dice.random() < 0.4:
             card["taints"] = [random_taint(dice)]
         made.devices.append(card)
-    return made
+    return [made]
 
 
-def random_partitions(dice: random.Random, type_name: str, source: str) -> Hardware:
+def random_partitions(dice: random.Random, type_name: str, source: str) -> list[Hardware]:
     def counters(quarters: str) -> Object:
         return {f"slice-{each}": {"value": "1"} for each in quarters} | {"memory": {"value": f"{10 * len(quarters)}Gi"}}
 
@@ -115,17 +120,18 @@ def random_partitions(dice: random.Random, type_name: str, source: str) -> Hardw
         ]
     if dice.random() < 0.5:
         dice.shuffle(made.devices)
-    return made
+    return [made]
 
 
-def random_nics(dice: random.Random, type_name: str, source: str) -> Hardware:
+def random_nics(dice: random.Random, type_name: str, source: str) -> list[Hardware]:
     bandwidth: Object = {"value": dice.choice(["10", "16"])}
-    if source != CATALOG and dice.random() < 0.7:
+    if source != CATALOG and dice.random() < 0.8:
         bandwidth["requestPolicy"] = dice.choice(REQUEST_POLICIES)
     shared = {"allowMultipleAllocations": True, "capacity": {"bandwidth": bandwidth}}
-    ports = range(dice.randint(1, 2))
+    # Kubernetes 1.34 also checks the room of a slice's first device, whichever it takes. So each has its own slice.
+    ports = range(1 if source == CATALOG else dice.randint(1, 2))
     nics = [{"name": f"nic{port}", "attributes": {"port": {"int": port}}, **shared} for port in ports]
-    return Hardware(type_name, NIC, source, nics)
+    return [Hardware(type_name, NIC, source, [nics[port]], [], port, len(nics)) for port in ports]
 
 
 def random_hardware(dice: random.Random, type_names: list[str], running: list[str]) -> list[Hardware]:
@@ -133,7 +139,7 @@ def random_hardware(dice: random.Random, type_names: list[str], running: list[st
     made = []
     for name in type_names:
         for make in (random_cards, random_partitions, random_nics):
-            sources = [POOL] + [TAUGHT] * (name in running) + [CATALOG] * (make is not random_partitions)
+            sources = [POOL] * 2 + [TAUGHT] * 2 * (name in running) + [CATALOG] * (make is not random_partitions)
             if name == type_names[0] or dice.random() < 0.5:
-                made.append(make(dice, name, dice.choice(sources)))
+                made += make(dice, name, dice.choice(sources))
     return made

@@ -132,7 +132,9 @@ class ClaimGenerator(random.Random):
         self.used.add(kind)
         match kind:
             case "firstAvailable":
-                choices = [{"name": f"c{index}", **self.any_choice()} for index in range(self.randint(2, 3))]
+                scarce = [choice("card", count=self.randint(4, 7))] if self.random() < 0.6 else []
+                options = [*scarce, self.any_choice(), self.any_choice()]
+                choices = [{"name": f"c{index}", **each} for index, each in enumerate(options)]
                 return {"requests": [{"name": "r0", "firstAvailable": choices}]}
             case "several-requests":
                 return exactly(self.any_choice(), self.any_choice())
