@@ -14,6 +14,7 @@ from rig.random_claims import CLASSES, KINDS, DeviceProblem, choice, exactly, ra
 
 SEEDS = range(4)  # unless --seeds is given
 GATES = ["DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices"]
+IMPOSSIBLE = ["DEVICES", "UNKNOWN_RESOURCE"]  # the latter, of a class's extended resource
 # What the allocations must show, beside what the claims ask.
 OUTCOMES = [
     hardware.POOL,
@@ -154,8 +155,8 @@ def test_planned_pods_get_their_devices_and_refused_pods_do_not(cluster, judge, 
     for name, reason in refusals.items():
         features = problem.features[pods[name]["metadata"]["labels"]["app"]]
         # Pods that share a claim can also be refused for each other's sake.
-        assert reason == "DEVICES" or "shared" in features, f"{name}: see {cluster.folder}"
-        if reason == "DEVICES":
+        assert reason in IMPOSSIBLE or "shared" in features, f"{name}: see {cluster.folder}"
+        if reason in IMPOSSIBLE:
             assert not judge.nodes_that_take(pods[name]) & spares, f"{name}: see {cluster.folder}"
 
     for name in random.Random(seed).sample(sorted(placements), len(placements)):

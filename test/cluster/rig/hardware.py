@@ -35,7 +35,7 @@ class Hardware:
     slices_of_driver: int = 1
 
     def each_device(self) -> Objects:
-        devices = []
+        devices: Objects = []
         for device in self.devices:
             body = {key: value for key, value in device.items() if key != "count"}
             copies = [body | {"name": f"{body['name']}-{index}"} for index in range(device.get("count", 0))]
@@ -128,7 +128,7 @@ def random_nics(dice: random.Random, type_name: str, source: str) -> list[Hardwa
     if source != CATALOG and dice.random() < 0.8:
         bandwidth["requestPolicy"] = dice.choice(REQUEST_POLICIES)
     shared = {"allowMultipleAllocations": True, "capacity": {"bandwidth": bandwidth}}
-    # Kubernetes 1.34 also checks the room of a slice's first device, whichever it takes. So each has its own slice.
+    # Each has its own slice, and a catalog makes only one. random_claims.py says why.
     ports = range(1 if source == CATALOG else dice.randint(1, 2))
     nics = [{"name": f"nic{port}", "attributes": {"port": {"int": port}}, **shared} for port in ports]
     return [Hardware(type_name, NIC, source, [nics[port]], [], port, len(nics)) for port in ports]

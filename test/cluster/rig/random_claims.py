@@ -2,6 +2,8 @@
 
 They keep clear of these faults of Kubernetes 1.34's allocator:
 - distinctAttribute compares addresses, not values. So it is used only of attributes that no two devices have alike.
+- For a request's nth device, it checks the room of the slice's nth, and crashes if there is none. So a shared device
+  is alone in its slice, and a request that can span slices asks for no more than the smallest has.
 - A partition that a taint or a constraint rules out keeps its counters drawn. So partitions have neither.
 - A constraint that `All` cannot keep is an error, which stops the pod on every node. So `All` has none.
 """
@@ -175,7 +177,8 @@ class ClaimGenerator(random.Random):
         self.used.add(kind)
         match kind:
             case "count":
-                return choice(self.choice(["card", "card", "accelerator"]), count=self.randint(1, 3))
+                class_name, count = self.choice(["card", "card", "accelerator"]), self.randint(1, 3)
+                return choice(class_name, count=count if class_name == "card" else min(count, 2))
             case "selector":
                 return choice("card", self.choice(CARD_SELECTORS), count=self.choice([1, 1, 2]))
             case "all":
