@@ -12,7 +12,8 @@ from rig.judge import Judge
 from rig.kubelets import every, renew_leases
 from rig.random_claims import CLASSES, KINDS, DeviceProblem, choice, exactly, random_device_problem
 
-SEEDS = range(4)  # unless --seeds is given
+SEEDS = range(4, 8)  # unless --seeds is given; these few use every feature
+ENOUGH_OF_ANY_SEEDS = 30
 GATES = ["DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices"]
 IMPOSSIBLE = ["DEVICES", "UNKNOWN_RESOURCE"]  # the latter, of a class's extended resource
 # What the allocations must show, beside what the claims ask.
@@ -168,8 +169,8 @@ def test_planned_pods_get_their_devices_and_refused_pods_do_not(cluster, judge, 
     tally.update(f"refused for {reason}" for reason in refusals.values())
 
 
-def test_the_seeds_used_every_feature_and_placed_most_pods(tally):
-    if tally["problems"] < len(SEEDS):
+def test_the_seeds_used_every_feature_and_placed_most_pods(tally, request):
+    if tally["problems"] < (ENOUGH_OF_ANY_SEEDS if request.config.getoption("--seeds") else len(SEEDS)):
         pytest.skip("too few problems have passed")
     print(json.dumps(dict(sorted(tally.items())), indent=1))
     wanted = [*(kind for kind in KINDS if kind != "doubtful"), *OUTCOMES, "refused for DEVICES"]
