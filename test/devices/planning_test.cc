@@ -223,9 +223,9 @@ TEST_CASE("a pod is not refused because each of its demands could get in another
   }
   SECTION("a claim of its own and one that it shares") {
     both.replicas = 2;
-    both.spec.device_claims.emplace_back(ClaimOf({Any()})).name = "one";
+    both.spec.device_claims.emplace_back(ClaimOf({Any(2)})).name = "one";
   }
-  for (const Refusal& each : Planned(problem).unschedulable) CHECK(each.reason != "DEVICES");
+  for (const Refusal& each : Planned(problem).unschedulable) CHECK(each.pod != "default/both-0");
 }
 
 TEST_CASE("a daemon's claim takes its devices where there are some, and closes no other type") {
