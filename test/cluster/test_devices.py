@@ -15,7 +15,7 @@ from rig.random_claims import CLASSES, KINDS, DeviceProblem, choice, exactly, ra
 SEEDS = range(4, 8)  # unless --seeds is given; these few use every feature
 ENOUGH_OF_ANY_SEEDS = 30
 GATES = ["DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices"]
-IMPOSSIBLE = ["DEVICES", "UNKNOWN_RESOURCE"]  # the latter, of a class's extended resource
+IMPOSSIBLE = ["DEVICES", "UNKNOWN_RESOURCE", "TOO_LARGE"]  # the last two, of a class's extended resource
 # What the allocations must show, beside what the claims ask.
 OUTCOMES = [
     hardware.POOL,
