@@ -20,7 +20,9 @@ class DeviceSearch {
   DeviceSearch(const Board& board, const Demand& demand, Usage& usage, AllocationScope scope)
       : board_(board), demand_(demand), usage_(usage), scope_(scope), values_(demand.constraints.size()) {}
 
-  std::optional<std::vector<int>> Run() && {
+  int64_t looks() const { return looks_ + tries_; }
+
+  std::optional<std::vector<int>> Run() {
     const int requests =
         static_cast<int>(scope_.requests != nullptr ? scope_.requests->size() : demand_.requests.size());
     // A request that cannot be met alone would be tried after every way to meet those before it.
@@ -61,6 +63,8 @@ class DeviceSearch {
     for (const Demand::Choice& choice : request.choices) {
       Task task{at, &choice};
       int selected = 0;
+      looks_ += size;
+      tries_ += at > 0 ? size / 16 : 0;  // so that a large board is not listed again and again
       bool repeats = false;
       for (int i = 0; i < size; ++i) {
         const int device = (scope_.first_device + i) % size;
@@ -136,6 +140,7 @@ class DeviceSearch {
   int end_ = 0;
   bool keep_ = true;  // what is found stays taken
   int tries_ = 0;
+  int64_t looks_ = 0;
   std::vector<int> taken_;
   std::vector<std::vector<int>> values_;  // by constraint, of the devices that it holds for
 };
@@ -153,7 +158,10 @@ std::optional<std::vector<int>> Allocate(const Board& board, const Demand& deman
     const auto fails = [&](const Demand::Choice& choice) { return !board.errors[choice.filter].empty(); };
     if (std::ranges::any_of(request.choices, fails)) return std::nullopt;
   }
-  return DeviceSearch(board, demand, usage, scope).Run();
+  DeviceSearch search(board, demand, usage, scope);
+  std::optional<std::vector<int>> taken = search.Run();
+  if (scope.work != nullptr) *scope.work -= search.looks();
+  return taken;
 }
 
 }  // namespace stowage::devices

@@ -11,6 +11,7 @@ namespace stowage::devices {
 struct AllocationScope {
   const std::vector<int>* requests = nullptr;  // if set, only these of the demand's
   int first_device = 0;                        // the scheduler takes a node's pools in no set order
+  int64_t* work = nullptr;                     // if set, each look at a device is taken off it
 };
 
 // The devices that it takes, which are then in `usage`. Missing, with `usage` as it was, if there are none, if a

@@ -25,7 +25,8 @@ struct Fit {
 // The limits of one board, as it is used in any way.
 class BoardLimits {
  public:
-  // Both outlive this. `work` is how many allocations may yet be tried; with too few, the limits are only tighter.
+  // Both outlive this. `work` is how many more looks at a device may be spent; with too few, the limits are only
+  // tighter.
   BoardLimits(const Demands& demands, const Board& board, int64_t& work);
 
   Fit FitOf(const Usage& usage, int64_t& work) const;

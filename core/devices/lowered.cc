@@ -77,6 +77,15 @@ Resources CountsOf(const Lowering& lowering, int id) {
   return {};
 }
 
+// The "namespace/name" that follows a stand-in's prefix, where a resource's has a number. Empty if there is none.
+std::string SharedClaimIn(std::string_view message) {
+  const size_t start = message.find(kStandInPrefix);
+  if (start == std::string_view::npos) return "";
+  const std::string_view rest = message.substr(start + kStandInPrefix.size());
+  const std::string_view name = rest.substr(0, rest.find_first_of(" ,;"));
+  return name.find('/') == std::string_view::npos ? "" : std::string(name);
+}
+
 // Why a selector failed on the devices of some node, if one did.
 std::string SelectorError(const Lowering& lowering, const Demand& demand) {
   for (const Situation* situation : lowering.situations) {
@@ -158,6 +167,12 @@ std::string Lowered::ClaimsOf(const std::string& pod) const {
 }
 
 void Lowered::Raise(Refusal& refusal) const {
+  if (const std::string claim = SharedClaimIn(refusal.message); has_devices() && !claim.empty()) {
+    refusal.reason = "SHARED_CLAIM";
+    refusal.message =
+        fmt::format("it shares the ResourceClaim {}, and no node can take it with the pod that has the devices", claim);
+    return;
+  }
   const bool for_size = refusal.reason == reason::kUnknownResource || refusal.reason == reason::kTooLarge;
   const size_t fix = refusal.message.rfind("; ");
   if (!has_devices() || !for_size || refusal.message.find(kStandInPrefix) >= fix) {

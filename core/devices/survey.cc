@@ -5,8 +5,8 @@
 namespace stowage::devices {
 namespace {
 
-// In allocations, each of some microseconds.
-constexpr int64_t kWorkOfRound = 400'000;
+// In looks at a device.
+constexpr int64_t kWorkOfRound = 50'000'000;
 constexpr size_t kMostSituations = 20'000;
 
 }  // namespace

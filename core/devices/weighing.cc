@@ -1,6 +1,7 @@
 #include "core/devices/weighing.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -13,10 +14,11 @@ namespace {
 // Every number up to 16 divides it.
 constexpr int64_t kWhole = 720'720;
 constexpr int kMostCopiesCounted = 256;
-// In allocations.
-constexpr int64_t kWorkForUnused = 60'000;
-constexpr int64_t kWorkForUsed = 2'000;
-constexpr int64_t kLeastWork = 200;
+// In looks at a device. Each state that is reached counts as some more.
+constexpr int64_t kWorkForUnused = 8'000'000;
+constexpr int64_t kWorkForUsed = 200'000;
+constexpr int64_t kLeastWork = 20'000;
+constexpr int64_t kWorkOfState = 64;
 
 using Weights = std::vector<int64_t>;  // by part
 
@@ -41,9 +43,9 @@ class OrderSearch {
 
   bool has_one_order() const { return starts_.size() == 1; }
 
-  bool Add(size_t part, Usage& usage, int start = 0) const {
+  bool Add(size_t part, Usage& usage, int start = 0, int64_t* work = nullptr) const {
     const BoardLimits::Part& each = group_.parts[part];
-    return Allocate(board_, demands_.all()[each.demand], usage, {&each.requests, start}).has_value();
+    return Allocate(board_, demands_.all()[each.demand], usage, {&each.requests, start, work}).has_value();
   }
 
   Finding Run(const Usage& first, const Weights& weights, int64_t amount, int64_t& work) const {
@@ -60,10 +62,11 @@ class OrderSearch {
       if (work <= 0 && next.key() > 0) return {.safe = next.key() + lightest - 1};
       for (size_t part = 0; part < weights.size(); ++part) {
         const int64_t weight = next.key() + weights[part];
-        for (auto start = starts_.begin(); start != starts_.end() && weight <= finding.safe; ++start, --work) {
+        for (auto start = starts_.begin(); start != starts_.end() && weight <= finding.safe;
+             ++start, work -= kWorkOfState) {
           Reached after = next.mapped();
           ++after.pods[part];
-          if (!Add(part, after.usage, *start)) {
+          if (!Add(part, after.usage, *start, &work)) {
             finding = {weight - 1, std::move(after.pods)};
           } else if (int64_t& best = seen.try_emplace(Outlook(after.usage), weight + 1).first->second; weight < best) {
             best = weight;
@@ -159,6 +162,29 @@ Limit LimitOf(const BoardLimits::Group& group, const Weights& weights, int64_t a
   return limit;
 }
 
+Limit InLowestTerms(Limit limit) {
+  int64_t divisor = 0;
+  for (const auto& [demand, weight] : limit.weights) divisor = std::gcd(divisor, weight);
+  for (auto& [demand, weight] : limit.weights) weight /= divisor;
+  limit.amount /= divisor;
+  return limit;
+}
+
+double PodsOf(const Demands& demands, int demand) {
+  return static_cast<double>(std::max<int64_t>(demands.all()[demand].pods, 1));
+}
+
+// If all the pods went to such nodes: halfway between their mixing well and not at all.
+double NodesNeeded(const Demands& demands, const Limit& limit) {
+  double nodes = 0;
+  for (const auto& [demand, weight] : limit.weights) {
+    const int64_t copies = limit.amount / weight;
+    nodes += PodsOf(demands, demand) *
+             (static_cast<double>(weight) / static_cast<double>(limit.amount) + 1 / static_cast<double>(copies)) / 2;
+  }
+  return nodes;
+}
+
 // Gives a search its share of the work that is left, and takes back what it did not use.
 class WorkShare {
  public:
@@ -181,32 +207,27 @@ Limit WeighUnused(const Demands& demands, const Board& board, const BoardLimits:
   Weights weights;
   for (size_t part = 0; part < group.parts.size(); ++part)
     weights.push_back(shares.emplace_back(ShareOf(search, board, group, part)).weight);
-  const bool one_kind_of_pod = weights.size() == 1 && search.has_one_order();
-  bool exact = one_kind_of_pod || SharesAreNeeded(demands, board, group, shares);
-
   WorkShare share(work, kWorkForUnused);
   OrderSearch::Finding finding = search.Run(board.Unused(), weights, kWhole, share.left);
-  // The best that is proven so far, should the work run out.
-  std::pair<Weights, int64_t> proven = {weights, finding.safe};
-  while (!finding.failing.empty() && share.left > 0) {
-    // The demand with the fewest pods pays, as the others lose nothing on nodes of their own.
-    const auto pods_of = [&](size_t part) { return demands.all()[group.parts[part].demand].pods; };
-    std::optional<size_t> payer;
+  const bool counted = weights.size() == 1 && search.has_one_order() && !finding.failing.empty();
+  const bool unmended =
+      finding.safe == kWhole && (weights.size() == 1 || SharesAreNeeded(demands, board, group, shares));
+  Limit best = InLowestTerms(LimitOf(group, weights, finding.safe, counted || unmended));
+  // An order that fails is ruled out by a lower amount, or by a higher weight for the demand that this costs least.
+  while (!best.exact && !finding.failing.empty() && share.left > 0) {
+    size_t payer = 0;
+    double least = std::numeric_limits<double>::infinity();
     for (size_t part = 0; part < weights.size(); ++part) {
-      if (finding.failing[part] > 0 && (!payer || pods_of(part) < pods_of(*payer))) payer = part;
+      const double cost =
+          finding.failing[part] == 0 ? least : PodsOf(demands, group.parts[part].demand) / finding.failing[part];
+      if (cost < least) std::tie(payer, least) = std::pair(part, cost);
     }
-    const size_t part = payer.value_or(0);
-    weights[part] += (kWhole - finding.safe - 1) / finding.failing[part] + 1;
-    exact = one_kind_of_pod;
+    weights[payer] += (kWhole - finding.safe - 1) / finding.failing[payer] + 1;
     finding = search.Run(board.Unused(), weights, kWhole, share.left);
-    if (finding.safe > proven.second) proven = {weights, finding.safe};
+    Limit mended = InLowestTerms(LimitOf(group, weights, finding.safe, false));
+    if (NodesNeeded(demands, mended) < NodesNeeded(demands, best)) best = std::move(mended);
   }
-  auto& [kept, amount] = proven;
-  exact &= amount == kWhole;
-  int64_t divisor = 0;
-  for (int64_t& weight : kept) divisor = std::gcd(divisor, weight = std::min(weight, std::max<int64_t>(amount, 1)));
-  for (int64_t& weight : kept) weight /= divisor;
-  return LimitOf(group, kept, amount / divisor, exact);
+  return best;
 }
 
 Limit WeighUsed(const Demands& demands, const Board& board, const BoardLimits::Group& group, const Usage& usage,

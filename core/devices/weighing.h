@@ -1,5 +1,6 @@
 // Limits for devices that are not interchangeable. What the scheduler fits on those depends on the order of the pods,
-// so each weight starts at the demand's share of the devices, and is raised until no order within the limit fails.
+// so each weight starts at the demand's share of the devices, and the limit is tightened until no order within it
+// fails.
 #pragma once
 
 #include "core/devices/limits.h"

@@ -162,7 +162,7 @@ TEST_CASE("a bad devices.csv is refused with its line and column") {
 
 TEST_CASE("only devices that a reader would not work out are written, and none are written in part") {
   Inventory inventory = ReadOneType("g6.xlarge,aws,1,l4").value();
-  const Folder folder({{"devices.csv", "of an earlier export"}});
+  const Folder folder(std::map<std::string, std::string>{{"devices.csv", "of an earlier export"}});
   REQUIRE(WriteCatalogFolder(inventory, folder.path()).ok());
   CHECK_FALSE(std::filesystem::exists(folder.path() + "/devices.csv"));
 

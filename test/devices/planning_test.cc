@@ -174,7 +174,9 @@ TEST_CASE("pods that share a claim share its devices and a node") {
   }
   SECTION("or none of them, if there is no device") {
     problem.pools[0].devices.clear();
-    CHECK(Planned(problem).unschedulable.size() == 4);
+    std::map<std::string, int> reasons;
+    for (const Refusal& refusal : Planned(problem).unschedulable) ++reasons[refusal.reason];
+    CHECK(reasons["DEVICES"] + reasons["SHARED_CLAIM"] == 4);
   }
 }
 
