@@ -6,7 +6,7 @@ namespace stowage::devices {
 namespace {
 
 // In looks at a device.
-constexpr int64_t kWorkOfRound = 50'000'000;
+constexpr int64_t kWorkOfRound = 400'000'000;
 constexpr size_t kMostSituations = 20'000;
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kWhole = 720'720;
 constexpr int kMostCopiesCounted = 256;
 // In looks at a device. Each state that is reached counts as some more.
-constexpr int64_t kWorkForUnused = 8'000'000;
+constexpr int64_t kWorkForUnused = 100'000'000;
 constexpr int64_t kWorkForUsed = 200'000;
 constexpr int64_t kLeastWork = 20'000;
 constexpr int64_t kWorkOfState = 64;

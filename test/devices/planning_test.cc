@@ -92,6 +92,41 @@ TEST_CASE("claims get the cheapest nodes that meet them") {
   }
 }
 
+TEST_CASE("eight cards with every MIG profile are used nearly as well as if each node served one profile") {
+  struct Profile {
+    int units;
+    int slots;
+    std::vector<int> starts;
+  };
+  const Profile profiles[] = {
+      {1, 1, {0, 1, 2, 3, 4, 5, 6}}, {2, 2, {0, 2, 4}}, {3, 4, {0, 4}}, {4, 4, {0}}, {7, 8, {0}}};
+  const auto counters = [](int units, int start, int slots) {
+    Resources all = {{"units", Quantity::Units(units)}};
+    for (int slot = start; slot < start + slots; ++slot) all["slot" + std::to_string(slot)] = Amount("1");
+    return all;
+  };
+  DeviceRule rule = On("gen.8", {});
+  for (int card = 0; card < 8; ++card) {
+    rule.slice.counter_sets.push_back({std::to_string(card), counters(7, 0, 8)});
+    for (const auto& [units, slots, starts] : profiles) {
+      for (const int start : starts) {
+        Device part = Card("part" + std::to_string(rule.slice.devices.size()), {{"units", std::to_string(units)}});
+        part.consumes = {{std::to_string(card), counters(units, start, slots)}};
+        rule.slice.devices.push_back(std::move(part));
+      }
+    }
+  }
+  Problem problem = DeviceProblem({rule});
+  for (const Profile& profile : profiles) {
+    const std::string units = std::to_string(profile.units);
+    problem.pods.push_back(Claiming("w" + units, 112, ClaimOf({Where("units", units)})));
+  }
+  const Plan plan = Planned(problem);
+  CHECK(plan.unschedulable.empty());
+  constexpr size_t kApart = 2 + 5 + 7 + 14 + 14;
+  CHECK(plan.nodes.size() <= kApart * 6 / 5);
+}
+
 TEST_CASE("a planned node shows its devices by driver, and nothing of how they were planned") {
   const Plan plan = Planned(DeviceProblem({On("gen.2", Cards(4))}, {Claiming("a", 3, ClaimOf({Any()}))}));
   REQUIRE(plan.nodes.size() == 1);
