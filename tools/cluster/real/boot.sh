@@ -68,6 +68,11 @@ echo "127.0.0.1 localhost $(hostname)" >/etc/hosts
 echo 1 >/proc/sys/net/ipv4/ip_forward
 
 containerd --config /run/machine/containerd.toml &>/var/log/containerd.log &
+# ctr waits for the socket to appear, but gives up if it is there and does not listen yet.
+until ctr version &>/dev/null; do
+  kill -0 $! || { tail /var/log/containerd.log && exit 1; }
+  sleep 0.2
+done
 for image in /run/images/*.tar; do ctr --connect-timeout 2m --namespace k8s.io images import "$image"; done
 if sh /run/machine/boot-data; then echo "The boot data is done."; else echo "The boot data has failed."; fi
 sleep infinity &
