@@ -35,13 +35,14 @@ Flags ControllerCommand::DescribeWith(const Flags& providers) {
         DurationFlag("--payback-horizon", "Ask more of a saving that may not last this long; 0 does not (default: 6h)",
                      provisioner.payback_horizon)},
        SavingFlags(provisioner.consolidate),
-       log_flags_.Describe()});
+       {log_flags_.DescribeLevel()},
+       options_.log ? Flags{} : Flags{log_flags_.DescribeFormat()}});
 }
 
 absl::StatusOr<ExitCode> ControllerCommand::Run(const Console& console) {
   options_.policy = policy_.value_or(options_.policy);
   options_.driver.provisioner.order_deletions &= !no_deletion_costs_;
-  if (!options_.log) options_.log = LogTo(console.err, log_flags_);
+  options_.log = options_.log ? AtLeast(log_flags_.least, options_.log) : LogTo(console.err, log_flags_);
   absl::Status status = Start();
   if (status.ok()) return ExitCode::kDone;
   if (log_flags_.format == LogFlags::Format::kText) return status;

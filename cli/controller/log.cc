@@ -15,18 +15,27 @@ constexpr std::array<const char*, 4> kLevelNames = {"debug", "info", "warning", 
 
 }  // namespace
 
-Flags LogFlags::Describe() {
-  return {ChoiceFlag("--log-level", "Log nothing that matters less than this (default: info)",
-                     {kLevelNames.begin(), kLevelNames.end()},
-                     [this](size_t index) { least = static_cast<LogLevel>(index); }),
-          ChoiceFlag<Format>("--log-format", "The form of the log's lines (default: text)",
-                             {{"text", Format::kText}, {"json", Format::kJson}}, format)};
+Flag LogFlags::DescribeLevel() {
+  return ChoiceFlag("--log-level", "Log nothing that matters less than this (default: info)",
+                    {kLevelNames.begin(), kLevelNames.end()},
+                    [this](size_t index) { least = static_cast<LogLevel>(index); });
+}
+
+Flag LogFlags::DescribeFormat() {
+  return ChoiceFlag<Format>("--log-format", "The form of the log's lines (default: text)",
+                            {{"text", Format::kText}, {"json", Format::kJson}}, format);
+}
+
+controller::Log AtLeast(LogLevel least, controller::Log log) {
+  return [least, log = std::move(log)](LogLevel level, std::string_view message) {
+    if (level >= least) log(level, message);
+  };
 }
 
 controller::Log LogTo(std::ostream& stream, const LogFlags& flags) {
   // The mutex also keeps the lines' times in order.
-  return [&stream, flags, mutex = std::make_shared<std::mutex>()](LogLevel level, std::string_view message) {
-    if (level < flags.least) return;
+  const auto write = [&stream, flags, mutex = std::make_shared<std::mutex>()](LogLevel level,
+                                                                              std::string_view message) {
     const std::string name = kLevelNames.at(static_cast<size_t>(level));
     const std::lock_guard lock(*mutex);
     const std::string time = absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
@@ -40,6 +49,7 @@ controller::Log LogTo(std::ostream& stream, const LogFlags& flags) {
     }
     stream << line + '\n' << std::flush;
   };
+  return AtLeast(flags.least, write);
 }
 
 }  // namespace stowage::cli

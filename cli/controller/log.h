@@ -13,9 +13,12 @@ struct LogFlags {
   LogLevel least = LogLevel::kInfo;
   Format format = Format::kText;
 
-  // --log-level and --log-format.
-  Flags Describe();
+  Flag DescribeLevel();
+  Flag DescribeFormat();
 };
+
+// Passes on to `log` what matters at least as much as `least`.
+controller::Log AtLeast(LogLevel least, controller::Log log);
 
 // Safe to use from many threads. `stream` outlives it. A message may hold any bytes.
 controller::Log LogTo(std::ostream& stream, const LogFlags& flags);

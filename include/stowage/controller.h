@@ -50,6 +50,7 @@ absl::Status RunController(CloudProvider& provider, const ControllerOptions& opt
 
 // RunController as a program: the flags of `stowage run` that choose no provider, which override `options`, and its
 // exit codes. Unlike the rest of the library it catches SIGINT and SIGTERM until it returns, so call it once at a time.
+// A log of your own gets what --log-level lets through, and leaves no --log-format.
 int ControllerMain(int argc, const char* const* argv, CloudProvider& provider, const ControllerOptions& options = {});
 
 }  // namespace stowage

@@ -1,5 +1,7 @@
 #include "stowage/controller.h"
 
+#include <array>
+#include <csignal>
 #include <future>
 
 #include "kube/client/lease.h"
@@ -30,6 +32,39 @@ TEST_CASE("RunController leads until it is stopped, and then hands its lease bac
   REQUIRE(lease.ok());
   CHECK(lease->holder.empty());
   CHECK(lease->renewed != absl::InfinitePast());
+}
+
+TEST_CASE("ControllerMain gives a log of one's own what --log-level lets through") {
+  const StandIn cluster;
+  const std::unique_ptr<CloudProvider> cloud = MakeCatalogProvider({});
+  std::atomic<int> infos = 0;
+  std::atomic<int> debugs = 0;
+  // The port is logged before the lease is taken.
+  ControllerOptions options{.kubeconfig = cluster.WriteConfig(), .listen = "127.0.0.1:0", .lease = "n/lease"};
+  options.log = [&](LogLevel level, std::string_view /*message*/) {
+    infos += level == LogLevel::kInfo ? 1 : 0;
+    debugs += level == LogLevel::kDebug ? 1 : 0;
+  };
+  const auto run = [&](const char* flag, const char* value) {
+    const std::array arguments = {"autoscaler", flag, value};
+    return ControllerMain(arguments.size(), arguments.data(), *cloud, options);
+  };
+  const auto lead_at = [&](const char* level) {
+    std::future<int> exit_code = std::async(std::launch::async, run, "--log-level", level);
+    CHECK(Eventually([&] {
+      const absl::StatusOr<LeaseSighting> lease = SightLease(*cluster.Connect(), options.lease);
+      return lease.ok() && !lease->holder.empty();
+    }));
+    CHECK(std::raise(SIGTERM) == 0);
+    CHECK(exit_code.get() == 0);
+  };
+
+  lead_at("warning");
+  CHECK(infos + debugs == 0);
+  lead_at("info");
+  CHECK(infos > 0);
+  CHECK(debugs == 0);
+  CHECK(run("--log-format", "json") == 2);
 }
 
 }  // namespace
