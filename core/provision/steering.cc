@@ -54,24 +54,35 @@ void NoteBindings(ProvisionPass& pass) {
   if (state.crowded) state.batch_grew = pass.now;
 }
 
-// A claim that missed a write, or could not be read, may still name pods of a group that has since gone elsewhere.
-void DropSplitGroups(ProvisionPass& pass) {
+// The groups that would span domains, with their nominated members and those that run on a worker that `counts`.
+std::set<std::string> SplitGroups(ProvisionPass& pass, bool (*counts)(const Worker&)) {
   std::map<std::pair<std::string, std::string_view>, std::string_view> domains;  // by group and key
   std::set<std::string> split;
   const auto note = [&](const PodSet& set, const Worker& worker) {
     const std::string& key = set.spec.group.topology_key;
-    const std::string* domain = key.empty() || !worker.Up() ? nullptr : FindLabel(worker.node->labels, key);
+    const std::string* domain = key.empty() ? nullptr : FindLabel(worker.node->labels, key);
     if (domain != nullptr && domains.try_emplace({GroupOf(set), key}, *domain).first->second != *domain)
       split.insert(GroupOf(set));
   };
-  for (const auto& [pod, nomination] : pass.state.nominations)
-    note(*pass.pending[pod], *pass.FindWorker(nomination.worker));
-  if (domains.empty()) return;
+  for (const auto& [pod, nomination] : pass.state.nominations) {
+    const PodSet& set = *pass.pending[pod];
+    if (set.spec.group.topology_key.empty()) continue;
+    if (const Worker& worker = *pass.FindWorker(nomination.worker); worker.Up()) note(set, worker);
+  }
+  if (domains.empty()) return {};
   for (const Worker& worker : pass.workers) {
+    if (!counts(worker)) continue;
     for (const BoundPod& each : worker.pods) {
       if (!each.pod->terminating) note(*each.set, worker);
     }
   }
+  return split;
+}
+
+// A claim that missed a write, or could not be read, may still name pods of a group that has since gone elsewhere.
+void DropSplitGroups(ProvisionPass& pass) {
+  const std::set<std::string> split = SplitGroups(pass, [](const Worker& worker) { return worker.Up(); });
+  if (split.empty()) return;
   pass.state.solve_now |= 0 < std::erase_if(pass.state.nominations, [&](const auto& entry) {
                             return split.contains(GroupOf(*pass.pending[entry.first]));
                           });
@@ -94,6 +105,30 @@ std::pair<std::set<const Worker*>, std::set<std::string>> Waiting(ProvisionPass&
     }
     if (workers.size() == before) return {workers, groups};
   }
+}
+
+// A solve takes its pods for moved, but until the drain begins it may well be called off.
+bool MayYetStay(const Worker& worker) {
+  return worker.node != nullptr && worker.In(ClaimPhase::kDraining) && !(*worker.claim)->evicting;
+}
+
+// A binder takes a group whole or not at all, so members that were placed before and still wait come again with any
+// other.
+std::vector<Nominated> ReadyToPlace(ProvisionPass& pass, const std::set<std::string>& waiting_groups) {
+  std::vector<Nominated> ready;
+  std::set<std::string> due_groups;
+  const auto is_due = [&](Nominated each) { return each->second.placed > pass.now; };
+  for (auto each = pass.state.nominations.begin(); each != pass.state.nominations.end(); ++each) {
+    if (core::IsPlaceholder(each->first)) continue;
+    const std::string group = GroupOf(*pass.pending[each->first]);
+    if ((group.empty() && !is_due(each)) || waiting_groups.contains(group)) continue;
+    if (pass.FindWorker(each->second.worker)->State() != NodeState::kReady) continue;
+    ready.push_back(each);
+    if (is_due(each)) due_groups.insert(group);
+  }
+  std::erase_if(ready, [&](Nominated each) { return !due_groups.contains(GroupOf(*pass.pending[each->first])); });
+  SortForBinding(ready);
+  return ready;
 }
 
 // A successor learns from the claims which pods have room, and so does not buy for them again.
@@ -164,7 +199,7 @@ void ReviewNominations(ProvisionPass& pass) {
 
 void PlacePods(ProvisionPass& pass) {
   RecordPods(pass);
-  const auto [waiting_workers, waiting_groups] = Waiting(pass);
+  auto [waiting_workers, waiting_groups] = Waiting(pass);
   for (const Worker& worker : pass.workers) {
     if (worker.In(ClaimPhase::kBooting) && worker.Up() && !waiting_workers.contains(&worker)) {
       worker.claim->SetPhase(ClaimPhase::kReady, pass.now);
@@ -172,16 +207,8 @@ void PlacePods(ProvisionPass& pass) {
         pass.state.history.NoteBoot(pass.now - worker.claim->first_launch_call);
     }
   }
-  std::vector<Nominated> ready;
-  for (auto each = pass.state.nominations.begin(); each != pass.state.nominations.end(); ++each) {
-    if (core::IsPlaceholder(each->first)) continue;
-    if (each->second.placed > pass.now && pass.FindWorker(each->second.worker)->State() == NodeState::kReady &&
-        !waiting_groups.contains(GroupOf(*pass.pending[each->first]))) {
-      ready.push_back(each);
-    }
-  }
-  SortForBinding(ready);
-  for (const Nominated each : ready) {
+  waiting_groups.merge(SplitGroups(pass, MayYetStay));
+  for (const Nominated each : ReadyToPlace(pass, waiting_groups)) {
     each->second.placed = pass.now;
     pass.actions.placements.push_back({each->first, pass.FindWorker(each->second.worker)->name()});
     pass.Due(pass.now + pass.options.placement_timeout);

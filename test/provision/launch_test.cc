@@ -142,6 +142,45 @@ TEST_CASE("a group is solved afresh if its nodes turn out to be in two zones") {
   CHECK(rig.end.machines == 3);
 }
 
+TEST_CASE("a group's members are placed together, though they came at different times") {
+  Rig rig;
+  rig.problem.pods = {Pods("worker", 2).Request(kGpu, "1").InGroup({.name = "job"})};
+  rig.scenario.events = {Scale(absl::Seconds(70), "worker", 3)};
+  rig.problem.pools[0].replicas = 3;
+  rig.problem.pools[0].requirements.push_back(In(kInstanceTypeLabel, {"gpu.8"}));
+  rig.intercept = [&](Actions& actions) {
+    if (rig.elapsed < absl::Seconds(70)) actions.placements.clear();
+    CHECK(actions.placements.size() % 3 == 0);
+  };
+  rig.Run();
+  CHECK(rig.end.running_pods == 3);
+}
+
+TEST_CASE("a group does not start in a new domain while its move may be called off") {
+  Rig rig;
+  rig.problem.pools = {Pool("default").OnDemand().AnyRegion()};
+  rig.problem.pools[0].disruption.budgets = {{.nodes = CountOrPercent{2}}};
+  rig.problem.pods = {Pods("worker", 2).Request(kGpu, "1").InGroup({.name = "job", .topology_key = kZoneLabel})};
+  rig.scenario.events = {
+      {.kind = Kind::kStockOut, .duration = absl::Minutes(2), .scope = {In(kRegionLabel, {"east"})}}};
+  // While the nodes at home boot, one member's node is lost. The other's is protected just as they come up.
+  std::string lost;
+  rig.observe = [&](const Snapshot& snapshot, const Actions&, FakeProvider& cloud) {
+    if (!lost.empty() || cloud.Machines().size() < 4) return;
+    lost = snapshot.problem.nodes.front().provider_id;
+    CHECK(cloud.Terminate({lost}).ok());
+  };
+  rig.distort = [&](Snapshot& snapshot) {
+    const auto at_home = [](const Node& node) { return node.labels.at(kRegionLabel) == "east"; };
+    if (std::ranges::count_if(snapshot.problem.nodes, at_home) < 2) return;
+    for (Node& node : snapshot.problem.nodes) node.do_not_disrupt |= !at_home(node);
+  };
+  rig.Run();
+  CHECK(rig.Count("STEP_CALLED_OFF") > 0);
+  CHECK(rig.end.running_pods == 2);
+  CHECK(rig.NodesWith(kRegionLabel, "west") == 2);
+}
+
 TEST_CASE("a successor does not launch more of its claims than the pool's limits allow") {
   Rig rig;
   rig.problem.pools[0].limits[kNodes] = Quantity::Units(1);
