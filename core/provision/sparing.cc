@@ -33,16 +33,20 @@ std::string WhySpared(const ProvisionPass& pass, const Worker& worker) {
   return "";
 }
 
-// A node can register, recover or be given a pod between the decision to end its machine and the call.
+// A node can register, recover or be given a pod or a volume between the decision to end its machine and the call.
 void ReviewEnd(ProvisionPass& pass, const Worker& worker) {
   TrackedClaim& claim = *worker.claim;
-  if (!worker.Alive() || claim.ending || claim->cause == RemovalCause::kInterrupted) return;
-  claim.may_have_machine |= !worker.LetGo();
+  if (claim.ending || claim->cause == RemovalCause::kInterrupted) return;
+  claim.may_have_machine |= worker.Alive() && !worker.LetGo();
   if (!claim.may_have_machine) return;
   const bool overdue = claim->deadline <= pass.now && claim->cause != RemovalCause::kUnhealthy;
-  if ((overdue || !worker.RunsWorkload()) && (!worker.HoldsData() || worker.LetGo())) return;
+  const bool in_use = worker.Alive() && worker.RunsWorkload() && !overdue;
+  // A node that is not ready may only be cut off.
+  const bool keeps_data = worker.HoldsData() && !worker.LetGo();
+  if (!in_use && !keeps_data) return;
   pass.Warn("SPARED", claim->name,
-            fmt::format("{} is not terminated after all, as it is ready and in use", worker.name()));
+            fmt::format("{} is not terminated after all, as it {}", worker.name(),
+                        in_use ? "is ready and in use" : "has the local volume " + worker.node->local_volumes.front()));
   claim.SetPhase(claim->cause ? ClaimPhase::kDraining : ClaimPhase::kReady, pass.now);
 }
 

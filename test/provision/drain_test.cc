@@ -159,6 +159,7 @@ TEST_CASE("a node is spared if it gains a local volume or recovers while its rep
 }
 
 TEST_CASE("a node that is spared at the very call to terminate it can go later") {
+  const NodeState state = GENERATE(NodeState::kReady, NodeState::kUnhealthy);
   Rig rig;
   rig.problem.pods = {Pods("web")};
   rig.scenario.events = {Scale(absl::Minutes(3), "web", 0)};
@@ -166,12 +167,37 @@ TEST_CASE("a node that is spared at the very call to terminate it can go later")
   rig.distort = [&](Snapshot& snapshot) {
     const bool late =
         rig.Count("SPARED") > 0 || std::ranges::count(snapshot.claims, ClaimPhase::kTerminating, &Claim::phase) > 0;
-    if (late && rig.elapsed < absl::Minutes(8)) snapshot.problem.nodes.at(0).local_volumes = {"data"};
+    if (!late || rig.elapsed >= absl::Minutes(8)) return;
+    snapshot.problem.nodes.at(0).local_volumes = {"data"};
+    snapshot.problem.nodes.at(0).state = state;
   };
   rig.Run();
-  CHECK(rig.Count("SPARED") == 1);
+  CHECK(rig.Count("SPARED", "the local volume data") == 1);
   CHECK(rig.first.at("terminate") >= absl::Minutes(8));
   CHECK(rig.end.machines == 0);
+}
+
+TEST_CASE("a successor lets go of a node with a local volume whose machine is gone") {
+  Rig rig;
+  rig.problem.pods = {Pods("web")};
+  rig.scenario.events = {Restart(absl::Minutes(6))};
+  rig.scenario.duration = absl::Minutes(20);
+  bool lost = false;
+  rig.observe = [&](auto&, auto&, FakeProvider& cloud) {
+    if (rig.elapsed < absl::Minutes(2) || std::exchange(lost, true)) return;
+    CHECK(cloud.Terminate({cloud.Machines().front().machine.id}).ok());
+  };
+  rig.distort = [&](Snapshot& snapshot) {
+    if (Node* node = rig.FirstNode(snapshot)) node->local_volumes = {"data"};
+  };
+  rig.intercept = [&](Actions& actions) {
+    if (rig.elapsed < absl::Minutes(6)) actions.delete_nodes.clear();
+  };
+  rig.Run();
+  CHECK(rig.first.at("MACHINE_LOST") < absl::Minutes(6));
+  CHECK(rig.FirstNode(rig.last) == nullptr);
+  CHECK(rig.last.claims.size() == 1);
+  CHECK(rig.end.running_pods == 1);
 }
 
 TEST_CASE("a pause stops a drain that is under way, and the drain goes on after it") {
