@@ -180,7 +180,8 @@ TEST_CASE("a node that is spared at the very call to terminate it can go later")
 TEST_CASE("a successor lets go of a node with a local volume whose machine is gone") {
   Rig rig;
   rig.problem.pods = {Pods("web")};
-  rig.scenario.events = {Restart(absl::Minutes(6))};
+  // A crash waits for a step that acts.
+  rig.scenario.events = {Restart(absl::Minutes(6)), Scale(absl::Minutes(6), "web", 2)};
   rig.scenario.duration = absl::Minutes(20);
   bool lost = false;
   rig.observe = [&](auto&, auto&, FakeProvider& cloud) {
@@ -191,13 +192,13 @@ TEST_CASE("a successor lets go of a node with a local volume whose machine is go
     if (Node* node = rig.FirstNode(snapshot)) node->local_volumes = {"data"};
   };
   rig.intercept = [&](Actions& actions) {
-    if (rig.elapsed < absl::Minutes(6)) actions.delete_nodes.clear();
+    if (rig.Count("CRASHED") == 0) actions.delete_nodes.clear();
   };
   rig.Run();
   CHECK(rig.first.at("MACHINE_LOST") < absl::Minutes(6));
   CHECK(rig.FirstNode(rig.last) == nullptr);
-  CHECK(rig.last.claims.size() == 1);
-  CHECK(rig.end.running_pods == 1);
+  CHECK(std::ranges::count(rig.last.claims, rig.launches[0].name, &Claim::name) == 0);
+  CHECK(rig.end.running_pods == 2);
 }
 
 TEST_CASE("a pause stops a drain that is under way, and the drain goes on after it") {
