@@ -119,8 +119,7 @@ bool WillPass(const std::vector<Violation>& faults) {
 std::optional<Step> Replanned(ProvisionPass& pass, const ActiveStep& active) {
   const Problem view = ViewForConsolidating(pass, &active);
   Problem without_launches = view;
-  without_launches.pools = pass.rules().pools();
-  std::ranges::copy(view.pools, without_launches.pools.begin());
+  if (view.pools.empty()) without_launches.pools = pass.rules().pools();  // the one that is assumed
   for (NodePool& pool : without_launches.pools) core::StopLaunches(pool);
   ConsolidateOptions options = pass.options.consolidate;
   options.solve = pass.Hurried(std::move(options.solve));

@@ -55,12 +55,14 @@ TEST_CASE("no replacement is bought while a pending pod uses up the budget of th
 }
 
 TEST_CASE("a step is called off if the cluster has changed by the time that its nodes are up") {
+  const bool another_pool_is_unreadable = GENERATE(false, true);
   Rig rig;
   Shrink(rig);
   bool protect = false;
   rig.distort = [&](Snapshot& snapshot) {
     protect |= AnyIn(snapshot, ClaimPhase::kDraining);
     snapshot.problem.pods[0].pods[0].do_not_disrupt = protect;
+    if (another_pool_is_unreadable) snapshot.faulty_pools["other"] = "it cannot be read";
   };
   rig.Run();
   CHECK(rig.Count("STEP_CALLED_OFF") == 1);
