@@ -47,7 +47,7 @@ absl::StatusOr<SnapshotReply> ParseSoundPart(std::string_view bytes, std::vector
     faults.push_back("claim " + name + ": " + std::string(status.message()));
   }
   std::string rest;
-  sound.SerializeToString(&rest);
+  if (!sound.SerializeToString(&rest)) return absl::InternalError("the readable part of a Snapshot could not be kept");
   absl::StatusOr<SnapshotReply> reply = Parse<SnapshotReply>("Snapshot", rest);
   if (reply.ok()) reply->unreadable_claims.insert(reply->unreadable_claims.end(), names.begin(), names.end());
   return reply;
