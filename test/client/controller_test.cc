@@ -37,6 +37,7 @@ TEST_CASE("RunController leads until it is stopped, and then hands its lease bac
 TEST_CASE("ControllerMain gives a log of one's own what --log-level lets through") {
   const StandIn cluster;
   const std::unique_ptr<CloudProvider> cloud = MakeCatalogProvider({});
+  const std::unique_ptr<Api> api = cluster.Connect();  // once, as it rewrites the file that the controller reads
   std::atomic<int> infos = 0;
   std::atomic<int> debugs = 0;
   // The port is logged before the lease is taken.
@@ -52,7 +53,7 @@ TEST_CASE("ControllerMain gives a log of one's own what --log-level lets through
   const auto lead_at = [&](const char* level) {
     std::future<int> exit_code = std::async(std::launch::async, run, "--log-level", level);
     CHECK(Eventually([&] {
-      const absl::StatusOr<LeaseSighting> lease = SightLease(*cluster.Connect(), options.lease);
+      const absl::StatusOr<LeaseSighting> lease = SightLease(*api, options.lease);
       return lease.ok() && !lease->holder.empty();
     }));
     CHECK(std::raise(SIGTERM) == 0);
