@@ -98,8 +98,15 @@ def placements_of(plan):
     return {name.removeprefix("default/"): node["name"] for node in nodes for name in node["pods"]}
 
 
+def names_its_claims(bound):
+    templated = [use for use in bound["spec"].get("resourceClaims", []) if "resourceClaimTemplateName" in use]
+    return len(bound["status"].get("resourceClaimStatuses", [])) == len(templated)
+
+
 def allocations(cluster):
     """The devices of each bound pod, by the name that it has in the problem. Every claim of one must be allocated."""
+    # Even a bound pod's status can lack a claim for a moment.
+    cluster.wait_until("the pods name their claims", lambda: all(map(names_its_claims, cluster.pods())))
     claims = {name_of(each): each["status"] for each in cluster.api.list("resourceclaims")}
     found = {}
     for each in cluster.pods():
